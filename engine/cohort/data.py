@@ -1,0 +1,124 @@
+"""The cohort as every analysis sees it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from ..arrays import Bools, Floats, Ints, Texts
+from ..errors import InputError, quoted
+from ..record import Record
+
+Transform = Literal["none", "log", "boxcox"]
+UNKNOWN_STAGE, LOCALIZED, METASTATIC = 0, 1, 2
+
+
+class Marker(Record):
+    name: str
+    transform: Transform = "log"
+    falls: bool = False
+
+
+class Design(Record):
+    """How people came to be in the cohort. It is asked, never guessed."""
+
+    kind: Literal["unstated", "cohort", "sampled", "matched"] = Field("unstated", title="Study design")
+    control_fraction: float | None = Field(None, ge=0.001, le=1, title="Fraction of controls sampled")
+
+    @model_validator(mode="after")
+    def _fraction_goes_with_sampling(self) -> Self:
+        if self.kind == "sampled" and self.control_fraction is None:
+            raise InputError("Give the fraction of controls that was drawn, such as 0.2 (--control-fraction).")
+        if self.kind != "sampled" and self.control_fraction is not None:
+            raise InputError("A fraction of controls goes only with the sampled design (--design sampled).")
+        return self
+
+    @property
+    def control_weight(self) -> float:
+        """How many of the population's controls each control stands for."""
+        return 1 / (self.control_fraction or 1)
+
+    @property
+    def withheld_because(self) -> str | None:
+        """Why results that depend on how common the disease is cannot be given; None if they can."""
+        return {
+            "unstated": "the study design is not stated, so the cohort may not show how common the disease is",
+            "matched": "a matched case-control study does not show how common the disease is",
+        }.get(self.kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """People, their visits and their results. Times are in years; visits are sorted by person, then time.
+
+    Results stay in the lab's units, one row per row of the file, because repeats at one visit are averaged on a
+    scale that each analysis learns from its own training people.
+    """
+
+    markers: tuple[Marker, ...]
+    design: Design
+    # One entry per person:
+    ids: Texts
+    is_case: Bools
+    end: Floats  # diagnosis, or last follow-up
+    birth: Floats  # on the scale of `time`; NaN if the age is unknown
+    stage: Ints
+    # One entry per visit:
+    person: Ints
+    time: Floats
+    covariates: dict[str, NDArray[Any]]  # numbers with NaN for missing, or text with "" for missing
+    # One row per result:
+    result_visit: Ints
+    results: Floats  # (rows, markers), NaN where missing
+
+    @property
+    def counts(self) -> dict[str, int]:
+        people, cases = len(self.ids), int(self.is_case.sum())
+        return {"people": people, "cases": cases, "controls": people - cases, "visits": len(self.time)}
+
+    @property
+    def marker_names(self) -> tuple[str, ...]:
+        return tuple(marker.name for marker in self.markers)
+
+    @cached_property
+    def is_case_visit(self) -> Bools:
+        return self.is_case[self.person]
+
+    @cached_property
+    def lag(self) -> Floats:
+        """Years from each visit to the person's end, rounded so that twelve months are exactly one year."""
+        return np.round(self.end[self.person] - self.time, 9)
+
+    @cached_property
+    def first_visit(self) -> Ints:
+        """Person i has the visits from `first_visit[i]` up to `first_visit[i + 1]`."""
+        return np.searchsorted(self.person, np.arange(len(self.ids) + 1))
+
+    def position(self, marker: str) -> int:
+        if marker not in self.marker_names:
+            raise InputError(f"This cohort has no marker “{marker}”. It has {quoted(self.marker_names, 10)}.")
+        return self.marker_names.index(marker)
+
+    def marker(self, name: str) -> Marker:
+        return self.markers[self.position(name)]
+
+    def subset(self, people: Bools) -> "Cohort":
+        """The cohort of the chosen people."""
+        visits = people[self.person]
+        rows = visits[self.result_visit]
+        return replace(
+            self,
+            ids=self.ids[people],
+            is_case=self.is_case[people],
+            end=self.end[people],
+            birth=self.birth[people],
+            stage=self.stage[people],
+            person=(np.cumsum(people) - 1)[self.person[visits]],
+            time=self.time[visits],
+            covariates={name: values[visits] for name, values in self.covariates.items()},
+            result_visit=(np.cumsum(visits) - 1)[self.result_visit[rows]],
+            results=self.results[rows],
+        )

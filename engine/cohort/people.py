@@ -1,0 +1,119 @@
+"""The facts that hold for a whole person: who they are, their outcome, its time and stage, and their age."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats, Ints, Texts
+from ..errors import InputError, quoted, some
+from . import cells
+from .cells import Column
+from .data import LOCALIZED, METASTATIC, UNKNOWN_STAGE
+
+CASE, CONTROL, OTHER = 1.0, 0.0, -1.0
+STATUS_WORDS = dict.fromkeys(("1", "yes", "y", "true", "case"), CASE) | dict.fromkeys(
+    ("0", "no", "n", "false", "control"), CONTROL
+)
+STAGE_WORDS = {"localized": LOCALIZED, "localised": LOCALIZED, "metastatic": METASTATIC, "unknown": UNKNOWN_STAGE}
+OLDEST_AGE = 125
+AGE_SLACK_YEARS = 1.5  # ages in whole years drift by up to a year against the visit times
+
+
+def word(text: str) -> str:
+    """A status or stage as it is compared: in lower case, and `1` for `1.0`."""
+    return text.strip().casefold().removesuffix(".0").removesuffix(",0")
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """Who each row of the table belongs to. People are sorted by ID, so the order of rows changes nothing."""
+
+    ids: Texts
+    of_row: Ints
+
+    @classmethod
+    def from_ids(cls, ids: Column) -> "People":
+        if (too_long := cells.where(ids, lambda text: len(text) > 100)).any():
+            raise InputError(
+                f"Column “{ids.name}” has IDs of over 100 characters: {cells.examples(ids, too_long)}. "
+                "Check for a stray quotation mark, or choose another column."
+            )
+        of_row, names = pd.factorize(ids, sort=True)
+        return cls(np.array(names, dtype=str), of_row)
+
+    def reduce(self, values: Floats, how: str) -> Floats:
+        """Each person's `min`, `max`, `mean`, `first` or `count` of the values that are not NaN."""
+        return pd.Series(values).groupby(self.of_row).agg(how).to_numpy(dtype=float)
+
+    def constant(self, values: Floats, column: Column, slack: float = 0, remedy: str = "Correct one of them.") -> Floats:
+        """Each person's one value, which may be blank on some of their rows."""
+        first = self.reduce(values, "first")
+        differs = np.abs(values - first[self.of_row]) > slack
+        if differs.any():
+            person = self.of_row[differs.argmax()]
+            pair = [((self.of_row == person) & ~np.isnan(values)).argmax(), differs.argmax()]
+            shown = cells.examples(column, np.isin(np.arange(len(values)), pair))
+            raise InputError(f"Person “{self.ids[person]}” has two values in column “{column.name}”: {shown}. {remedy}")
+        return first
+
+
+def fill_ledger(ids: Column, personal: list[Column], has_result: Bools) -> Column:
+    """Carry an ID down over the rows on which it and all the other per-person cells are blank."""
+    blank = (ids == "").to_numpy()
+    continues = blank & np.all([column == "" for column in personal], axis=0)
+    filled = ids.mask(continues).ffill().fillna("")
+    orphans = (filled == "").to_numpy() & has_result
+    if orphans.any():
+        raise InputError(f"Column “{ids.name}” is empty on row {some(ids.index[orphans])}. Fill in the person's ID.")
+    return filled
+
+
+def status_codes(column: Column, case: str | None, control: str | None) -> Floats:
+    """CASE, CONTROL or OTHER for each row, and NaN where the cell is blank."""
+    words = {word(text): code for text, code in ((case, CASE), (control, CONTROL)) if text}
+    if case and control and len(words) == 1:
+        raise InputError(f"“{case}” cannot mean both a case and a control. Choose two different values.")
+    present = {word(text) for text in column.unique()}
+    if absent := [text for text in (case, control) if text and word(text) not in present]:
+        found = quoted(column.unique())
+        raise InputError(f"Column “{column.name}” never says {quoted(absent)}. Choose among {found}.")
+    rest = CONTROL if case and not control else CASE if control and not case else OTHER
+    known = dict.fromkeys(cells.MISSING, np.nan) | (words or STATUS_WORDS)
+    codes = cells.each(column, lambda text: known.get(word(text), rest))
+    if not words and (codes == OTHER).any():
+        raise InputError(
+            f"Column “{column.name}” has {cells.examples(column, codes == OTHER)}. "
+            "Say which value means a case and which a control (--case, --control)."
+        )
+    return codes
+
+
+def turns_case_on_last_row(people: People, codes: Floats, time: Floats) -> bool:
+    """Whether this is the start-stop layout, in which a case is a control on every row but the last."""
+    several = people.reduce(codes, "count") > 1
+    says_case = (codes == CASE) & several[people.of_row]
+    on_last_row = time == people.reduce(time, "max")[people.of_row]
+    throughout = several & (people.reduce(codes, "min") == CASE)
+    return bool(says_case.any() and on_last_row[says_case].all() and not throughout.any())
+
+
+def stages(people: People, column: Column) -> Ints:
+    known = dict.fromkeys(cells.MISSING, np.nan) | STAGE_WORDS
+    codes = cells.each(column, lambda text: known.get(word(text), -1))
+    if (codes < 0).any():
+        raise InputError(
+            f"Column “{column.name}” has {cells.examples(column, codes < 0)}. "
+            "Write each stage as localized or metastatic, or leave it empty."
+        )
+    return np.nan_to_num(people.constant(codes, column), nan=UNKNOWN_STAGE).astype(np.int64)
+
+
+def births(people: People, column: Column, age: Floats, time: Floats) -> Floats:
+    """Each person's time of birth, from their ages at the visits."""
+    impossible = (age < 0) | (age > OLDEST_AGE)
+    if impossible.any():
+        raise InputError(f"Column “{column.name}” has {cells.examples(column, impossible)}. Give ages in years.")
+    remedy = "These ages do not advance with the visit times. Give the age at each visit, or choose no age column."
+    people.constant(time - age, column, AGE_SLACK_YEARS, remedy)
+    return people.reduce(time - age, "mean")

@@ -1,0 +1,95 @@
+"""The scale on which a marker is analysed."""
+
+import numpy as np
+from scipy import special
+
+from ..arrays import Floats
+from ..errors import InputError, quoted
+from ..record import Record
+from .data import Cohort, Marker
+
+BOX_COX_BOUNDS = (-2.0, 2.0)
+
+
+class Scale(Record):
+    """Takes lab values to a scale on which disease always means a rise, and back.
+
+    Box-Cox is applied to value / `unit`, which changes no score and keeps high powers of large values in range.
+    """
+
+    marker: Marker
+    power: float = 0.0  # Box-Cox's λ; 0 is the log
+    unit: float = 1.0
+    detection_limit: float | None = None  # what a zero is read as
+
+    @classmethod
+    def learn(cls, cohort: Cohort, marker: Marker) -> "Scale":
+        """The scale of `marker`, with all that it needs taken from these training people."""
+        if marker.transform == "none":
+            return cls(marker=marker)
+        results = cohort.results[:, cohort.position(marker.name)]
+        if not (results > 0).any():
+            raise InputError(f"Marker “{marker.name}” has no positive value, so it has no logarithm. Use it as it is.")
+        limit = float(results[results > 0].min())
+        if marker.transform == "log":
+            return cls(marker=marker, detection_limit=limit)
+        controls = results[~cohort.is_case_visit[cohort.result_visit] & (results >= 0)]
+        if np.unique(controls).size < 3:
+            raise InputError(f"Box-Cox needs controls whose “{marker.name}” varies. Choose the log scale instead.")
+        logs = np.log(np.maximum(controls, limit))
+        power = _box_cox_power(logs - logs.mean())
+        return cls(marker=marker, power=power, unit=float(np.exp(logs.mean())), detection_limit=limit)
+
+    @property
+    def sign(self) -> float:
+        return -1.0 if self.marker.falls else 1.0
+
+    def forward(self, lab: Floats) -> Floats:
+        if self.marker.transform == "none":
+            return self.sign * lab
+        positive = np.where(lab == 0, self.detection_limit or np.nan, lab)
+        return self.sign * special.boxcox(positive / self.unit, self.power)
+
+    def back(self, values: Floats) -> Floats:
+        """Lab values. A value past the end of a Box-Cox scale gives zero or infinity."""
+        if self.marker.transform == "none":
+            return self.sign * values
+        lab = self.unit * special.inv_boxcox(self.sign * values, self.power)
+        return np.where(np.isnan(lab) & ~np.isnan(values), 0.0 if self.power > 0 else np.inf, lab)
+
+    def visit_values(self, cohort: Cohort) -> Floats:
+        """One value per visit on this scale: the mean of any repeats, and NaN where the marker is missing."""
+        results = cohort.results[:, cohort.position(self.marker.name)]
+        if self.marker.transform != "none" and (results < 0).any():
+            people = np.unique(cohort.ids[cohort.person[cohort.result_visit[results < 0]]])
+            raise InputError(
+                f"Marker “{self.marker.name}” is negative for person {quoted(people)}, so it has no logarithm. "
+                "Correct those values, or use the marker as it is (--transform none)."
+            )
+        return _visit_means(cohort, self.forward(results))
+
+    def lab_values(self, cohort: Cohort) -> Floats:
+        """One value per visit in the lab's units. A single result is exactly as it was written."""
+        results = cohort.results[:, cohort.position(self.marker.name)]
+        repeated = np.bincount(cohort.result_visit, ~np.isnan(results)) > 1
+        single = _visit_means(cohort, results)
+        return np.where(repeated, self.back(self.visit_values(cohort)), single) if repeated.any() else single
+
+
+def _visit_means(cohort: Cohort, results: Floats) -> Floats:
+    if len(results) == len(cohort.time):
+        return results
+    present = ~np.isnan(results)
+    with np.errstate(invalid="ignore"):
+        return np.bincount(cohort.result_visit, np.nan_to_num(results)) / np.bincount(cohort.result_visit, present)
+
+
+def _box_cox_power(centred_logs: Floats) -> float:
+    """The λ of greatest profile likelihood: with a geometric mean of one, that is the λ of least variance."""
+    from scipy.optimize import minimize_scalar  # slow to import, and most commands do without
+
+    values = np.exp(centred_logs)
+    best = minimize_scalar(
+        lambda power: special.boxcox(values, power).var(), bounds=BOX_COX_BOUNDS, options={"xatol": 1e-8}
+    )
+    return float(best.x)

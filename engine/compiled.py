@@ -1,0 +1,42 @@
+"""The one way in which a function becomes a numba kernel."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+@cache
+def _cache_folder() -> str:
+    """A folder named after the source of every module with kernels in it.
+
+    numba notices only changes to a kernel's own file, so it would serve stale code after a change to a callee.
+    """
+    digest = hashlib.sha256(__name__.encode())
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        source = path.read_bytes()
+        if b"compiled import" in source:
+            digest.update(source)
+    return str(user_cache_path("sojourn") / "kernels" / digest.hexdigest()[:16])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk. Kernels release the GIL, and divide by zero as numpy does."""
+    settings = vars(numba.config)
+    before, settings["CACHE_DIR"] = settings["CACHE_DIR"], _cache_folder()
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    finally:
+        settings["CACHE_DIR"] = before
+
+
+def formula(function: Function) -> Function:
+    """A function that kernels call on numbers, and that Python calls on whole arrays with nothing to compile."""
+    return cast(Function, register_jitable(error_model="numpy")(function))
