@@ -1,0 +1,1 @@
+"""What both samplers share: priors, the adaptive random walk, chains and their diagnostics."""

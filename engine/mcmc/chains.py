@@ -1,0 +1,107 @@
+"""Run a sampler's chains, in pure chunks, until they converge."""
+
+import copy
+import time
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from pydantic import Field
+
+from ..arrays import Floats
+from ..record import Record
+from ..running import Runner
+from .diagnostics import MIN_ESS, Summary, summarise
+from .priors import Parameter
+
+WARMUP_DRAWS = 200
+FIRST_DRAWS = 500  # per chain, before the first check
+MOST_DRAWS = 16_000  # per chain: a fit that needs more is not converged
+CHUNK_SECONDS = 0.15
+
+
+class Sampling(Record):
+    chains: int = Field(4, ge=1, le=16, title="Chains")
+    seed: int = Field(1, ge=0, lt=2**53, title="Seed")
+    draws: int | None = Field(None, ge=10, le=200_000, title="Draws per chain")  # None runs to convergence
+
+
+class Sampler(Protocol):
+    """A model with its data. A draw is the state after a fixed number of sweeps."""
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]: ...
+
+    @property
+    def seconds_per_draw(self) -> float:
+        """A rough cost, from the size of the data. It sets the size of chunks, and never changes a draw."""
+
+    def start(self, rng: np.random.Generator) -> Any:
+        """A dispersed first state."""
+
+    def advance(self, state: Any, rng: np.random.Generator, done: int, count: int) -> Floats:
+        """Update `state` in place through `count` more draws, adapting while fewer than WARMUP_DRAWS are done."""
+
+
+@dataclass(frozen=True)
+class Chain:
+    state: Any
+    rng: np.random.Generator
+    done: int = 0
+    cpu_seconds: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    parameters: tuple[Parameter, ...]
+    draws: Floats  # (chains, draws, parameters)
+    summaries: tuple[Summary, ...]
+    cpu_seconds: float  # summed over chains, warm-up included
+
+    @property
+    def converged(self) -> bool:
+        return all(summary.converged for summary in self.summaries)
+
+    @property
+    def keys(self) -> list[str]:
+        return [parameter.key for parameter in self.parameters]
+
+    def spread(self, count: int) -> dict[str, Floats]:
+        """Up to `count` draws of each parameter, evenly spaced through all chains."""
+        pooled = self.draws.reshape(-1, len(self.parameters))
+        chosen = np.linspace(0, len(pooled) - 1, min(count, len(pooled))).round().astype(int)
+        return dict(zip(self.keys, pooled[chosen].T, strict=True))
+
+
+def run_chunk(sampler: Sampler, chain: Chain, count: int) -> tuple[Chain, Floats]:
+    """Pure, so a chunk that is lost with its worker can run again."""
+    state, rng = copy.deepcopy((chain.state, chain.rng))
+    sampler.advance(state, rng, chain.done, 0)  # compiles or loads the kernels off the clock
+    began = time.thread_time()
+    draws = sampler.advance(state, rng, chain.done, count)
+    return Chain(state, rng, chain.done + count, chain.cpu_seconds + time.thread_time() - began), draws
+
+
+def sample(sampler: Sampler, sampling: Sampling, runner: Runner) -> Posterior:
+    """Draw from the posterior. The draws depend on the seed alone, not on the runner or its number of workers."""
+    chains = [Chain(sampler.start(rng), rng) for rng in np.random.default_rng(sampling.seed).spawn(sampling.chains)]
+    chunk = max(1, round(CHUNK_SECONDS / sampler.seconds_per_draw))
+    pieces: list[Floats] = []
+    wanted = sampling.draws or FIRST_DRAWS
+    while True:
+        total = WARMUP_DRAWS + wanted
+        while (done := chains[0].done) < total:
+            extending = not sampling.draws and wanted > FIRST_DRAWS
+            stage = "Warming up" if done < WARMUP_DRAWS else "Drawing more, to converge" if extending else "Drawing"
+            runner.report(stage, done / total)
+            results = runner.map(run_chunk, [(sampler, chain, min(chunk, total - done)) for chain in chains])
+            chains = [chain for chain, _ in results]
+            pieces.append(np.stack([draws for _, draws in results]))
+        runner.report("Checking convergence", 1.0)
+        draws = np.concatenate(pieces, axis=1)[:, WARMUP_DRAWS:]
+        summaries = tuple(runner.call(summarise, draws))
+        posterior = Posterior(sampler.parameters, draws, summaries, sum(chain.cpu_seconds for chain in chains))
+        if sampling.draws or posterior.converged or wanted >= MOST_DRAWS:
+            return posterior
+        shortfall = 1.5 * MIN_ESS / max(1, min(summary.least_ess for summary in summaries))
+        wanted = min(MOST_DRAWS, round(wanted * np.clip(shortfall, 1.5, 4)))

@@ -1,0 +1,133 @@
+"""A random-walk Metropolis step that learns its own shape, and the priors as kernels see them.
+
+A step moves one block of parameters on unbounded scales (log, logit). During warm-up its shape follows Vihola's
+robust adaptive Metropolis rule (2012), which needs only the acceptance probability, and so learns the block's spread
+given everything else. After warm-up the shape is fixed.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..compiled import formula, kernel
+from .priors import KEYS, LOWEST, Parameter
+
+NORMAL, LOGNORMAL, GAMMA, INVERSE_GAMMA, INVERSE_GAMMA_ON_SQUARE, BETA, BETA_ON_LOGISTIC = range(len(KEYS))
+REAL, POSITIVE, UNIT, ABOVE_MINUS_ONE = range(len(LOWEST))
+FAMILY, FIRST, SECOND, SUPPORT = range(4)  # the columns of a table of priors
+NOISE, STEP, BEFORE = range(3)  # the rows of a walk's scratch
+
+
+class Walks(NamedTuple):
+    """One walk per block. Block b moves the first `sizes[b]` of `slots[b]`."""
+
+    slots: Ints
+    sizes: Ints
+    shapes: Floats  # (blocks, width, width): step = shape @ noise
+    scratch: Floats
+
+
+def new_walks(blocks: Sequence[Sequence[int]], first_steps: Floats) -> Walks:
+    """Walks over the given slots, starting with a step of `first_steps[slot]` in each."""
+    width = max(map(len, blocks))
+    slots, shapes = np.zeros((len(blocks), width), dtype=np.int64), np.zeros((len(blocks), width, width))
+    for b, block in enumerate(blocks):
+        slots[b, : len(block)] = block
+        shapes[b] = np.diag(first_steps[slots[b]])
+    return Walks(slots, np.array([len(block) for block in blocks]), shapes, np.zeros((3, width)))
+
+
+def prior_table(parameters: Sequence[Parameter], slots: Sequence[int], slot_count: int) -> Floats:
+    table = np.zeros((slot_count, 4))
+    for parameter, slot in zip(parameters, slots, strict=True):
+        prior = parameter.prior
+        table[slot] = list(KEYS).index(prior.family), prior.first, prior.second, list(LOWEST).index(parameter.support)
+    return table
+
+
+def log_prior_density(parameter: Parameter, values: Floats) -> Floats:
+    """The normalised log density of a proper prior, at values within its support."""
+    family, first, second, _ = prior_table([parameter], [0], 1)[0]
+    return np.asarray(log_prior(family, first, second, values)) + parameter.log_normaliser()  # type: ignore[arg-type]
+
+
+@formula
+def log_prior(family: float, a: float, b: float, x: float) -> float:
+    """The log density at x, less a constant."""
+    if family == NORMAL:
+        result = -0.5 * (x - a) ** 2 / b
+    elif family == LOGNORMAL:
+        result = -0.5 * (np.log(x) - a) ** 2 / b - np.log(x)
+    elif family == GAMMA:
+        result = (a - 1) * np.log(x) - b * x
+    elif family == INVERSE_GAMMA:
+        result = -(a + 1) * np.log(x) - b / x
+    elif family == INVERSE_GAMMA_ON_SQUARE:
+        result = -(2 * a + 1) * np.log(x) - b / x**2
+    elif family == BETA:
+        result = (a - 1) * np.log(x) + (b - 1) * np.log1p(-x)
+    else:
+        result = a * x - (a + b) * np.logaddexp(0.0, x)
+    return result
+
+
+@kernel
+def adaptation_gain(sweep: int, warmup_sweeps: int) -> float:
+    return 0.0 if sweep >= warmup_sweeps else min(0.6, 3 / math.sqrt(1 + sweep))
+
+
+@kernel
+def _shifted(support: float, x: float, step: float) -> tuple[float, float]:
+    """x after a step on its unbounded scale, and the log of the Jacobian's ratio."""
+    if support == REAL:
+        return x + step, 0.0
+    if support == POSITIVE:
+        return x * math.exp(step), step
+    if support == ABOVE_MINUS_ONE:
+        return (x + 1) * math.exp(step) - 1, step
+    new = x / (x + (1 - x) * math.exp(-step))
+    return new, math.log(new * (1 - new) / (x * (1 - x)))
+
+
+@kernel
+def propose(rng: np.random.Generator, walks: Walks, block: int, priors: Floats, theta: Floats) -> float:
+    """Move a block of `theta` in place. Returns the priors' part of the log acceptance ratio."""
+    slots, sizes, shapes, scratch = walks
+    for i in range(sizes[block]):
+        scratch[NOISE, i] = rng.standard_normal()
+    log_ratio = 0.0
+    for i in range(sizes[block]):
+        step = 0.0
+        for j in range(sizes[block]):
+            step += shapes[block, i, j] * scratch[NOISE, j]
+        slot = slots[block, i]
+        family, a, b, old = priors[slot, FAMILY], priors[slot, FIRST], priors[slot, SECOND], theta[slot]
+        theta[slot], jacobian = _shifted(priors[slot, SUPPORT], old, step)
+        scratch[STEP, i], scratch[BEFORE, i] = step, old
+        log_ratio += jacobian + log_prior(family, a, b, theta[slot]) - log_prior(family, a, b, old)
+    return log_ratio
+
+
+@kernel
+def settle(rng: np.random.Generator, walks: Walks, block: int, theta: Floats, log_ratio: float, gain: float) -> bool:
+    """Accept the last proposal, or put `theta` back. A ratio that is NaN is refused."""
+    slots, sizes, shapes, scratch = walks
+    size = sizes[block]
+    if gain > 0:
+        chance = math.exp(min(log_ratio, 0.0)) if log_ratio > -np.inf else 0.0
+        target = 0.23 + 0.21 / size  # the best rates: 0.44 in one dimension, 0.23 in many
+        length = 0.0
+        for j in range(size):
+            length += scratch[NOISE, j] ** 2
+        stretch = (math.sqrt(1 + gain * (chance - target)) - 1) / length
+        for i in range(size):
+            for j in range(size):
+                shapes[block, i, j] += stretch * scratch[STEP, i] * scratch[NOISE, j]
+    if log_ratio > -rng.standard_exponential():
+        return True
+    for i in range(size):
+        theta[slots[block, i]] = scratch[BEFORE, i]
+    return False

@@ -1,0 +1,58 @@
+"""Where long work runs, and how it reports."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+Report = Callable[[str, float], None]
+
+
+def _silent(stage: str, fraction: float) -> None:
+    """Report to no one."""
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs pure tasks on an executor, or on the spot if there is none.
+
+    `report` hears the stage and the fraction done between tasks. It cancels the work by raising.
+    """
+
+    executor: Executor | None = None
+    report: Report = _silent
+
+    def map(self, task: Callable[..., Result], arguments: Iterable[tuple[Any, ...]], stage: str = "") -> list[Result]:
+        """The tasks' results, in order. With a `stage`, each finished task is reported."""
+        calls = list(arguments)
+        futures = [self.executor.submit(task, *call) for call in calls] if self.executor else []
+        results: list[Result] = []
+        try:
+            for done, call in enumerate(calls):
+                if stage:
+                    self.report(stage, done / len(calls))
+                results.append(futures[done].result() if futures else task(*call))
+        finally:
+            for future in futures[len(results) :]:
+                future.cancel()
+        return results
+
+    def call(self, task: Callable[..., Result], *arguments: Any) -> Result:
+        return self.map(task, [arguments])[0]
+
+    def part(self, start: float, stop: float, prefix: str = "") -> "Runner":
+        """A runner for the stretch of this one's work from fraction `start` to `stop`."""
+        return replace(self, report=lambda stage, done: self.report(prefix + stage, start + done * (stop - start)))
+
+
+HERE = Runner()
+
+
+@contextmanager
+def on_all_cores(report: Report = _silent) -> Iterator[Runner]:
+    """A runner for scripts. Kernels release the GIL, so threads use every core and cost nothing to start."""
+    with ThreadPoolExecutor(os.cpu_count()) as executor:
+        yield Runner(executor, report)
