@@ -1,0 +1,1 @@
+"""Tayob's multi-marker changepoint model: its priors, sampler, score and simulator."""

@@ -1,0 +1,140 @@
+"""The multi-marker changepoint model (Tayob, section 3), its settings and its priors.
+
+For each person and marker, with diagnosis at time d:
+
+    y(t) = θ + I·γ·(t − (d − L))⁺ + e        I = 0 in controls
+    θ ~ N(baseline_mean, between_variance)    e ~ N(0, within_variance)
+    log γ ~ N(log_slope_mean, log_slope_variance)
+    L ~ N(lead_mean, lead_variance), cut to (0, max_lead)
+    P(I₁…I_K) ∝ exp(mrf_intercept·s + mrf_coupling·s(s − 1)/2),  s = ΣI
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from ..arrays import Floats
+from ..cohort.data import Cohort
+from ..cohort.scale import Scale
+from ..errors import InputError, counted
+from ..mcmc.chains import Sampling
+from ..mcmc.priors import Family, Parameter, Prior, PriorChanges, Support, change_priors, prior
+from ..record import Record
+from ..screening.reml import fit_reml
+
+MOST_MARKERS = 10
+FEWEST_CASES = 5
+
+# A vector of parameters holds these seven for each marker in turn, then the field's two.
+PER_MARKER: dict[str, tuple[Support, Family]] = {
+    "baseline_mean": ("real", "normal"),
+    "between_variance": ("positive", "inverse_gamma"),
+    "within_variance": ("positive", "inverse_gamma"),
+    "log_slope_mean": ("real", "normal"),
+    "log_slope_variance": ("positive", "inverse_gamma"),
+    "lead_mean": ("real", "normal"),
+    "lead_variance": ("positive", "inverse_gamma"),
+}
+FIELD: dict[str, tuple[Support, Family]] = {
+    "mrf_intercept": ("real", "beta_on_logistic"),
+    "mrf_coupling": ("unit", "beta"),
+}
+WIDTH = len(PER_MARKER)
+BASELINE, BETWEEN, WITHIN, SLOPE_MEAN, SLOPE_VARIANCE, LEAD_MEAN, LEAD_VARIANCE = range(WIDTH)
+
+
+class MultimarkerSettings(Record):
+    kind: Literal["multimarker"] = "multimarker"
+    markers: tuple[str, ...] = ()  # none means all
+    max_lead: float = Field(2, ge=0.1, le=30, title="Longest lead time, in years")
+    horizon: float = Field(1, ge=0.1, le=10, title="Horizon, in years")
+    priors: PriorChanges = Field({}, title="Priors")
+    sampling: Sampling = Sampling()
+
+    def with_priors_file(self, content: dict[str, Any]) -> "MultimarkerSettings":
+        changes = dict(content)
+        return self.replace(max_lead=changes.pop("max_lead", self.max_lead), priors=changes)
+
+
+class MultimarkerSetup(Record):
+    """What a fit takes from its training cohort before it samples."""
+
+    kind: Literal["multimarker"] = "multimarker"
+    scales: tuple[Scale, ...]
+    max_lead: float
+    horizon: float
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        return tuple(scale.marker.name for scale in self.scales)
+
+    def values(self, cohort: Cohort) -> Floats:
+        """(markers, visits), on the analysis scales."""
+        return np.stack([scale.visit_values(cohort) for scale in self.scales])
+
+    def vectors(self, draws: Mapping[str, Floats]) -> Floats:
+        """Named draws as (draws, slots), laid out as the kernels read them."""
+        columns = [draws[f"{name}[{marker}]"] for marker in self.markers for name in PER_MARKER]
+        return np.column_stack([*columns, *(draws.get(name, np.zeros(len(columns[0]))) for name in FIELD)])
+
+
+def set_up(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSetup, tuple[Parameter, ...]]:
+    """Check that the cohort can support the model, and scale the default priors to its controls."""
+    names = settings.markers or cohort.marker_names
+    if len(names) > MOST_MARKERS:
+        raise InputError(f"The multi-marker model takes up to {MOST_MARKERS} markers, not {len(names)}. Choose fewer.")
+    scales = tuple(Scale.learn(cohort, cohort.marker(name)) for name in names)
+    setup = MultimarkerSetup(scales=scales, max_lead=settings.max_lead, horizon=settings.horizon)
+    defaults = []
+    for name, values in zip(names, setup.values(cohort), strict=True):
+        _require_cases(cohort, values, name, settings.max_lead)
+        controls = ~cohort.is_case_visit & ~np.isnan(values)
+        (mean,), between, within = fit_reml(values[controls], np.empty((controls.sum(), 0)), cohort.person[controls], name)
+        defaults += _parameters(PER_MARKER, _marker_priors(mean, between, within, settings.max_lead), name)
+    defaults += _parameters(FIELD, _field_priors(len(names)), None)
+    families = {name: [family] for name, (_, family) in (PER_MARKER | FIELD).items()}
+    return setup, change_priors(defaults, settings.priors, families)
+
+
+def _require_cases(cohort: Cohort, values: Floats, name: str, max_lead: float) -> None:
+    seen = cohort.is_case_visit & ~np.isnan(values) & (cohort.lag < max_lead)
+    if not cohort.is_case.any():
+        raise InputError("The cohort has no cases, and this model learns from how markers rise in cases. Use PEB.")
+    if (cases := len(np.unique(cohort.person[seen]))) < FEWEST_CASES:
+        raise InputError(
+            f"Too few cases to learn from: {name} was measured in the {max_lead:g} years before diagnosis in "
+            f"{counted(cases, 'case')}, and the model needs {FEWEST_CASES}. Leave the marker out, allow a longer "
+            "lead time, or use PEB, which needs no cases."
+        )
+
+
+def _parameters(
+    names: dict[str, tuple[Support, Family]], priors: Sequence[Prior], marker: str | None
+) -> list[Parameter]:
+    return [
+        Parameter(name=name, marker=marker, support=names[name][0], prior=one)
+        for name, one in zip(names, priors, strict=False)
+    ]
+
+
+def _marker_priors(mean: float, between: float, within: float, max_lead: float) -> list[Prior]:
+    """Weak priors in the controls' own units. The typical rise is three within-person SDs in half of `max_lead`."""
+    total = between + within
+    return [
+        prior("normal", mean, 4 * total),
+        prior("inverse_gamma", 1, 0.1 * total),
+        prior("inverse_gamma", 1, 0.5 * within),
+        prior("normal", math.log(3 * math.sqrt(within) / (max_lead / 2)), 1),
+        prior("inverse_gamma", 2, 0.3),
+        prior("normal", max_lead / 2, (max_lead / 4) ** 2),
+        prior("inverse_gamma", 3, 2 * (max_lead / 3) ** 2),
+    ]
+
+
+def _field_priors(markers: int) -> list[Prior]:
+    """The coupling's mean is 0.5/(K − 1), or a large panel would be assumed to signal all at once."""
+    coupling = [prior("beta", 2, 4 * (markers - 1) - 2)] if markers > 1 else []
+    return [prior("beta_on_logistic", 2, 2), *coupling]

@@ -1,0 +1,67 @@
+"""The evidence that one marker of one person has begun to rise, with their baseline integrated out.
+
+With x the years since the changepoint at each visit (0 before it), a rise of slope γ multiplies the likelihood by
+exp(γ·A − γ²·B/2), where A = x′Σ⁻¹(y − baseline_mean), B = x′Σ⁻¹x and Σ is the covariance of the person's values.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats
+from ..compiled import kernel
+
+
+@kernel
+def rise_sums(lags: Floats, values: Floats, first: int, stop: int, lead: float) -> tuple[float, float, float]:
+    """Σx, Σx² and Σxy for a changepoint `lead` years back, over visits `first` to `stop`, which go back in time."""
+    sx = sxx = sxy = 0.0
+    for j in range(first, stop):
+        x = lead - lags[j]
+        if x <= 0:
+            break
+        sx += x
+        sxx += x * x
+        sxy += x * values[j]
+    return sx, sxx, sxy
+
+
+@kernel
+def person_level(count: float, total: float, mean: float, between: float, within: float) -> tuple[float, float]:
+    """The person's expected baseline if nothing rises, and the weight that each of their values has in it."""
+    share = between / (within + count * between)
+    return mean + share * (total - count * mean), share
+
+
+@kernel
+def rise_terms(sums: tuple[float, float, float], level: tuple[float, float], within: float) -> tuple[float, float]:
+    """A and B."""
+    sx, sxx, sxy = sums
+    return (sxy - level[0] * sx) / within, (sxx - level[1] * sx * sx) / within
+
+
+@kernel
+def slope_guess(a: float, b: float, mean: float, variance: float) -> tuple[float, float]:
+    """A rough centre and precision for log γ: its prior, pulled to the best-fitting slope A/B."""
+    if a <= 0 or b <= 0:
+        return mean, 1 / variance
+    information = a * a / b
+    precision = information + 1 / variance
+    return (information * math.log(a / b) + mean / variance) / precision, precision
+
+
+@kernel
+def field_log_weights(intercept: float, coupling: float, out: Floats) -> None:
+    """Fill `out[s]` with the log probability of any one pattern in which s of the markers signal."""
+    markers = len(out) - 1
+    peak = -np.inf
+    for s in range(markers + 1):
+        out[s] = intercept * s + coupling * s * (s - 1) / 2
+        peak = max(peak, out[s])
+    total, patterns = 0.0, 1.0
+    for s in range(markers + 1):
+        total += patterns * math.exp(out[s] - peak)
+        patterns *= (markers - s) / (s + 1)
+    normaliser = peak + math.log(total)
+    for s in range(markers + 1):
+        out[s] -= normaliser

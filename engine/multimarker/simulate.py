@@ -1,0 +1,43 @@
+"""A simulated screening cohort under the multi-marker model."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..arrays import Floats
+from .model import WIDTH
+
+
+def simulate_study(
+    rng: np.random.Generator,
+    theta: Floats,
+    max_lead: float,
+    people: int,
+    cases: int,
+    follow_up_years: tuple[float, float] = (1, 6),
+    gap_years: float = 0.5,
+) -> pd.DataFrame:
+    """One row per visit: id, years, status, end, and each marker's value, numbered from 0, on the analysis scale."""
+    is_case = rng.permutation(people) < cases
+    end = rng.uniform(*follow_up_years, people)
+    gaps = rng.uniform(0.85, 1.15, (people, int(follow_up_years[1] / (0.85 * gap_years)) + 1)) * gap_years
+    times = gaps.cumsum(axis=1) - gaps[:, :1]
+    person, visit = np.nonzero(times < end[:, None])
+    years = times[person, visit]
+    study = pd.DataFrame({"id": person + 1, "years": years, "status": is_case[person].astype(int), "end": end[person]})
+    signals = _signals(rng, len(theta) // WIDTH, theta[-2], theta[-1], people) & is_case
+    for k, marker in enumerate(theta[:-2].reshape(-1, WIDTH)):
+        mean, between, within, slope_mean, slope_variance, lead_mean, lead_variance = marker
+        low, high = special.ndtr((np.array([0, max_lead]) - lead_mean) / np.sqrt(lead_variance))
+        lead = lead_mean + np.sqrt(lead_variance) * special.ndtri(rng.uniform(low, high, people))
+        slope = signals[k] * rng.lognormal(slope_mean, np.sqrt(slope_variance), people)
+        rise = slope[person] * np.maximum(years - (end - lead)[person], 0)
+        study[str(k)] = rng.normal(rng.normal(mean, np.sqrt(between), people)[person] + rise, np.sqrt(within))
+    return study
+
+
+def _signals(rng: np.random.Generator, markers: int, intercept: float, coupling: float, people: int) -> np.ndarray:
+    """How many markers signal comes from the field, which treats them alike; which ones is then a lottery."""
+    s = np.arange(markers + 1)
+    chances = special.softmax(np.log(special.comb(markers, s)) + intercept * s + coupling * s * (s - 1) / 2)
+    return np.asarray(rng.random((markers, people)).argsort(axis=0) < rng.choice(s, people, p=chances))

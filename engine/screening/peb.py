@@ -1,0 +1,74 @@
+"""Parametric empirical Bayes (Tayob, section 2): a threshold that learns each person's own level."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy import special
+
+from ..arrays import Floats, Ints
+from ..record import Record
+
+
+class History(NamedTuple):
+    """For each visit, the number and the sum of the earlier values that count."""
+
+    count: Floats
+    total: Floats
+
+
+class Expectation(NamedTuple):
+    """What a cancer-free person's next value should be."""
+
+    mean: Floats
+    sd: Floats
+    weight: Floats
+
+    def score(self, values: Floats) -> Floats:
+        return (values - self.mean) / self.sd
+
+    def threshold(self, fpr: float) -> Floats:
+        return self.mean - special.ndtri(fpr) * self.sd
+
+
+def history_weight(count: Floats, ratio: float) -> Floats:
+    """B = nρ / (nρ + 1): how much a person's own mean counts after n values, with ρ = between/within."""
+    return count * ratio / (count * ratio + 1)
+
+
+class Variances(Record):
+    """Of cancer-free people's values, on the analysis scale."""
+
+    between: float = Field(ge=0, title="Between-person variance")
+    within: float = Field(gt=0, title="Within-person variance")
+
+    @property
+    def ratio(self) -> float:
+        return self.between / self.within
+
+    def with_ratio(self, ratio: float) -> "Variances":
+        """The same total variance, split in another ratio."""
+        within = (self.between + self.within) / (1 + ratio)
+        return Variances(between=ratio * within, within=within)
+
+    def expect(self, mean: Floats | float, history: History) -> Expectation:
+        """Given the population's mean, and a history of deviations from it."""
+        weight = history_weight(history.count, self.ratio)
+        personal = mean + weight * history.total / np.maximum(history.count, 1)
+        return Expectation(personal, np.sqrt(self.within + self.between * (1 - weight)), weight)
+
+
+def histories(deviations: Floats, person: Ints, cap: int | None = None) -> History:
+    """Each visit's history: the person's earlier values that are not missing, or the latest `cap` of them."""
+    present = ~np.isnan(deviations)
+    seen = np.cumsum(present) - present  # values before this visit, in the whole cohort
+    first_visit = np.maximum.accumulate(np.where(np.diff(person, prepend=-1) != 0, np.arange(len(person)), 0))
+    count = seen - seen[first_visit]
+    # Summed person by person, so that no one's score takes rounding error from anyone else's values.
+    running = np.r_[0, pd.Series(deviations[present]).groupby(person[present], sort=False).cumsum().to_numpy()]
+    total = np.where(count > 0, running[seen], 0)
+    if cap is not None:
+        total -= np.where(count > cap, running[np.maximum(seen - cap, 0)], 0)
+        count = np.minimum(count, cap)
+    return History(count.astype(float), total)
