@@ -32,7 +32,7 @@ def kernel(function: Function) -> Function:
     settings = vars(numba.config)
     before, settings["CACHE_DIR"] = settings["CACHE_DIR"], _cache_folder()
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
     finally:
         settings["CACHE_DIR"] = before
 

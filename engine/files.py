@@ -1,0 +1,82 @@
+"""Writing files and folders so that a crash leaves either the old or the new, and reading them back."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from .errors import InputError
+from .record import Record
+
+FORMAT = 1  # of everything that Sojourn stores
+UNFINISHED = ".unfinished-"  # begins the name of what is still being written or deleted
+
+
+class Stored(Record):
+    """A record that lives in a JSON file."""
+
+    format: int = FORMAT
+
+
+StoredType = TypeVar("StoredType", bound=Stored)
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(UNFINISHED + secrets.token_hex(8))
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """A temporary path to write to. It replaces `path` only if the block finishes."""
+    temporary = _beside(path)
+    try:
+        yield temporary
+        _flush(temporary)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A temporary folder to fill. It becomes `path` only if the block finishes."""
+    temporary = _beside(path)
+    temporary.mkdir(parents=True)
+    try:
+        yield temporary
+        for file in temporary.rglob("*"):
+            if file.is_file():
+                _flush(file)
+        temporary.rename(path)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def remove_folder(path: Path) -> None:
+    """Renamed first, so that no one ever finds half of it."""
+    shutil.rmtree(path.rename(_beside(path)))
+
+
+def write_record(path: Path, record: Stored) -> None:
+    with new_file(path) as temporary:
+        temporary.write_text(record.model_dump_json(), encoding="utf-8")
+
+
+def read_record(path: Path, kind: type[StoredType]) -> StoredType:
+    try:
+        content = json.loads(path.read_bytes())
+        version = int(content["format"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path.name} is damaged, or was not written by Sojourn.") from None
+    if version > FORMAT:
+        raise InputError(f"{path.name} was written by a newer Sojourn (format {version}). Upgrade to open it.")
+    return kind.model_validate(content)

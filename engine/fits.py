@@ -1,0 +1,101 @@
+"""A Bayesian fit: run it, save it and load it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from . import __version__
+from .cohort.data import Cohort
+from .errors import InputError
+from .files import Stored, new_file, read_record, write_record
+from .mcmc.chains import Posterior, Sampler, sample
+from .mcmc.diagnostics import Summary
+from .mcmc.priors import Parameter
+from .multimarker import model as multimarker
+from .multimarker.sampler import MultimarkerSampler
+from .natural_history import setup as natural_history
+from .natural_history.sampler import NaturalHistorySampler
+from .running import HERE, Runner
+
+FitSettings = Annotated[
+    multimarker.MultimarkerSettings | natural_history.NaturalHistorySettings, Field(discriminator="kind")
+]
+Setup = Annotated[multimarker.MultimarkerSetup | natural_history.NaturalHistorySetup, Field(discriminator="kind")]
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    settings: FitSettings
+    setup: Setup
+    counts: dict[str, int]  # of the cohort
+    posterior: Posterior
+    version: str = __version__
+
+
+class FitFile(Stored):
+    version: str
+    settings: FitSettings
+    setup: Setup
+    counts: dict[str, int]
+    converged: bool
+    sampling_cpu_seconds: float
+    parameters: tuple[Parameter, ...]
+    summaries: tuple[Summary, ...]
+
+
+def prepare(settings: FitSettings, cohort: Cohort) -> tuple[Setup, Sampler]:
+    """All that comes before sampling. It is quick, and raises whatever is wrong with the cohort or the settings."""
+    if isinstance(settings, multimarker.MultimarkerSettings):
+        panel, parameters = multimarker.set_up(settings, cohort)
+        return panel, MultimarkerSampler.of(panel, parameters, cohort)
+    history, parameters = natural_history.set_up(settings, cohort)
+    return history, NaturalHistorySampler.of(history, parameters, cohort)
+
+
+def run_fit(settings: FitSettings, cohort: Cohort, runner: Runner = HERE) -> Fit:
+    setup, sampler = prepare(settings, cohort)
+    return Fit(settings, setup, cohort.counts, sample(sampler, settings.sampling, runner))
+
+
+def draws_table(posterior: Posterior) -> pd.DataFrame:
+    chains, draws, _ = posterior.draws.shape
+    index = pd.MultiIndex.from_product([range(1, chains + 1), range(1, draws + 1)], names=["chain", "draw"])
+    return pd.DataFrame(posterior.draws.reshape(chains * draws, -1), index, posterior.keys).reset_index()
+
+
+def save_fit(fit: Fit, folder: Path) -> None:
+    """Write `draws.csv`, then `fit.json`, whose presence says that the folder holds a whole fit."""
+    posterior = fit.posterior
+    folder.mkdir(parents=True, exist_ok=True)
+    with new_file(folder / "draws.csv") as temporary:
+        draws_table(posterior).to_csv(temporary, index=False)
+        (folder / "fit.json").unlink(missing_ok=True)
+    record = FitFile(
+        version=fit.version,
+        settings=fit.settings,
+        setup=fit.setup,
+        counts=fit.counts,
+        converged=posterior.converged,
+        sampling_cpu_seconds=posterior.cpu_seconds,
+        parameters=posterior.parameters,
+        summaries=posterior.summaries,
+    )
+    write_record(folder / "fit.json", record)
+
+
+def load_fit(folder: Path) -> Fit:
+    if not (folder / "fit.json").is_file():
+        raise InputError(f"There is no fit in {folder}. Give the folder that `sojourn fit --out` wrote.")
+    record = read_record(folder / "fit.json", FitFile)
+    try:
+        table = pd.read_csv(folder / "draws.csv", float_precision="round_trip")
+        values = table[[parameter.key for parameter in record.parameters]].to_numpy(dtype=np.float64)
+        draws = values.reshape(record.settings.sampling.chains, -1, len(record.parameters))
+    except (ValueError, KeyError):
+        raise InputError("draws.csv no longer holds the draws that fit.json describes. Run the fit again.") from None
+    posterior = Posterior(record.parameters, draws, record.summaries, record.sampling_cpu_seconds)
+    return Fit(record.settings, record.setup, record.counts, posterior, record.version)

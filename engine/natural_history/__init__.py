@@ -1,0 +1,1 @@
+"""Inoue's natural-history model: hazards, sampler, curves, simulated lives and overdiagnosis."""

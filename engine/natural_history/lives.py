@@ -1,0 +1,107 @@
+"""Simulated people under a natural-history model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..mcmc.chains import Posterior
+from . import hazards as h
+from .models import MODELS, ModelName
+from .setup import USUAL_ORIGIN, NaturalHistorySetup
+
+# Model M7.1, recovered from the results that Inoue prints. The paper prints no SD, so those four are assumed.
+INOUE = {
+    "intercept_mean": -1.39,
+    "slope_mean": 0.0356,
+    "extra_slope_mean": 0.181,
+    "intercept_sd": 0.5,
+    "slope_sd": 0.012,
+    "extra_slope_sd": 0.08,
+    "noise_sd": 0.25,
+    "onset_rate": 1.722e-4,
+    "metastasis_rate": 0.0140,
+    "detection_intercept": -1.222,
+    "detection_time_effect": 0.023,
+}
+
+Shape = tuple[int, ...]
+
+
+class Lines(NamedTuple):
+    """People's log marker: b₀ + b₁·t + b₂·(t − onset)⁺."""
+
+    intercept: Floats
+    slope: Floats
+    extra: Floats
+
+    @property
+    def growth(self) -> Floats:
+        return self.slope + self.extra
+
+    def at(self, t: Floats | float, onset: Floats | float) -> Floats:
+        return self.intercept + self.slope * t + self.extra * np.maximum(t - onset, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Disease:
+    """A model with values for its parameters: one set, or many posterior draws.
+
+    `theta` is (slots, draws, 1), so simulated people come as (draws, people). All times are age − origin.
+    """
+
+    theta: Floats
+    form: h.Form
+    origin: float
+
+    @classmethod
+    def of(
+        cls, model: ModelName, values: Mapping[str, Floats | float], origin: float = USUAL_ORIGIN, centre: float = 0
+    ) -> "Disease":
+        return cls(MODELS[model].theta(values, centre).reshape(h.SLOTS, -1, 1), MODELS[model].form, origin)
+
+    @classmethod
+    def fitted(cls, setup: NaturalHistorySetup, posterior: Posterior, draws: int) -> "Disease":
+        if setup.withheld_because:
+            raise InputError(
+                f"Onset, sojourn time and overdiagnosis are withheld, because {setup.withheld_because}. They need a "
+                "whole cohort, or all cases with a known fraction of the controls (--design)."
+            )
+        return cls.of(setup.model, posterior.spread(draws), setup.origin, setup.centre)
+
+    @property
+    def draws(self) -> int:
+        return int(self.theta.shape[1])
+
+    def lines(self, rng: np.random.Generator, shape: Shape) -> Lines:
+        """With `shape` = (1, people), every draw gets the same random numbers."""
+        theta = self.theta
+        intercept = theta[h.INTERCEPT_MEAN] + theta[h.INTERCEPT_SD] * rng.standard_normal(shape)
+        slope = theta[h.SLOPE_MEAN] + theta[h.SLOPE_SD] * rng.standard_normal(shape)
+        rising = np.maximum(special.ndtr((theta[h.EXTRA_MEAN] + slope) / theta[h.EXTRA_SD]), 1e-300)
+        extra = theta[h.EXTRA_MEAN] - theta[h.EXTRA_SD] * special.ndtri((1 - rng.random(shape)) * rising)
+        return Lines(intercept, slope, np.maximum(extra, -slope))
+
+    def onsets(self, rng: np.random.Generator, shape: Shape) -> Floats:
+        high = rng.random(shape) < self.theta[h.ONSET_HIGH_SHARE]
+        return np.asarray(h.onset_time(self.theta, self.form, high, rng.standard_exponential(shape)))
+
+    def onset_by(self, t: Floats) -> Floats:
+        """P(onset ≤ t), as (draws, times)."""
+        return np.asarray(-np.expm1(h.log_onset_survival(self.theta, self.form, t)))
+
+    def course(self, rng: np.random.Generator, shape: Shape, lines: Lines, onset: Floats | float) -> tuple[Floats, Floats]:
+        """The years from onset to metastasis, and to clinical diagnosis."""
+        level = lines.at(onset, onset)
+        with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+            spreading = h.metastasis(self.theta, self.form, level, lines.growth)
+            finding = h.detection(self.theta, self.form, level, lines.growth)
+            spread, total = h.time_to_reach(spreading, rng.standard_exponential(shape)), rng.standard_exponential(shape)
+            if self.form.late_detection:
+                early = np.fmin(total, h.cumulative(finding, spread))
+                total = early + (total - early) / h.detection_speedup(self.theta, self.form)
+            return spread, h.time_to_reach(finding, total)

@@ -1,0 +1,130 @@
+"""Packs a cohort for the natural-history kernels, and starts their chains."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..cohort.data import Cohort
+from ..errors import InputError
+from ..mcmc.chains import WARMUP_DRAWS
+from ..mcmc.priors import Parameter
+from ..mcmc.walk import new_walks, prior_table
+from . import hazards as h
+from . import sweep
+from .models import MODELS, SLOTS
+from .onsets import COLUMNS, Data, State
+from .setup import NaturalHistorySetup
+from .trajectory import COUNT, TT, TY, YY, T, Y
+
+SWEEPS_PER_DRAW = 5
+MOST_PEOPLE = 500_000  # counting the controls that were not sampled
+MOST_UNSEEN_PER_PERSON, MOST_UNSEEN = 200, 2_000_000  # simulated for delayed entry, in one sweep
+
+
+@dataclass(frozen=True, eq=False)
+class NaturalHistorySampler:
+    setup: NaturalHistorySetup
+    free: tuple[Parameter, ...]
+    data: Data
+    incidence: float  # the onset rate at which the observed cases would arise
+
+    @classmethod
+    def of(cls, setup: NaturalHistorySetup, free: tuple[Parameter, ...], cohort: Cohort) -> "NaturalHistorySampler":
+        data = pack(setup, cohort, prior_table(free, [SLOTS[p.name].index for p in free], h.SLOTS))
+        exposure = ((data.end**2).sum() - (data.entry**2).sum()) / 2
+        return cls(setup, free, data, float(cohort.is_case.sum() / exposure))
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return tuple(parameter for parameter in self.free if self.setup.reports(parameter.name))
+
+    @property
+    def seconds_per_draw(self) -> float:
+        sick = np.count_nonzero(self.data.outcome) + np.expm1(np.minimum(self.incidence * self.data.entry**2 / 2, 5)).sum()
+        return SWEEPS_PER_DRAW * float(1e-5 + 1e-7 * len(self.data.end) + 1.5e-6 * sick)
+
+    def start(self, rng: np.random.Generator) -> State:
+        """Start around the data's own line and incidence: from a high onset rate, delayed entry might never finish."""
+        data, model = self.data, MODELS[self.setup.model]
+        names = [parameter.name for parameter in self.free]
+        guesses = self._guesses()
+        values = {name: guesses[name] * rng.uniform(0.7, 1.4) for name in names}
+        values["intercept_mean"] = guesses["intercept_mean"] + rng.uniform(-0.1, 0.1)
+        theta = model.theta(values, self.setup.centre)
+        steps = np.full(h.SLOTS, 0.2)
+        steps[[h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.NOISE_SD]] = np.array([1, 0.03, 0.5]) / np.sqrt(data.measured)
+        steps[[h.EXTRA_MEAN, h.ONSET_POWER]] = 0.05
+        blocks = [[h.INTERCEPT_MEAN, h.SLOPE_MEAN], [h.INTERCEPT_SD, h.SLOPE_SD, h.NOISE_SD], [h.EXTRA_MEAN, h.EXTRA_SD]]
+        for part in ("onset", "metastasis", "detection"):
+            blocks.append([SLOTS[name].index for name in names if name.startswith(part)])
+        duration = np.minimum(rng.uniform(1, 6, len(data.end)), data.end / 2)
+        onset = np.where(data.outcome == h.UNDIAGNOSED, np.inf, data.end - duration)
+        return State(theta, onset, np.tile([0, 0, 0.5], (len(onset), 1)), new_walks(blocks, steps))
+
+    def _guesses(self) -> dict[str, float]:
+        data, form = self.data, self.data.form
+        sums = data.sums[:, :-1][:, data.outcome == h.UNDIAGNOSED].sum(axis=1)
+        count, age, level = sums[COUNT], sums[T] / sums[COUNT], sums[Y] / sums[COUNT]
+        slope = (sums[TY] / count - age * level) / (sums[TT] / count - age**2 + 1)
+        spread = np.sqrt(sums[YY] / count - level**2)
+        guesses = {
+            "intercept_mean": data.centre + level - slope * age,
+            "slope_mean": slope,
+            "extra_slope_mean": 0.2 + abs(slope),
+            "intercept_sd": 0.6 * spread,
+            "slope_sd": 0.015 * spread,
+            "extra_slope_sd": 0.1,
+            "noise_sd": 0.4 * spread,
+            "onset_rate": self.incidence / (2 if form.mixture else 1),
+            "onset_high_rate": 1.5 * self.incidence,
+            "onset_high_share": 0.5,
+            "onset_power": 0.7,
+        }
+        for part, hazard in (("metastasis", 0.03), ("detection", 0.2)):
+            per_unit = hazard if getattr(form, f"linear_{part}") else hazard * np.exp(-data.centre) / 2
+            guesses |= {f"{part}_rate": per_unit, f"{part}_intercept": np.log(hazard), f"{part}_time_effect": 0.05}
+            guesses[f"{part}_marker_effect"] = 0.3 / (1 + abs(data.centre - self.setup.centre))
+        return guesses | {"detection_late_rate": 3 * guesses["detection_rate"]}
+
+    def advance(self, state: State, rng: np.random.Generator, done: int, count: int) -> Floats:
+        draws, people = np.empty((count, h.SLOTS)), len(self.data.end)
+        sick = np.empty((people + min(MOST_UNSEEN_PER_PERSON * len(self.data.entry), MOST_UNSEEN), COLUMNS))
+        if not sweep.run(rng, self.data, state, sick, done, WARMUP_DRAWS, SWEEPS_PER_DRAW, draws):
+            raise InputError(
+                "The fit reached an onset rate so high that almost no one would still be undiagnosed at the ages at "
+                "which these people joined. Use the default priors, start time at a later age (--origin), or turn "
+                "delayed entry off."
+            )
+        return draws[:, [SLOTS[parameter.name].index for parameter in self.parameters]]
+
+
+def pack(setup: NaturalHistorySetup, cohort: Cohort, priors: Floats) -> Data:
+    """The cohort's people, then the controls that were not sampled: like the sampled ones, with no marker values."""
+    times, end = setup.times(cohort)
+    controls = np.flatnonzero(~cohort.is_case)
+    unsampled = round(len(controls) * (cohort.design.control_weight - 1))
+    if len(end) + unsampled > MOST_PEOPLE:
+        raise InputError(f"This model takes up to {MOST_PEOPLE:,} people, counting controls that were not sampled.")
+    by_exposure = controls[np.argsort(end[controls] ** 2 - times[cohort.first_visit[controls]] ** 2, kind="stable")]
+    stand_ins = by_exposure[((np.arange(unsampled) + 0.5) * len(controls) / max(unsampled, 1)).astype(int)]
+    people = np.r_[np.arange(len(end)), stand_ins]
+    entry = times[cohort.first_visit[people]]
+    values = setup.scale.visit_values(cohort)
+    present = ~np.isnan(values)
+    centre = float(values[present].mean())
+    person, t, y = cohort.person[present], times[present], values[present] - centre
+    return Data(
+        form=MODELS[setup.model].form,
+        detection_follows_marker=MODELS[setup.model].detection_follows_marker,
+        centre=centre,
+        measured=len(end),
+        entry=entry if setup.delayed_entry else entry[:0],
+        end=end[people],
+        outcome=np.where(cohort.is_case, h.DIAGNOSED + cohort.stage, h.UNDIAGNOSED)[people],
+        sums=np.stack([np.bincount(person, term, len(people) + 1) for term in (t**0, t, t * t, y, t * y, y * y)]),
+        first=np.searchsorted(person, np.arange(len(people) + 1)),
+        times=t,
+        values=y,
+        priors=priors,
+    )

@@ -1,0 +1,99 @@
+"""The settings of a natural-history fit, and what it takes from its cohort before it samples."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from ..arrays import Floats
+from ..cohort.data import UNKNOWN_STAGE, Cohort, Marker
+from ..cohort.scale import Scale
+from ..errors import InputError, quoted
+from ..mcmc.chains import Sampling
+from ..mcmc.priors import Parameter, PriorChanges
+from ..record import Record
+from .models import MODELS, ModelName, PriorSet, parameters
+
+USUAL_ORIGIN = 20.0
+
+
+class NaturalHistorySettings(Record):
+    kind: Literal["natural-history"] = "natural-history"
+    marker: str | None = None  # may be left out if the cohort has only one
+    model: ModelName = "M7.1"
+    prior_set: PriorSet = "default"
+    priors: PriorChanges = Field({}, title="Priors")
+    delayed_entry: bool = True
+    origin: float | None = Field(None, ge=0, title="Age at which time starts")  # 20, or the youngest age if lower
+    sampling: Sampling = Sampling()
+
+
+class NaturalHistorySetup(Record):
+    kind: Literal["natural-history"] = "natural-history"
+    model: ModelName
+    scale: Scale
+    origin: float
+    centre: float  # the log level from which a free marker effect counts
+    staged: bool
+    oldest_age: float
+    diagnosis_age: float  # the cases' median, in whole years
+    delayed_entry: bool
+    withheld_because: str | None  # why onset, detection and all that follows from them are not reported
+
+    def reports(self, name: str) -> bool:
+        return not (self.withheld_because and name.startswith(("onset_", "detection_")))
+
+    def times(self, cohort: Cohort) -> tuple[Floats, Floats]:
+        """The time of each visit and of each person's end, as age − origin."""
+        return cohort.time - cohort.birth[cohort.person] - self.origin, cohort.end - cohort.birth - self.origin
+
+
+def set_up(settings: NaturalHistorySettings, cohort: Cohort) -> tuple[NaturalHistorySetup, tuple[Parameter, ...]]:
+    """Check that the cohort can support the model, and centre the default priors on its controls."""
+    check_cohort(cohort)
+    scale = Scale.learn(cohort, _marker(settings, cohort))
+    values = scale.visit_values(cohort)
+    controls = values[~cohort.is_case_visit & ~np.isnan(values)]
+    if np.unique(controls).size < 3:
+        raise InputError(f"The model needs controls whose {scale.marker.name} varies, to learn its normal course.")
+    youngest = float((cohort.time - cohort.birth[cohort.person]).min())
+    if settings.origin is not None and settings.origin > youngest:
+        raise InputError(f"Time cannot start at age {settings.origin:g}: the youngest visit is at {youngest:.1f}.")
+    typical = float(controls.mean())
+    setup = NaturalHistorySetup(
+        model=settings.model,
+        scale=scale,
+        origin=min(USUAL_ORIGIN, youngest) if settings.origin is None else settings.origin,
+        centre=typical if settings.prior_set == "default" else 0,
+        staged=bool((cohort.stage != UNKNOWN_STAGE).any()),
+        oldest_age=np.ceil((cohort.end - cohort.birth).max()),
+        diagnosis_age=np.ceil(np.median((cohort.end - cohort.birth)[cohort.is_case])),
+        delayed_entry=settings.delayed_entry,
+        withheld_because=cohort.design.withheld_because,
+    )
+    return setup, parameters(MODELS[settings.model], setup.staged, settings.prior_set, settings.priors, typical)
+
+
+def check_cohort(cohort: Cohort) -> None:
+    """Refuse a cohort that no natural-history model can be fitted to."""
+    unknown = np.isnan(cohort.birth)
+    if unknown.all():
+        raise InputError("The cohort has no ages, and onset is modelled by age. Choose its age column (--age).")
+    if unknown.any():
+        raise InputError(f"Person {quoted(cohort.ids[unknown])} has no age. Fill it in, or remove the person.")
+    if not cohort.is_case.any():
+        raise InputError("The cohort has no cases, so it cannot show when disease starts or how it is found.")
+    if cohort.is_case.all():
+        raise InputError("The cohort has no controls, so it cannot show the marker's course without disease.")
+
+
+def _marker(settings: NaturalHistorySettings, cohort: Cohort) -> Marker:
+    if settings.marker is None and len(cohort.markers) > 1:
+        raise InputError(f"This model follows one marker. Choose one of {quoted(cohort.marker_names)} (--marker).")
+    marker = cohort.marker(settings.marker or cohort.marker_names[0])
+    if marker.falls or (cohort.results[:, cohort.position(marker.name)] < 0).any():
+        raise InputError(
+            f"This model needs a marker in the lab's units that is positive and rises with disease; “{marker.name}” "
+            f"{'falls' if marker.falls else 'has negative values'}. Choose another marker."
+        )
+    return Marker(name=marker.name, transform="log")
