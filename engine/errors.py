@@ -1,11 +1,27 @@
 """The errors that users are meant to read."""
 
-from collections.abc import Iterable
+import errno
+import logging
+import traceback
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 
 class InputError(Exception):
     """Data or settings that cannot be analysed. The message names the cause and the remedy."""
+
+
+def explain(error: Exception) -> str:
+    """What to tell the user. A fault of ours is logged by its type and place alone: its text might quote a patient."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full, so this was not saved. Nothing stored earlier is lost. Free some space and try again."
+    if isinstance(error, MemoryError):
+        return "This needs more memory than the machine has free. Try fewer people, markers or draws."
+    places = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("sojourn").error("Unexpected %s\n%s", type(error).__name__, places)
+    return f"Sojourn met an unexpected problem ({type(error).__name__}). Your data is safe; the log has the details."
 
 
 def some(items: Iterable[object], most: int = 5) -> str:
@@ -24,3 +40,12 @@ def quoted(items: Iterable[object], most: int = 5) -> str:
 def counted(number: int, one: str, many: str = "") -> str:
     """`1 visit`, `2,000 visits`."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def find_name(name: str, names: Sequence[str], noun: str) -> str:
+    """The one of `names` that is `name`: exactly, or else ignoring case and outer spaces."""
+    matches = [name] if name in names else [one for one in names if one.casefold() == name.strip().casefold()]
+    if len(matches) != 1:
+        choices = f"Choose one of {quoted(names, 20)}." if names else f"No column has the role of a {noun}."
+        raise InputError(f"There is no {noun} “{name}”. {choices}")
+    return matches[0]

@@ -72,11 +72,18 @@ def write_record(path: Path, record: Stored) -> None:
 
 
 def read_record(path: Path, kind: type[StoredType]) -> StoredType:
+    return parse_record(path.read_bytes(), kind, path.name)
+
+
+def parse_record(data: bytes, kind: type[StoredType], name: str) -> StoredType:
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(data)
         version = int(content["format"])
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path.name} is damaged, or was not written by Sojourn.") from None
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        raise InputError(f"{name} is damaged, or was not written by Sojourn.") from None
     if version > FORMAT:
-        raise InputError(f"{path.name} was written by a newer Sojourn (format {version}). Upgrade to open it.")
-    return kind.model_validate(content)
+        raise InputError(f"{name} was written by a newer Sojourn (format {version}). Upgrade to open it.")
+    try:
+        return kind.model_validate(content)
+    except InputError as error:
+        raise InputError(f"{name} is damaged, or is another kind of Sojourn file. {error}") from None

@@ -1,0 +1,58 @@
+"""The data folder of one installation: its workspaces, and the keys that open them."""
+
+import hashlib
+import secrets
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field
+
+from ..files import UNFINISHED, Stored, read_record, write_record
+from .store import Workspace
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(32)
+
+
+class Installation(Stored):
+    id: str = Field(default_factory=lambda: secrets.token_hex(4))
+    owner_key: str = Field(default_factory=new_key)  # opens the workspace of whoever starts the server
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    path: Path
+
+    @classmethod
+    def open(cls, path: Path | None = None) -> "DataFolder":
+        """The given folder, or the platform's usual one. Only this user may enter it."""
+        path = (path or user_data_path("sojourn")).absolute()
+        path.mkdir(parents=True, exist_ok=True)
+        path.chmod(0o700)
+        return cls(path)
+
+    @cached_property
+    def installation(self) -> Installation:
+        file = self.path / "installation.json"
+        if not file.exists():
+            write_record(file, Installation())
+        return read_record(file, Installation)
+
+    def workspace(self, key: str) -> Workspace:
+        """Named after a hash, so that a list of the folders gives away no key."""
+        return Workspace(self.path / "workspaces" / hashlib.sha256(key.encode()).hexdigest()[:32])
+
+    def workspaces(self) -> list[Workspace]:
+        return [Workspace(path) for path in sorted((self.path / "workspaces").glob("[0-9a-f]*"))]
+
+    def tidy(self) -> None:
+        """Remove what a crash left half-written or half-deleted. Only the holder of the folder's lock may do this."""
+        for path in list((self.path / "workspaces").rglob(UNFINISHED + "*")):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)

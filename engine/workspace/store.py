@@ -1,0 +1,125 @@
+"""One visitor's stored work."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from ..cohort.audit import Finding
+from ..cohort.build import Reading
+from ..cohort.data import Cohort
+from ..errors import InputError
+from ..files import new_folder, read_record, remove_folder, write_record
+from .records import Job, Manifest, StoredAudit, StoredCohort
+
+Kind = TypeVar("Kind", bound=Manifest)
+SOURCE = "source"  # the user's own file, in an upload or a cohort
+_MANIFEST = "manifest.json"
+_ID = re.compile(r"[0-9a-f]{16}")
+_ARRAYS = ("ids", "is_case", "end", "birth", "stage", "person", "time", "result_visit", "results")
+
+
+class NotFoundError(InputError):
+    """Said alike of what never existed, what was deleted, and what is someone else's."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Every read goes through here, and so reaches only this folder. It is created on the first write."""
+
+    path: Path
+
+    def folder(self, kind: type[Manifest], id: str | None) -> Path:
+        if not (isinstance(id, str) and _ID.fullmatch(id) and (self.path / kind.shelf / id / _MANIFEST).is_file()):
+            raise NotFoundError(f"This {kind.noun} is not here. It was deleted, or belongs to another browser.")
+        return self.path / kind.shelf / id
+
+    def get(self, kind: type[Kind], id: str | None) -> Kind:
+        return read_record(self.folder(kind, id) / _MANIFEST, kind)
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        """The newest first. One that cannot be read is left out, so that it cannot hide the rest."""
+        found = []
+        for folder in (self.path / kind.shelf).glob("[0-9a-f]*"):
+            try:
+                found.append(self.get(kind, folder.name))
+            except (InputError, FileNotFoundError):
+                continue
+        return sorted(found, key=lambda manifest: manifest.created, reverse=True)
+
+    @contextmanager
+    def adding(self, manifest: Manifest) -> Iterator[Path]:
+        """A folder to put the thing's files in. The thing exists once the block ends, and not before."""
+        with new_folder(self.path / manifest.shelf / manifest.id) as folder:
+            yield folder
+            write_record(folder / _MANIFEST, manifest)
+
+    def add(self, manifest: Kind) -> Kind:
+        with self.adding(manifest):
+            return manifest
+
+    def update(self, manifest: Kind) -> Kind:
+        write_record(self.folder(type(manifest), manifest.id) / _MANIFEST, manifest)
+        return manifest
+
+    def delete(self, kind: type[Manifest], id: str) -> None:
+        """For good. A cohort takes its fits with it."""
+        folder = self.folder(kind, id)
+        if kind is StoredCohort:
+            for job in self.jobs_of(id):
+                self.delete(Job, job.id)
+        remove_folder(folder)
+
+    def jobs_of(self, cohort_id: str) -> list[Job]:
+        return [job for job in self.all(Job) if job.cohort_id == cohort_id]
+
+    @property
+    def holds_work(self) -> bool:
+        return any(self.path.glob(f"*/*/{_MANIFEST}"))
+
+    @property
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.path.rglob("*") if file.is_file())
+
+    def add_cohort(self, name: str, reading: Reading, source: Path | bytes, simulated: bool = False) -> StoredCohort:
+        cohort = reading.cohort
+        manifest = StoredCohort(
+            name=name,
+            simulated=simulated,
+            columns=reading.columns,
+            markers=cohort.markers,
+            design=cohort.design,
+            has_outcomes=cohort.has_outcomes,
+            time_unit=cohort.time_unit,
+            covariates=tuple(cohort.covariates),
+            counts=cohort.counts,
+        )
+        with self.adding(manifest) as folder:
+            arrays = {name: getattr(cohort, name) for name in _ARRAYS}
+            np.savez(folder / "cohort.npz", *cohort.covariates.values(), allow_pickle=False, **arrays)
+            write_record(folder / "audit.json", StoredAudit(findings=reading.findings))
+            if isinstance(source, bytes):
+                (folder / SOURCE).write_bytes(source)
+            else:
+                shutil.copyfile(source, folder / SOURCE)
+        return manifest
+
+    def cohort(self, id: str) -> Cohort:
+        manifest = self.get(StoredCohort, id)
+        with np.load(self.folder(StoredCohort, id) / "cohort.npz", allow_pickle=False) as arrays:
+            return Cohort(
+                markers=manifest.markers,
+                design=manifest.design,
+                has_outcomes=manifest.has_outcomes,
+                time_unit=manifest.time_unit,
+                covariates={name: arrays[f"arr_{i}"] for i, name in enumerate(manifest.covariates)},
+                **{name: arrays[name] for name in _ARRAYS},
+            )
+
+    def findings(self, id: str) -> tuple[Finding, ...]:
+        return read_record(self.folder(StoredCohort, id) / "audit.json", StoredAudit).findings
