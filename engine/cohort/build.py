@@ -14,11 +14,10 @@ from . import cells
 from .audit import Audit, Finding
 from .cells import Column
 from .columns import Columns
-from .data import Cohort, Design, Marker
-from .people import CASE, OLDEST_AGE, OTHER, People, births, fill_ledger, stages, status_codes, turns_case_on_last_row
+from .data import UNITS_PER_YEAR, Cohort, Design, Marker
+from .people import CASE, CONTROL, OLDEST_AGE, OTHER, People, births, fill_ledger, stages, status_codes, turns_case_on_last_row
 from .table import Table
 
-UNITS_PER_YEAR = {"days": cells.DAYS_PER_YEAR, "months": 12.0, "years": 1.0}
 
 
 @dataclass(frozen=True)
@@ -76,6 +75,8 @@ class _Builder:
         cohort = Cohort(
             markers=markers,
             design=design,
+            has_outcomes=self.columns.status is not None,
+            time_unit=None if cells.holds_dates(self.column(self.columns.time)) else self.columns.time_unit or "years",
             ids=self.people.ids[kept],
             is_case=is_case[kept],
             end=end[kept],
@@ -117,11 +118,13 @@ class _Builder:
     def outcomes(self) -> tuple[Bools, Floats]:
         """Each person's status and end. Sets aside the rows that these rule out."""
         people, columns, of_row = self.people, self.columns, self.people.of_row
-        codes = status_codes(self.column(columns.status), columns.case, columns.control)
+        codes = np.full(len(of_row), CONTROL)
+        if columns.status:
+            codes = status_codes(self.column(columns.status), columns.case, columns.control)
         if turns_case_on_last_row(people, codes, self.time):
             status, end = people.reduce(codes, "max"), people.reduce(self.row_end, "max")
         else:
-            status = people.constant(codes, self.column(columns.status))
+            status = people.constant(codes, self.column(columns.status or columns.id))
             end = people.constant(self.row_end, self.column(columns.end or columns.time))
         is_case = status == CASE
         if columns.diagnosis_at_zero:

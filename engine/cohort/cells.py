@@ -10,12 +10,12 @@ import pandas as pd
 
 from ..arrays import Bools, Floats
 from ..errors import InputError, some
+from .data import DAYS_PER_YEAR
 
 Column: TypeAlias = "pd.Series[str]"
 DateOrder = Literal["dmy", "mdy"]
 DecimalMark = Literal["point", "comma"]
 
-DAYS_PER_YEAR = 365.25
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "--", "–", "—", "?"})
 
 _NUMBER = {

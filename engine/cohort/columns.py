@@ -1,15 +1,13 @@
 """Which column of a table plays which role."""
 
 from collections import Counter
-from typing import Literal
 
 from ..errors import InputError, quoted
 from ..record import Record
 from .cells import DateOrder, DecimalMark
-from .data import Transform
+from .data import TimeUnit, Transform
 from .table import Table
 
-TimeUnit = Literal["days", "months", "years"]
 MAX_MARKERS = 50
 SINGLE_ROLES = ("id", "time", "status", "end", "age", "stage", "sex")
 
@@ -20,6 +18,7 @@ class Columns(Record):
     id: str | None = None
     time: str | None = None
     status: str | None = None
+    no_outcomes: bool = False  # new patients, to whom a frozen rule is to be applied
     markers: tuple[str, ...] = ()
     end: str | None = None
     diagnosis_at_zero: bool = False
@@ -54,7 +53,7 @@ class Columns(Record):
             "markers": "holds a marker (--marker)",
         }
         for role, purpose in needed.items():
-            if not getattr(self, role):
+            if not getattr(self, role) and not (role == "status" and self.no_outcomes):
                 raise InputError(f"Choose the column that {purpose}.")
         if self.end and self.diagnosis_at_zero:
             raise InputError("Choose either an end column or times that count from diagnosis, not both.")

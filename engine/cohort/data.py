@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from ..arrays import Bools, Floats, Ints, Texts
-from ..errors import InputError, quoted
+from ..errors import InputError, find_name
 from ..record import Record
 
 Transform = Literal["none", "log", "boxcox"]
+TimeUnit = Literal["days", "months", "years"]
+DAYS_PER_YEAR = 365.25
+UNITS_PER_YEAR: dict[TimeUnit, float] = {"days": DAYS_PER_YEAR, "months": 12.0, "years": 1.0}
 UNKNOWN_STAGE, LOCALIZED, METASTATIC = 0, 1, 2
 
 
@@ -60,6 +63,8 @@ class Cohort:
 
     markers: tuple[Marker, ...]
     design: Design
+    has_outcomes: bool  # False for new patients, none of whom is marked as a case
+    time_unit: TimeUnit | None  # of the file; None if it had dates, and then time counts from 1970
     # One entry per person:
     ids: Texts
     is_case: Bools
@@ -98,15 +103,28 @@ class Cohort:
         return np.searchsorted(self.person, np.arange(len(self.ids) + 1))
 
     def position(self, marker: str) -> int:
-        if marker not in self.marker_names:
-            raise InputError(f"This cohort has no marker “{marker}”. It has {quoted(self.marker_names, 10)}.")
-        return self.marker_names.index(marker)
+        return self.marker_names.index(find_name(marker, self.marker_names, "marker"))
+
+    def covariate(self, name: str) -> NDArray[Any]:
+        return self.covariates[find_name(name, list(self.covariates), "covariate")]
+
+    def as_written(self, time: Floats) -> NDArray[Any]:
+        """Times as the file gave them: dates, or numbers in its unit."""
+        if self.time_unit is None:
+            return np.round(time * DAYS_PER_YEAR).astype("datetime64[D]").astype(str)
+        return np.round(time * UNITS_PER_YEAR[self.time_unit], 9)
+
+    def require_outcomes(self) -> None:
+        if not self.has_outcomes:
+            raise InputError("This cohort has no outcomes, so nothing can be learned from it. Apply a frozen rule to it.")
 
     def marker(self, name: str) -> Marker:
         return self.markers[self.position(name)]
 
     def subset(self, people: Bools) -> "Cohort":
         """The cohort of the chosen people."""
+        if people.all():
+            return self
         visits = people[self.person]
         rows = visits[self.result_visit]
         return replace(

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..arrays import Floats
 from . import cells
-from .columns import MAX_MARKERS, SINGLE_ROLES, Columns, TimeUnit
+from .columns import MAX_MARKERS, SINGLE_ROLES, Columns
+from .data import UNITS_PER_YEAR, TimeUnit
 from .people import AGE_SLACK_YEARS, CASE, STAGE_WORDS, STATUS_WORDS, word
 from .table import Table
 
@@ -141,7 +142,7 @@ class _Guesser:
     def advances_with_time(self, name: str) -> bool:
         if not self.roles.time:
             return False
-        per_year = {"months": 12, "years": 1}.get(str(self.roles.time_unit), cells.DAYS_PER_YEAR)
+        per_year = UNITS_PER_YEAR[self.roles.time_unit or "days"]
         birth = self.by_person(self.values(self.roles.time) / per_year - self.values(name))
         return not (birth.max() - birth.min() > AGE_SLACK_YEARS).any()
 

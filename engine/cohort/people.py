@@ -61,7 +61,7 @@ class People:
 def fill_ledger(ids: Column, personal: list[Column], has_result: Bools) -> Column:
     """Carry an ID down over the rows on which it and all the other per-person cells are blank."""
     blank = (ids == "").to_numpy()
-    continues = blank & np.all([column == "" for column in personal], axis=0)
+    continues = blank & np.all([column == "" for column in personal], axis=0) & bool(personal)
     filled = ids.mask(continues).ffill().fillna("")
     orphans = (filled == "").to_numpy() & has_result
     if orphans.any():

@@ -44,6 +44,14 @@ class Scale(Record):
     def sign(self) -> float:
         return -1.0 if self.marker.falls else 1.0
 
+    def textbook(self) -> tuple[float, float]:
+        """The factor and the offset that turn this scale into the plain log or Box-Cox of the lab value."""
+        return self.sign * self.unit**self.power, float(special.boxcox(self.unit, self.power))
+
+    def describe(self) -> str:
+        names = {"none": "as it is", "log": "natural log", "boxcox": f"Box-Cox, λ = {self.power:.2f}"}
+        return names[self.marker.transform] + ", falling" * self.marker.falls
+
     def forward(self, lab: Floats) -> Floats:
         if self.marker.transform == "none":
             return self.sign * lab

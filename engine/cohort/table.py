@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from ..errors import InputError, quoted, some
+from ..errors import InputError, find_name, some
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 2_000_000
@@ -32,13 +32,7 @@ class Table:
         return list(self.cells.columns)
 
     def find(self, name: str) -> str:
-        """The column called `name`: exactly, or else ignoring case and outer spaces."""
-        if name in self.names:
-            return name
-        matches = [column for column in self.names if column.casefold() == name.strip().casefold()]
-        if len(matches) != 1:
-            raise InputError(f"There is no column “{name}”. Choose one of {quoted(self.names, 20)}.")
-        return matches[0]
+        return find_name(name, self.names, "column")
 
 
 def read_file(path: Path) -> Table:

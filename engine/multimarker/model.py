@@ -78,22 +78,30 @@ class MultimarkerSetup(Record):
     def vectors(self, draws: Mapping[str, Floats]) -> Floats:
         """Named draws as (draws, slots), laid out as the kernels read them."""
         columns = [draws[f"{name}[{marker}]"] for marker in self.markers for name in PER_MARKER]
-        return np.column_stack([*columns, *(draws.get(name, np.zeros(len(columns[0]))) for name in FIELD)])
+        return np.column_stack([*columns, *(draws.get(name, np.zeros(len(columns[0]))) for name in FIELD)]) * self.signs
+
+    @property
+    def signs(self) -> Floats:
+        """For each slot: the kernels see a falling marker upside down, but users see its baseline as it is."""
+        signs = np.ones(len(self.scales) * WIDTH + len(FIELD))
+        signs[BASELINE : -len(FIELD) : WIDTH] = [scale.sign for scale in self.scales]
+        return signs
 
 
 def set_up(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSetup, tuple[Parameter, ...]]:
     """Check that the cohort can support the model, and scale the default priors to its controls."""
+    cohort.require_outcomes()
     names = settings.markers or cohort.marker_names
     if len(names) > MOST_MARKERS:
         raise InputError(f"The multi-marker model takes up to {MOST_MARKERS} markers, not {len(names)}. Choose fewer.")
     scales = tuple(Scale.learn(cohort, cohort.marker(name)) for name in names)
     setup = MultimarkerSetup(scales=scales, max_lead=settings.max_lead, horizon=settings.horizon)
     defaults = []
-    for name, values in zip(names, setup.values(cohort), strict=True):
+    for name, scale, values in zip(setup.markers, scales, setup.values(cohort), strict=True):
         _require_cases(cohort, values, name, settings.max_lead)
         controls = ~cohort.is_case_visit & ~np.isnan(values)
         (mean,), between, within = fit_reml(values[controls], np.empty((controls.sum(), 0)), cohort.person[controls], name)
-        defaults += _parameters(PER_MARKER, _marker_priors(mean, between, within, settings.max_lead), name)
+        defaults += _parameters(PER_MARKER, _marker_priors(scale.sign * mean, between, within, settings.max_lead), name)
     defaults += _parameters(FIELD, _field_priors(len(names)), None)
     families = {name: [family] for name, (_, family) in (PER_MARKER | FIELD).items()}
     return setup, change_priors(defaults, settings.priors, families)

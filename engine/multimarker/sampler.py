@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..cohort.data import Cohort
 from ..mcmc.chains import WARMUP_DRAWS
 from ..mcmc.priors import Parameter
-from ..mcmc.walk import new_walks, prior_table
+from ..mcmc.walk import FIRST, new_walks, prior_table
 from . import sweep
 from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_MEAN, WIDTH, WITHIN, MultimarkerSetup
 
@@ -19,11 +19,14 @@ SWEEPS_PER_DRAW = 6
 class MultimarkerSampler:
     parameters: tuple[Parameter, ...]
     data: sweep.Data
+    signs: Floats
 
     @classmethod
     def of(cls, setup: MultimarkerSetup, parameters: tuple[Parameter, ...], cohort: Cohort) -> "MultimarkerSampler":
-        priors = prior_table(parameters, range(len(parameters)), len(setup.scales) * WIDTH + 2)
-        return cls(parameters, _pack(cohort, setup.values(cohort), priors, setup.max_lead))
+        priors = prior_table(parameters, range(len(parameters)), len(setup.signs))
+        priors[:, FIRST] *= setup.signs
+        data = _pack(cohort, setup.values(cohort), priors, setup.max_lead)
+        return cls(parameters, data, setup.signs[: len(parameters)])
 
     @property
     def seconds_per_draw(self) -> float:
@@ -61,7 +64,7 @@ class MultimarkerSampler:
     def advance(self, state: sweep.State, rng: np.random.Generator, done: int, count: int) -> Floats:
         draws = np.empty((count, len(self.parameters)))
         sweep.run(rng, self.data, state, done, WARMUP_DRAWS, SWEEPS_PER_DRAW, draws)
-        return draws
+        return draws * self.signs
 
 
 def _pack(cohort: Cohort, values: Floats, priors: Floats, max_lead: float) -> sweep.Data:

@@ -21,11 +21,13 @@ _CDF_POINTS = 257
 class BayesRule(Record):
     kind: Literal["bayes"] = "bayes"
     setup: MultimarkerSetup
+    converged: bool
     draws: tuple[tuple[float, ...], ...]  # of the population parameters, over which each likelihood is averaged
 
     @classmethod
     def of(cls, setup: MultimarkerSetup, posterior: Posterior) -> "BayesRule":
-        return cls(setup=setup, draws=setup.vectors(posterior.spread(SCORING_DRAWS)).tolist())
+        draws = setup.vectors(posterior.spread(SCORING_DRAWS))
+        return cls(setup=setup, converged=posterior.converged, draws=draws.tolist())
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         """Each visit's log likelihood ratio of "diagnosed within the horizon" against "cancer-free"."""
@@ -36,6 +38,10 @@ class BayesRule(Record):
             visits = slice(first[start], first[stop])
             tasks.append((model, first[start : stop + 1] - first[start], cohort.time[visits], values[:, visits].copy()))
         return np.concatenate(runner.map(_score_people, tasks, "Scoring visits"))
+
+    def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:
+        """No marker has a threshold of its own."""
+        return {}
 
     def _model(self) -> integrate.Model:
         theta, max_lead = np.array(self.draws), self.setup.max_lead

@@ -76,6 +76,7 @@ def set_up(settings: NaturalHistorySettings, cohort: Cohort) -> tuple[NaturalHis
 
 def check_cohort(cohort: Cohort) -> None:
     """Refuse a cohort that no natural-history model can be fitted to."""
+    cohort.require_outcomes()
     unknown = np.isnan(cohort.birth)
     if unknown.all():
         raise InputError("The cohort has no ages, and onset is modelled by age. Choose its age column (--age).")

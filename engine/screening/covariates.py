@@ -1,10 +1,8 @@
 """Covariates as columns of numbers."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..cohort.data import Cohort
@@ -22,7 +20,7 @@ class Covariate(Record):
 
     @classmethod
     def learn(cls, cohort: Cohort, name: str) -> "Covariate":
-        values = _values(cohort, name)
+        values = cohort.covariate(name)
         if values.dtype.kind == "f":
             return cls(name=name)
         groups = np.unique(values[~cohort.is_case_visit & (values != "")])
@@ -39,7 +37,7 @@ class Covariate(Record):
 
     def columns(self, cohort: Cohort) -> Floats:
         """NaN where the value is missing, or is a group that no training control was in."""
-        values = _values(cohort, self.name)
+        values = cohort.covariate(self.name)
         if (values.dtype.kind == "f") != (self.groups is None):
             raise InputError(f"Covariate “{self.name}” is a number in one cohort and text in the other. Code it alike.")
         if self.groups is None:
@@ -50,9 +48,3 @@ class Covariate(Record):
 
 def design_matrix(cohort: Cohort, covariates: Sequence[Covariate]) -> Floats:
     return np.hstack([np.empty((len(cohort.time), 0)), *(covariate.columns(cohort) for covariate in covariates)])
-
-
-def _values(cohort: Cohort, name: str) -> NDArray[Any]:
-    if name not in cohort.covariates:
-        raise InputError(f"This cohort has no covariate “{name}”. Give that column the role of a covariate.")
-    return cohort.covariates[name]

@@ -50,6 +50,12 @@ class Point(NamedTuple):
         return self.detected / self.cases if self.cases else math.nan
 
 
+def check_fpr(fpr: float) -> float:
+    if not 0 < fpr < 1:
+        raise InputError(f"The false-positive rate is {fpr:g}. Give a fraction between 0 and 1, such as 0.1.")
+    return fpr
+
+
 def allowed_positives(fpr: Floats | float, visits: Floats | float) -> Floats:
     """The most control visits that may be positive. The nudge keeps 0.29 × 100 from rounding down to 28."""
     return np.floor(np.asarray(fpr) * visits + 1e-9)
@@ -117,6 +123,9 @@ class Evaluation:
         """What pure noise detects: a case with k visits has k chances, so this lies above the diagonal."""
         looks, cases = self._looks()
         return (1 - (1 - fprs[:, None]) ** looks) @ cases / (len(self.best) or math.nan)
+
+    def chance_at(self, fpr: float) -> float:
+        return float(self.chance_sensitivity(np.array([fpr]))[0])
 
     @property
     def chance_auc(self) -> float:

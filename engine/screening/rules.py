@@ -23,6 +23,13 @@ from .reml import fit_reml
 
 RuleKind = Literal["fixed", "peb", "peb-panel", "peb-score", "bayes"]
 SINGLE_MARKER_KINDS = ("fixed", "peb")
+LABELS: dict[RuleKind, str] = {
+    "fixed": "Fixed threshold",
+    "peb": "PEB",
+    "peb-panel": "PEB panel",
+    "peb-score": "PEB on a combined score",
+    "bayes": "Bayesian rule",
+}
 RIDGE = 1.0  # the penalty on the standardised markers' logistic coefficients: a standard normal prior
 
 
@@ -40,6 +47,10 @@ class RuleSettings(Record):
     tuning: Tuning = Tuning()
     model: MultimarkerSettings = MultimarkerSettings()  # for `bayes`
 
+    @property
+    def label(self) -> str:
+        return LABELS[self.kind] + (f" on {self.markers[0]}" if self.kind in SINGLE_MARKER_KINDS else "")
+
 
 class FixedRule(Record):
     kind: Literal["fixed"] = "fixed"
@@ -47,6 +58,9 @@ class FixedRule(Record):
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         return self.scale.sign * self.scale.lab_values(cohort)
+
+    def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:
+        return {self.scale.marker.name: np.full(len(cohort.time), self.scale.sign * cutoff)}
 
 
 class Baseline(Record):
@@ -73,6 +87,16 @@ class Baseline(Record):
             variances=Variances(between=between, within=within),
         )
 
+    def parameters(self) -> dict[str, float]:
+        """On the textbook scale of a single marker: `mean`, `between`, `within` and a slope for each covariate."""
+        factor, offset = self.scales[0].textbook() if self.weights == (1,) else (1, 0)
+        labels = [f"slope[{label}]" for covariate in self.covariates for label in covariate.labels]
+        return {
+            "mean": factor * self.coefficients[0] + offset,
+            "between": factor**2 * self.variances.between,
+            "within": factor**2 * self.variances.within,
+        } | {label: factor * slope for label, slope in zip(labels, self.coefficients[1:], strict=True)}
+
     def expect(self, cohort: Cohort, tuning: Tuning) -> tuple[Floats, Expectation]:
         """Each visit's value, and what was expected of it."""
         values = _weighted_sum(cohort, self.scales, self.weights)
@@ -93,6 +117,15 @@ class PebRule(Record):
         scores: Floats = np.fmax.reduce([expectation.score(values) for values, expectation in expected])
         return scores.round(10)  # so that rounding error does not break a tie
 
+    def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:
+        """For each marker that is judged alone, the lab value past which each visit is flagged."""
+        limits = {}
+        for baseline in self.baselines:
+            if baseline.weights == (1,):
+                (scale,), (_, expected) = baseline.scales, baseline.expect(cohort, self.tuning)
+                limits[scale.marker.name] = scale.back(expected.mean + cutoff * expected.sd)
+        return limits
+
 
 Rule = Annotated[FixedRule | PebRule | BayesRule, Field(discriminator="kind")]
 
@@ -107,9 +140,14 @@ def each_rule(kinds: Sequence[RuleKind], markers: Sequence[str], **shared: objec
 
 
 def fit_rule(settings: RuleSettings, cohort: Cohort, runner: Runner = HERE) -> Rule:
+    cohort.require_outcomes()
     if cohort.is_case.all():
         raise InputError("The cohort has no controls. Normal values and false positives are learned from controls.")
     return _FITTERS[settings.kind](settings, cohort, runner)
+
+
+def tuned(rule: Rule, tuning: Tuning) -> Rule:
+    return rule.model_copy(update={"tuning": tuning}) if isinstance(rule, PebRule) else rule
 
 
 def _scales(settings: RuleSettings, cohort: Cohort) -> list[Scale]:

@@ -1,6 +1,7 @@
 """Fit a rule on some people and score others: cross-validation, or a second cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,23 @@ from ..cohort.data import Cohort
 from ..errors import InputError, counted
 from ..record import Record
 from ..running import HERE, Runner
-from .rules import PebRule, Rule, RuleSettings, Tuning, fit_rule
+from .evaluate import cutoffs
+from .rules import Rule, RuleSettings, Tuning, fit_rule, tuned
 
 
 class Folds(Record):
     count: int = Field(10, ge=1, le=100, title="Folds")  # 1 fits and evaluates on everyone
     seed: int = Field(1, ge=0)
 
+    def describe(self) -> str:
+        return f"{self.count}-fold cross-validation" if self.count > 1 else "fitted and evaluated on the same people"
+
     def assign(self, cohort: Cohort) -> Ints:
         """Each person's fold. Cases and controls are dealt out separately, so every fold has its share of both."""
-        for group, noun in ((cohort.is_case, "case"), (~cohort.is_case, "control")):
+        cohort.require_outcomes()
+        for group, noun in ((~cohort.is_case, "control"), (cohort.is_case, "case")):
+            if not group.any():
+                raise InputError(f"The cohort has no {noun}s, and cross-validation needs both cases and controls.")
             if group.sum() < self.count:
                 raise InputError(
                     f"The cohort has {counted(int(group.sum()), noun)}, too few for {self.count} folds. "
@@ -33,37 +41,80 @@ class Folds(Record):
 
 
 class Part(NamedTuple):
-    """A fitted rule, and the people that it is judged on."""
+    """Who trains a rule, and who it is then judged on."""
 
-    rule: Rule
-    people: Cohort
-    visits: Bools  # where they are in the evaluated cohort
+    training: Bools  # people of the split's cohort
+    judged: Cohort
+    visits: Bools  # where the judged people's visits are in the evaluated cohort
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    cohort: Cohort
+    evaluated: Cohort
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def of(cls, cohort: Cohort, check: Folds | Cohort) -> "Split":
+        if isinstance(check, Cohort) or check.count == 1:
+            evaluated = check if isinstance(check, Cohort) else cohort
+            evaluated.require_outcomes()
+            everyone = np.ones(len(cohort.ids), dtype=bool)
+            return cls(cohort, evaluated, (Part(everyone, evaluated, np.ones(len(evaluated.time), dtype=bool)),))
+        held_out = check.assign(cohort) == np.arange(check.count)[:, None]
+        return cls(cohort, cohort, tuple(Part(~one, cohort.subset(one), one[cohort.person]) for one in held_out))
+
+    def trial(self, settings: RuleSettings, runner: Runner = HERE) -> "Trial":
+        """Everything that the rule learns, its scale included, is learned from each part's training people alone."""
+        count, rules = len(self.parts), []
+        for f, part in enumerate(self.parts):
+            step = runner.part(f / count, (f + 1) / count, f"Fold {f + 1} of {count}: " * (count > 1))
+            rules.append(fit_rule(settings, self.cohort.subset(part.training), step))
+        return Trial(settings, self, tuple(rules), runner)
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    settings: RuleSettings
-    evaluated: Cohort
-    parts: tuple[Part, ...]
+    """One rule, fitted once for each part of a split."""
 
-    def scores(self, tuning: Tuning | None = None, runner: Runner = HERE) -> Floats:
-        """A score for each evaluated visit, pooled over the parts. `tuning` replaces a PEB rule's own."""
-        scores = np.empty(len(self.evaluated.time))
-        for rule, people, visits in self.parts:
-            tuned = rule.model_copy(update={"tuning": tuning}) if tuning and isinstance(rule, PebRule) else rule
-            scores[visits] = tuned.score(people, runner)
+    settings: RuleSettings
+    split: Split
+    rules: tuple[Rule, ...]
+    runner: Runner = HERE
+
+    def with_tuning(self, tuning: Tuning) -> "Trial":
+        rules = tuple(tuned(rule, tuning) for rule in self.rules)
+        return replace(self, settings=self.settings.replace(tuning=tuning), rules=rules)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """A score for each evaluated visit, pooled over the parts."""
+        scores = np.empty(len(self.split.evaluated.time))
+        for rule, part in zip(self.rules, self.split.parts, strict=True):
+            scores[part.visits] = rule.score(part.judged, self.runner)
         return scores
 
+    @cached_property
+    def training_scores(self) -> list[Floats]:
+        """For each part, the sorted scores of its training controls."""
+        controls = self.split.cohort.subset(~self.split.cohort.is_case)
+        chosen = []
+        for rule, part in zip(self.rules, self.split.parts, strict=True):
+            scores = rule.score(controls, self.runner)[part.training[~self.split.cohort.is_case][controls.person]]
+            chosen.append(np.sort(scores[~np.isnan(scores)]))
+        return chosen
 
-def run_trial(settings: RuleSettings, cohort: Cohort, check: Folds | Cohort, runner: Runner = HERE) -> Trial:
-    """Everything that the rule learns, its scale included, is learned from the training people alone."""
-    if isinstance(check, Cohort) or check.count == 1:
-        evaluated = check if isinstance(check, Cohort) else cohort
-        part = Part(fit_rule(settings, cohort, runner), evaluated, np.ones(len(evaluated.time), dtype=bool))
-        return Trial(settings, evaluated, (part,))
-    fold, parts = check.assign(cohort), []
-    for f in range(check.count):
-        step = runner.part(f / check.count, (f + 1) / check.count, f"Fold {f + 1} of {check.count}: ")
-        rule = fit_rule(settings, cohort.subset(fold != f), step)
-        parts.append(Part(rule, cohort.subset(fold == f), (fold == f)[cohort.person]))
-    return Trial(settings, cohort, tuple(parts))
+    def locked_flags(self, fpr: float) -> Bools:
+        """Which visits are positive when each part's cut-off comes from its own training controls."""
+        flags = np.empty(len(self.scores), dtype=bool)
+        for training, part in zip(self.training_scores, self.split.parts, strict=True):
+            flags[part.visits] = self.scores[part.visits] > cutoffs(training, fpr)
+        return flags
+
+    def thresholds(self, cutoff: float) -> dict[str, Floats]:
+        """For each marker that has one, every evaluated visit's threshold in the lab's units."""
+        pooled: dict[str, Floats] = {}
+        for rule, part in zip(self.rules, self.split.parts, strict=True):
+            for marker, limits in rule.thresholds(part.judged, cutoff).items():
+                pooled.setdefault(marker, np.empty(len(part.visits)))[part.visits] = limits
+        return pooled

@@ -1,0 +1,32 @@
+"""Sojourn's entry point: `python app.py` serves the dashboard, and `python app.py --help` lists the other commands."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from engine.cli.parser import execute, new_parser
+
+
+def _serve(arguments: Namespace) -> None:
+    from components.server import serve  # here, because workers and the other commands have no use for Dash
+
+    serve(arguments.host, arguments.port, arguments.data_dir, arguments.public_url, not arguments.no_browser)
+
+
+def main() -> None:
+    parser, commands = new_parser()
+    serve = commands.add_parser("serve", help="open the dashboard (the default)", description="Open the dashboard.")
+    serve.add_argument("--host", default="127.0.0.1", metavar="H", help="the address to listen on (this machine only)")
+    serve.add_argument("--port", type=int, default=8050, metavar="P", help="0 takes any free port (8050)")
+    serve.add_argument("--data-dir", type=Path, metavar="DIR", help="where cohorts and fits are kept")
+    serve.add_argument("--no-browser", action="store_true", help="print the link without opening it")
+    serve.add_argument("--public-url", metavar="URL", help="the address at which other machines reach this server")
+    serve.set_defaults(run=_serve)
+    words = sys.argv[1:]
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words = ["serve", *words]
+    sys.exit(execute(parser, words))
+
+
+if __name__ == "__main__":
+    main()

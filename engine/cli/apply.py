@@ -1,0 +1,33 @@
+"""sojourn apply"""
+
+from argparse import Namespace
+from typing import Any
+
+from ..export import csv_bytes
+from ..files import read_record
+from ..screening.evaluate import WINDOWS, Evaluation
+from ..screening.frozen import FrozenRule
+from ..screening.outcomes import Outcomes
+from ..words import percent
+from .options import read_cohort
+from .output import runner, show, table
+
+
+def run(arguments: Namespace) -> None:
+    frozen = read_record(arguments.rule, FrozenRule)
+    settings = frozen.settings
+    cohort = read_cohort(arguments, no_outcomes=True, markers=settings.markers, covariates=settings.covariates).cohort
+    with runner() as running:
+        visits = frozen.apply(cohort, running)
+    if arguments.out:
+        arguments.out.write_bytes(csv_bytes(visits))
+    content: dict[str, Any] = {"visits": int(visits["flag"].count()), "flagged": int(visits["flag"].sum())}
+    paragraphs = [frozen.describe(), f"It flags {content['flagged']:,} of {content['visits']:,} scored visits."]
+    if cohort.has_outcomes and not cohort.is_case.all():
+        scores = visits["score"].to_numpy()
+        found = {name: Outcomes(Evaluation(cohort, scores, one), scores > frozen.cutoff) for name, one in WINDOWS.items()}
+        content["fpr"] = found["any"].fpr
+        content["windows"] = {name: {"detected": one.detected, "cases": len(one.evaluation.cases)} for name, one in found.items()}
+        counts = [f"{window['detected']}/{window['cases']}" for window in content["windows"].values()]
+        paragraphs.append(table(["FPR", *WINDOWS], [[percent(content["fpr"], 1), *counts]], 0))
+    show(arguments, content, *paragraphs)

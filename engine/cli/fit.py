@@ -1,0 +1,43 @@
+"""sojourn fit"""
+
+from argparse import Namespace
+
+from ..fits import FitSettings, run_fit, save_fit
+from ..natural_history.setup import NaturalHistorySetup
+from ..words import NOT_CONVERGED, figure
+from . import models
+from .options import read_cohort
+from .output import note, runner, show, table
+
+
+def run(arguments: Namespace) -> None:
+    settings: FitSettings = (
+        models.multimarker(arguments)
+        if arguments.command == "multimarker"
+        else models.natural_history(arguments, arguments.model)
+    )
+    cohort = read_cohort(arguments).cohort
+    arguments.out.mkdir(parents=True, exist_ok=True)  # so that a bad path is found before the wait
+    with runner() as running:
+        fit = run_fit(settings, cohort, running)
+    save_fit(fit, arguments.out)
+    posterior = fit.posterior
+    summaries = dict(zip(posterior.keys, posterior.summaries, strict=True))
+    content = {
+        "converged": posterior.converged,
+        "sampling_cpu_seconds": posterior.cpu_seconds,
+        "parameters": {key: summary.model_dump() for key, summary in summaries.items()},
+    }
+    if isinstance(fit.setup, NaturalHistorySetup) and fit.setup.withheld_because:
+        content["withheld"] = f"Onset and detection are withheld, because {fit.setup.withheld_because} (--design)."
+        note(str(content["withheld"]))
+    rows = [
+        [key, *map(figure, (one.mean, one.sd, one.low, one.high)), f"{one.rhat or float('nan'):.3f}", f"{one.ess or 0:.0f}"]
+        for key, one in summaries.items()
+    ]
+    show(
+        arguments,
+        content,
+        table(["Parameter", "Mean", "SD", "2.5%", "97.5%", "R-hat", "ESS"], rows),
+        f"{'Converged.' if posterior.converged else NOT_CONVERGED} The draws are in {arguments.out / 'draws.csv'}.",
+    )

@@ -1,0 +1,176 @@
+"""The command line's names. Nothing heavy is imported here, so `--help` and mistakes answer at once."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn, TypeAlias
+
+from .. import __version__
+from ..errors import InputError, explain
+
+Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+RULES = ("fixed", "peb", "peb-panel", "peb-score", "bayes")
+MODELS = ("M0", "M7.1")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"Error: {message}. See `{self.prog} --help`.\n")
+
+
+def new_parser() -> tuple[Parser, Commands]:
+    """The parser with all the analysis commands, and the place to add more."""
+    parser = Parser(prog="sojourn", description="Find cancer early from repeated blood markers.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _cohort(_command(commands, "check", "read a cohort, and show its audit"))
+    _threshold(_command(commands, "threshold", "one patient's personal threshold"))
+    _screen(_command(commands, "screen", "compare screening rules on a cohort"))
+    _freeze(_command(commands, "freeze", "fit a rule and save it, for use on other people"))
+    _apply(_command(commands, "apply", "score a cohort, or new patients, with a frozen rule"))
+    _fit(commands.add_parser("fit", help="fit a Bayesian model").add_subparsers(metavar="MODEL", required=True))
+    _overdiagnosis(_command(commands, "overdiagnosis", "sensitivity, specificity and overdiagnosis of one screen"))
+    _workspaces(_command(commands, "workspaces", "list or delete the dashboard's workspaces"))
+    return parser, commands
+
+
+def execute(parser: Parser, words: list[str]) -> int:
+    """Run a command, and return its exit code: 2 for bad input."""
+    arguments = parser.parse_args(words)
+    try:
+        arguments.run(arguments)
+    except (InputError, MemoryError) as error:
+        print(f"Error: {explain(error)}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(f"Error: {error.strerror}" + (f": {error.filename}" if error.filename else "") + ".", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _runner(module: str) -> Callable[[argparse.Namespace], None]:
+    return lambda arguments: importlib.import_module(f".{module}", __package__).run(arguments)
+
+
+def _command(commands: Commands, name: str, purpose: str, module: str | None = None) -> Parser:
+    parser = commands.add_parser(name, help=purpose, description=purpose[0].upper() + purpose[1:] + ".")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(run=_runner(module or name), command=name)
+    return parser
+
+
+def _cohort(parser: Parser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a table with one row per visit")
+    add = parser.add_argument_group("columns", "What is left out is guessed, but for the design.").add_argument
+    add("--id", metavar="COL", help="the person")
+    add("--time", metavar="COL", help="the visit's time or date")
+    add("--status", metavar="COL", help="case or control")
+    add("--marker", metavar="COL", action="append", default=[], help="a marker; repeat for more")
+    add("--end", metavar="COL", help="diagnosis or last follow-up, on the scale of --time")
+    add("--diagnosis-at-zero", action="store_true", help="cases' times count from diagnosis")
+    add("--time-unit", choices=("days", "months", "years"), help="for numeric times")
+    add("--date-order", choices=("dmy", "mdy"), help="for dates that could be read either way")
+    add("--decimal", choices=("point", "comma"), help="for numbers that could be read either way, as 1,234")
+    add("--case", metavar="VALUE", help="the status that means a case")
+    add("--control", metavar="VALUE", help="the status that means a control")
+    add("--age", metavar="COL", help="age at the visit; may be the --time column")
+    add("--stage", metavar="COL", help="localized, metastatic or empty")
+    add("--sex-column", metavar="COL")
+    add("--transform", metavar="[MARKER=]none|log|boxcox", action="append", default=[], help="the analysis scale")
+    add("--falls", metavar="MARKER", action="append", default=[], help="a marker that falls with disease")
+    add("--design", choices=("cohort", "sampled", "matched"), help="how people came to be in the file")
+    add("--control-fraction", type=float, metavar="F", help="for the sampled design: the fraction of controls drawn")
+
+
+def _sampling(parser: Parser) -> None:
+    parser.add_argument("--chains", type=int, default=4, metavar="N")
+    parser.add_argument("--seed", type=int, default=1, metavar="N")
+    parser.add_argument("--draws", type=int, metavar="N", help="draws kept per chain, in place of running to convergence")
+
+
+def _changepoints(parser: Parser) -> None:
+    parser.add_argument("--priors", type=Path, metavar="FILE", help="the multi-marker model's priors, as JSON")
+    parser.add_argument("--max-lead", type=float, metavar="YEARS", help="the longest rise before diagnosis (2)")
+    parser.add_argument("--horizon", type=float, metavar="YEARS", help="the score is for diagnosis within this (1)")
+    _sampling(parser)
+
+
+def _false_positives(parser: Parser) -> None:
+    parser.add_argument("--fpr", type=float, default=0.1, help="the false-positive rate per visit (0.1)")
+    parser.add_argument("--max-history", type=int, metavar="N", help="use only the latest N earlier results")
+
+
+def _threshold(parser: Parser) -> None:
+    parser.add_argument("results", type=float, nargs="*", metavar="EARLIER_VALUE", help="in lab units, oldest first")
+    for name, meaning in (("mean", "mean"), ("between", "between-person variance"), ("within", "within-person variance")):
+        parser.add_argument(f"--{name}", type=float, required=True, help=f"controls' {meaning}, on the analysis scale")
+    parser.add_argument("--transform", choices=("log", "none"), default="log")
+    parser.add_argument("--falls", action="store_true", help="the marker falls with disease")
+    _false_positives(parser)
+
+
+def _rules(parser: Parser) -> None:
+    _cohort(parser)
+    _false_positives(parser)
+    parser.add_argument("--ratio", type=float, help="the between/within variance ratio, in place of the fitted one")
+    parser.add_argument("--covariate", metavar="COL", action="append", default=[], help="adjust PEB for this")
+    parser.add_argument("--least-follow-up", type=float, default=0, metavar="YEARS", help="leave out briefer controls")
+    _changepoints(parser)
+
+
+def _screen(parser: Parser) -> None:
+    _rules(parser)
+    parser.add_argument("--rule", choices=RULES, action="extend", nargs="+", help="repeat for more (fixed and peb)")
+    parser.add_argument("--validate", type=Path, metavar="FILE", help="evaluate on this cohort, with the same columns")
+    parser.add_argument("--folds", type=int, default=10, metavar="N", help="1 fits and evaluates on everyone (10)")
+    parser.add_argument("--exclude-months", type=float, default=0, metavar="M", help="leave out before diagnosis")
+    parser.add_argument("--resamples", type=int, metavar="N", help="for the bootstrap (2000; fewer on large cohorts)")
+    parser.add_argument("--scores", type=Path, metavar="FILE", help="write every visit's score, threshold and flag")
+
+
+def _freeze(parser: Parser) -> None:
+    _rules(parser)
+    parser.add_argument("--rule", choices=RULES, default="peb")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the JSON file to write")
+
+
+def _apply(parser: Parser) -> None:
+    parser.add_argument("rule", type=Path, metavar="RULE_FILE", help="written by `freeze`, or by the dashboard")
+    _cohort(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write every visit's score, threshold and flag")
+
+
+def _fit(models: Commands) -> None:
+    panel = _command(models, "multimarker", "Tayob's multi-marker changepoint model", "fit")
+    history = _command(models, "natural-history", "Inoue's natural-history model", "fit")
+    for parser in (panel, history):
+        _cohort(parser)
+        parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets draws.csv and fit.json")
+    _changepoints(panel)
+    _sampling(history)
+    history.add_argument("--model", choices=MODELS, default="M7.1")
+    history.add_argument("--priors", metavar="paper|FILE", help="Inoue's priors, or a JSON file of changes")
+    history.add_argument("--no-delayed-entry", action="store_true", help="ignore that people joined undiagnosed")
+    history.add_argument("--origin", type=float, metavar="AGE", help="the age at which time starts (20)")
+
+
+def _overdiagnosis(parser: Parser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--fit", type=Path, metavar="DIR", help="a natural-history fit")
+    source.add_argument("--preset", choices=("inoue",))
+    parser.add_argument("--life-table", type=Path, metavar="FILE", help="columns age and qx (the US table of 2014)")
+    parser.add_argument("--sex", choices=("male", "female"), default="male")
+    parser.add_argument("--age", type=float, action="append", help="at the screen; repeat for more")
+    parser.add_argument("--threshold", type=float, action="append", help="in lab units; repeat for more")
+    parser.add_argument("--lives", type=int, default=500_000, metavar="N")
+    parser.add_argument("--seed", type=int, default=1, metavar="N")
+
+
+def _workspaces(parser: Parser) -> None:
+    parser.add_argument("action", choices=("list", "delete"))
+    parser.add_argument("name", nargs="?", metavar="WORKSPACE", help="the one to delete, as `list` names it")
+    parser.add_argument("--data-dir", type=Path, metavar="DIR")

@@ -1,0 +1,94 @@
+"""sojourn screen"""
+
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from ..export import csv_bytes
+from ..multimarker.score import BayesRule
+from ..screening.bootstrap import paired_difference
+from ..screening.evaluate import WINDOWS, Window, check_fpr
+from ..screening.frozen import trial_table
+from ..screening.rules import PebRule, fit_rule
+from ..screening.study import Study, StudySettings
+from ..screening.trial import Folds, Trial
+from ..words import percent, rate, share_with_interval
+from . import models
+from .options import read_cohort, read_like
+from .output import note, runner, show, table
+
+LEADING = "12m"
+
+
+def run(arguments: Namespace) -> None:
+    fpr = check_fpr(arguments.fpr)
+    windows = {name: window.replace(exclude=arguments.exclude_months / 12) for name, window in WINDOWS.items()}
+    settings = StudySettings(
+        folds=Folds(count=arguments.folds, seed=arguments.seed),
+        least_follow_up=arguments.least_follow_up,
+        resamples=arguments.resamples,
+    )
+    reading = read_cohort(arguments)
+    study = Study.of(settings, reading.cohort, read_like(arguments.validate, reading).cohort if arguments.validate else None)
+    with runner() as running:
+        trials = [study.trial(rule, running) for rule in models.rules(arguments, arguments.rule or ["fixed", "peb"], reading)]
+        results = [_result(study, trial, trials[0], windows, fpr) for trial in trials]
+    if arguments.scores:
+        tables = [trial_table(trial, fpr).assign(rule=trial.settings.label) for trial in trials]
+        arguments.scores.write_bytes(csv_bytes(pd.concat(tables)))
+    checked = "a second cohort" if arguments.validate else study.settings.folds.describe()
+    show(
+        arguments,
+        {"results": results},
+        f"Cases flagged before diagnosis, at an equal false-positive rate of {rate(fpr)} ({checked}):",
+        _table(trials, results),
+        f"Noise alone would flag {percent(results[0]['windows'][LEADING]['chance_sensitivity'])} within 12 months, with "
+        f"an AUC of {results[0]['windows'][LEADING]['chance_auc']:.2f}. Intervals are 95% bootstrap confidence "
+        "intervals. “Locked” takes the cut-off from the training controls.",
+    )
+
+
+def _result(study: Study, trial: Trial, first: Trial, windows: dict[str, Window], fpr: float) -> dict[str, Any]:
+    result: dict[str, Any] = {"rule": trial.settings.kind, "markers": trial.settings.markers, "windows": {}}
+    for name, window in windows.items():
+        judged, locked = study.judge(trial, window), study.locked(trial, window, fpr)
+        evaluation = judged.evaluation
+        point = evaluation.at(fpr)
+        result |= {"fpr": point.fpr, "locked_fpr": locked.fpr}
+        result["windows"][name] = {
+            "detected": point.detected,
+            "cases": point.cases,
+            "auc": evaluation.auc,
+            "sensitivity_interval": judged.sensitivity(fpr)[1:],
+            "auc_interval": judged.auc()[1:],
+            "locked_detected": locked.detected,
+            "chance_sensitivity": evaluation.chance_at(fpr),
+            "chance_auc": evaluation.chance_auc,
+        }
+    gain = paired_difference(study.judge(trial, windows[LEADING]), study.judge(first, windows[LEADING]), fpr)
+    result["difference_from_first_rule_12m"] = {"sensitivity": gain.sensitivity._asdict(), "auc": gain.auc._asdict()}
+    if trial.settings.kind == "peb" and isinstance(whole := fit_rule(trial.settings, study.split.cohort), PebRule):
+        result["parameters"] = whole.baselines[0].parameters()
+    if trial.settings.kind == "bayes":
+        result["converged"] = all(isinstance(rule, BayesRule) and rule.converged for rule in trial.rules)
+        if not result["converged"]:
+            note("The Bayesian rule is not converged.")
+    return result
+
+
+def _table(trials: list[Trial], results: list[dict[str, Any]]) -> str:
+    rows = []
+    for trial, result in zip(trials, results, strict=True):
+        year = result["windows"][LEADING]
+        rows.append(
+            [
+                trial.settings.label + " (not converged)" * (result.get("converged") is False),
+                percent(result["fpr"], 1),
+                *(f"{window['detected']}/{window['cases']}" for window in result["windows"].values()),
+                share_with_interval(year["detected"] / (year["cases"] or float("nan")), *year["sensitivity_interval"]),
+                f"{year['auc']:.3f}",
+                f"{year['locked_detected']}/{year['cases']} at {percent(result['locked_fpr'], 1)}",
+            ]
+        )
+    return table(["Rule", "FPR", *WINDOWS, "Sensitivity, 12m", "AUC, 12m", "Locked, 12m"], rows)

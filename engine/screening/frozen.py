@@ -1,0 +1,72 @@
+"""A rule that is frozen for use on other people, and the table of what a rule says at each visit."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from .. import __version__
+from ..arrays import Floats
+from ..cohort.data import Cohort
+from ..cohort.scale import Scale
+from ..errors import counted
+from ..files import Stored
+from ..multimarker.score import BayesRule
+from ..running import HERE, Runner
+from ..words import rate
+from .evaluate import Evaluation, Window, check_fpr
+from .rules import Rule, RuleSettings, fit_rule
+from .trial import Trial
+
+
+class FrozenRule(Stored):
+    """Population parameters and a cut-off. It holds no ID, and no one's visits."""
+
+    kind: Literal["sojourn-rule"] = "sojourn-rule"
+    version: str = __version__
+    settings: RuleSettings
+    rule: Rule
+    fpr: float = Field(gt=0, lt=1, title="False-positive rate")
+    cutoff: float  # from the training controls; a positive score is strictly greater
+    trained_on: dict[str, int]
+
+    @classmethod
+    def freeze(cls, settings: RuleSettings, cohort: Cohort, fpr: float, runner: Runner = HERE) -> "FrozenRule":
+        return cls.of(settings, fit_rule(settings, cohort, runner), cohort, fpr, runner)
+
+    @classmethod
+    def of(cls, settings: RuleSettings, rule: Rule, cohort: Cohort, fpr: float, runner: Runner = HERE) -> "FrozenRule":
+        cutoff = Evaluation(cohort, rule.score(cohort, runner), Window()).at(check_fpr(fpr)).cutoff
+        return cls(settings=settings, rule=rule, fpr=fpr, cutoff=cutoff, trained_on=cohort.counts)
+
+    def describe(self) -> str:
+        doubt = " It is not converged." * (isinstance(self.rule, BayesRule) and not self.rule.converged)
+        people = counted(self.trained_on.get("people", 0), "person", "people")
+        return f"{self.settings.label}, fitted on {people} and locked at a false-positive rate of {rate(self.fpr)}.{doubt}"
+
+    def apply(self, cohort: Cohort, runner: Runner = HERE) -> pd.DataFrame:
+        scores = self.rule.score(cohort, runner)
+        return visit_table(cohort, self.settings, scores, self.cutoff, self.rule.thresholds(cohort, self.cutoff))
+
+
+def trial_table(trial: Trial, fpr: float) -> pd.DataFrame:
+    """The `visit_table` of a trial, at equal FPR."""
+    cutoff = Evaluation(trial.split.evaluated, trial.scores, Window()).at(fpr).cutoff
+    return visit_table(trial.split.evaluated, trial.settings, trial.scores, cutoff, trial.thresholds(cutoff))
+
+
+def visit_table(
+    cohort: Cohort, settings: RuleSettings, scores: Floats, cutoff: float, thresholds: Mapping[str, Floats]
+) -> pd.DataFrame:
+    """Every visit's values and thresholds in the lab's units, its score, the cut-off, and 1 if it is flagged."""
+    table = pd.DataFrame({"id": cohort.ids[cohort.person], cohort.time_unit or "date": cohort.as_written(cohort.time)})
+    if cohort.has_outcomes:
+        table["status"] = np.where(cohort.is_case_visit, "case", "control")
+    for name in settings.markers:
+        table[f"value[{name}]"] = Scale.learn(cohort, cohort.marker(name)).lab_values(cohort)
+        if name in thresholds:
+            table[f"threshold[{name}]"] = thresholds[name]
+    flags = pd.Series(scores > cutoff, dtype="Int64").mask(np.isnan(scores))
+    return table.assign(score=scores, cutoff=cutoff, flag=flags)

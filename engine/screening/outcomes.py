@@ -1,0 +1,144 @@
+"""What a set of flags means for people: cancers found, how early, and false alarms."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from .bootstrap import Interval
+from .evaluate import Evaluation
+
+
+class PerThousand(NamedTuple):
+    """Whole people, who add up to 1,000."""
+
+    found: int
+    missed: int
+    untested: int  # cases with no scored visit in the window
+    alarmed: int  # controls with a false alarm
+    reassured: int
+
+
+class PredictiveValues(NamedTuple):
+    positive: float  # the share of flagged visits that lie in a case's window
+    negative: float  # the share of other visits that do not
+    workups_per_cancer: float  # false alarms and cancers found, for each cancer found
+
+
+class Subgroup(NamedTuple):
+    factor: str
+    name: str
+    visits: int
+    fpr: Interval
+
+
+def whole_shares(parts: Floats, total: int = 1000) -> list[int]:
+    """Round shares of `total` so that they still add up to it, by largest remainder."""
+    exact = parts / parts.sum() * total
+    whole = np.floor(exact).astype(int)
+    whole[np.argsort(whole - exact, kind="stable")[: total - whole.sum()]] += 1
+    return [int(part) for part in whole]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    evaluation: Evaluation
+    flags: Bools  # for each visit
+
+    @classmethod
+    def at_equal_fpr(cls, evaluation: Evaluation, fpr: float) -> "Outcomes":
+        return cls(evaluation, evaluation.scores > evaluation.at(fpr).cutoff)
+
+    @cached_property
+    def _control_visits(self) -> Bools:
+        return ~self.evaluation.cohort.is_case_visit & ~np.isnan(self.evaluation.scores)
+
+    @property
+    def fpr(self) -> float:
+        return float(self.flags[self._control_visits].mean())
+
+    @cached_property
+    def lead_years(self) -> Floats:
+        """For each person, from the first flag in the window to diagnosis; NaN for controls and missed cases."""
+        cohort, visits = self.evaluation.cohort, self.evaluation.case_visits
+        lead = np.full(len(cohort.ids), np.nan)
+        np.fmax.at(lead, cohort.person[visits[self.flags[visits]]], cohort.lag[visits[self.flags[visits]]])
+        return lead
+
+    @property
+    def detected(self) -> int:
+        return int(np.isfinite(self.lead_years).sum())
+
+    @property
+    def missed(self) -> Ints:
+        return self.evaluation.cases[np.isnan(self.lead_years[self.evaluation.cases])]
+
+    @cached_property
+    def false_alarms(self) -> Floats:
+        """For each person; NaN for cases, and for controls with no scored visit."""
+        person, people = self.evaluation.cohort.person, len(self.evaluation.cohort.ids)
+        alarms = np.bincount(person, self.flags & self._control_visits, people)
+        return np.where(np.bincount(person, self._control_visits, people) > 0, alarms, np.nan)
+
+    def share_with_alarms(self, at_least: int) -> float:
+        return float((self.false_alarms >= at_least).sum() / np.isfinite(self.false_alarms).sum())
+
+    def per_thousand(self) -> PerThousand | None:
+        """Over the cohort's own follow-up. None if the design withholds it."""
+        cohort = self.evaluation.cohort
+        if cohort.design.withheld_because:
+            return None
+        counts, alarmed = cohort.counts, int((self.false_alarms > 0).sum())
+        cases = [self.detected, len(self.missed), counts["cases"] - len(self.evaluation.cases)]
+        controls = cohort.design.control_weight * np.array([alarmed, counts["controls"] - alarmed])
+        return PerThousand(*whole_shares(np.r_[cases, controls]))
+
+    def predictive_values(self) -> PredictiveValues | None:
+        """By visit. None if the design withholds them."""
+        cohort, window = self.evaluation.cohort, self.evaluation.window
+        if cohort.design.withheld_because:
+            return None
+        counts = ~np.isnan(self.evaluation.scores) & ~(cohort.is_case_visit & (cohort.lag <= round(window.exclude, 9)))
+        weight = counts * np.where(cohort.is_case_visit, 1, cohort.design.control_weight)
+        sick = cohort.is_case_visit & window.holds(cohort.lag)
+        flagged, clear = weight[self.flags].sum(), weight[~self.flags].sum()
+        alarms = cohort.design.control_weight * np.nansum(self.false_alarms)
+        return PredictiveValues(
+            float(weight[self.flags & sick].sum() / (flagged or math.nan)),
+            float(weight[~self.flags & ~sick].sum() / (clear or math.nan)),
+            float((alarms + self.detected) / (self.detected or math.nan)),
+        )
+
+    def subgroups(self) -> list[Subgroup]:
+        """The FPR by number of earlier visits and by each covariate, with the cut-off held fixed."""
+        cohort = self.evaluation.cohort
+        earlier = np.minimum(np.arange(len(cohort.time)) - cohort.first_visit[cohort.person], 3)
+        groups = [("Earlier visits", name, earlier == n) for n, name in enumerate(("0", "1", "2", "3 or more"))]
+        for factor, values in cohort.covariates.items():
+            groups += [(factor, name, member) for name, member in _groups(values, self._control_visits)]
+        found = ((factor, name, member & self._control_visits) for factor, name, member in groups)
+        return [Subgroup(factor, name, int(one.sum()), self._share(one)) for factor, name, one in found if one.any()]
+
+    def _share(self, visits: Bools) -> Interval:
+        """Wilson's interval, on the number of independent visits that these people's repeated ones are worth."""
+        person, n, share = self.evaluation.cohort.person[visits], int(visits.sum()), float(self.flags[visits].mean())
+        variance = (np.bincount(person, self.flags[visits] - share) ** 2).sum() / n**2
+        worth = min(n, share * (1 - share) / variance) if variance > 1e-18 else len(np.unique(person))
+        pull = 1.96**2 / worth
+        half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        return Interval(share, max(0, (share + pull / 2 - half) / (1 + pull)), (share + pull / 2 + half) / (1 + pull))
+
+
+def _groups(values: np.ndarray, among: Bools) -> list[tuple[str, Bools]]:
+    """A covariate's own groups if it has a few, or else thirds of a number."""
+    is_number = values.dtype.kind == "f"
+    known = values[among & (~np.isnan(values) if is_number else values != "")]
+    levels = np.unique(known)
+    if not is_number or len(levels) <= 4:
+        return [(f"{level:g}" if is_number else str(level), values == level) for level in levels[:20]]
+    low, high = np.quantile(known, [1 / 3, 2 / 3])
+    middle = (values >= low) & (values < high)
+    return [(f"under {low:.3g}", values < low), (f"{low:.3g} to {high:.3g}", middle), (f"{high:.3g} or more", values >= high)]
