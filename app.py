@@ -8,7 +8,7 @@ from engine.cli.parser import execute, new_parser
 
 
 def _serve(arguments: Namespace) -> None:
-    from components.server import serve  # here, because workers and the other commands have no use for Dash
+    from components.web.server import serve  # here, because workers and the other commands have no use for Dash
 
     serve(arguments.host, arguments.port, arguments.data_dir, arguments.public_url, not arguments.no_browser)
 

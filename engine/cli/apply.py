@@ -25,9 +25,13 @@ def run(arguments: Namespace) -> None:
     paragraphs = [frozen.describe(), f"It flags {content['flagged']:,} of {content['visits']:,} scored visits."]
     if cohort.has_outcomes and not cohort.is_case.all():
         scores = visits["score"].to_numpy()
-        found = {name: Outcomes(Evaluation(cohort, scores, one), scores > frozen.cutoff) for name, one in WINDOWS.items()}
+        found = {
+            name: Outcomes(Evaluation(cohort, scores, one), scores > frozen.cutoff) for name, one in WINDOWS.items()
+        }
         content["fpr"] = found["any"].fpr
-        content["windows"] = {name: {"detected": one.detected, "cases": len(one.evaluation.cases)} for name, one in found.items()}
+        content["windows"] = {
+            name: {"detected": one.detected, "cases": len(one.evaluation.cases)} for name, one in found.items()
+        }
         counts = [f"{window['detected']}/{window['cases']}" for window in content["windows"].values()]
         paragraphs.append(table(["FPR", *WINDOWS], [[percent(content["fpr"], 1), *counts]], 0))
     show(arguments, content, *paragraphs)

@@ -32,7 +32,12 @@ def run(arguments: Namespace) -> None:
         content["withheld"] = f"Onset and detection are withheld, because {fit.setup.withheld_because} (--design)."
         note(str(content["withheld"]))
     rows = [
-        [key, *map(figure, (one.mean, one.sd, one.low, one.high)), f"{one.rhat or float('nan'):.3f}", f"{one.ess or 0:.0f}"]
+        [
+            key,
+            *map(figure, (one.mean, one.sd, one.low, one.high)),
+            f"{one.rhat or float('nan'):.3f}",
+            f"{one.ess or 0:.0f}",
+        ]
         for key, one in summaries.items()
     ]
     show(

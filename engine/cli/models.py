@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..cohort.build import Reading
 from ..mcmc.chains import Sampling
-from ..mcmc.priors import read_priors_file
+from ..mcmc.priors import parse_priors
 from ..multimarker.model import MultimarkerSettings
 from ..natural_history.setup import NaturalHistorySettings
 from ..screening.rules import RuleKind, RuleSettings, Tuning, each_rule
@@ -19,7 +19,7 @@ def sampling(arguments: Namespace) -> Sampling:
 def multimarker(arguments: Namespace) -> MultimarkerSettings:
     settings = MultimarkerSettings(sampling=sampling(arguments))
     if arguments.priors:
-        settings = settings.with_priors_file(read_priors_file(arguments.priors))
+        settings = settings.with_priors_file(parse_priors(arguments.priors.read_bytes()))
     given = {name: value for name in ("max_lead", "horizon") if (value := getattr(arguments, name)) is not None}
     return settings.replace(**given)
 
@@ -30,7 +30,7 @@ def natural_history(arguments: Namespace, model: str) -> NaturalHistorySettings:
         {
             "model": model,
             "prior_set": "paper" if arguments.priors == "paper" else "default",
-            "priors": read_priors_file(Path(arguments.priors)) if from_file else {},
+            "priors": parse_priors(Path(arguments.priors).read_bytes()) if from_file else {},
             "delayed_entry": not arguments.no_delayed_entry,
             "origin": arguments.origin,
             "sampling": sampling(arguments),

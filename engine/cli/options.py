@@ -11,14 +11,29 @@ from ..cohort.table import read_file
 from ..errors import InputError, counted
 from .output import note
 
-_SAME_NAME = ("id", "time", "status", "end", "diagnosis_at_zero", "time_unit", "date_order", "decimal", "case", "control")
+_SAME_NAME = (
+    "id",
+    "time",
+    "status",
+    "end",
+    "diagnosis_at_zero",
+    "time_unit",
+    "date_order",
+    "decimal",
+    "case",
+    "control",
+)
 
 
 def read_cohort(arguments: Namespace, **more: object) -> Reading:
     """Read FILE by the COLUMNS options, guess the rest, and say what was guessed."""
     table = read_file(arguments.file)
     options = {name: getattr(arguments, name) for name in (*_SAME_NAME, "age", "stage", "falls")}
-    options |= {"markers": arguments.marker, "sex": arguments.sex_column, "covariates": getattr(arguments, "covariate", ())}
+    options |= {
+        "markers": arguments.marker,
+        "sex": arguments.sex_column,
+        "covariates": getattr(arguments, "covariate", ()),
+    }
     columns = guess_columns(table, Columns.model_validate(options | more))
     columns = columns.replace(transforms=_transforms(arguments.transform, columns.markers))
     note(f"Columns: {columns.describe()}")
@@ -41,7 +56,9 @@ def design(arguments: Namespace) -> Design:
 def _transforms(options: list[str], markers: tuple[str, ...]) -> dict[str, str]:
     """`log` holds for all markers, and `AFP=log` for one, whichever comes first."""
     chosen = {}
-    for marker, _, transform in sorted((option.rpartition("=") for option in options), key=lambda parts: bool(parts[0])):
+    for marker, _, transform in sorted(
+        (option.rpartition("=") for option in options), key=lambda parts: bool(parts[0])
+    ):
         chosen |= dict.fromkeys([marker] if marker else markers, transform)
     return chosen
 

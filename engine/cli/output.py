@@ -34,7 +34,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns:
     lines = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join(
-        "  ".join(cell.ljust(widths[i]) if i < text_columns else cell.rjust(widths[i]) for i, cell in enumerate(line)).rstrip()
+        "  ".join(
+            cell.ljust(widths[i]) if i < text_columns else cell.rjust(widths[i]) for i, cell in enumerate(line)
+        ).rstrip()
         for line in lines
     )
 

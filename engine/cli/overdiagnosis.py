@@ -25,11 +25,16 @@ def run(arguments: Namespace) -> None:
             raise InputError("Overdiagnosis needs a natural-history fit, and this is a multi-marker fit.")
         disease, content["converged"] = Disease.fitted(fit.setup, fit.posterior, BATCHES), fit.posterior.converged
     file, sex = arguments.life_table, settings.sex
-    result = overdiagnosis_table(disease, read_life_table(read_file(file), sex) if file else us_life_table(sex), settings)
+    result = overdiagnosis_table(
+        disease, read_life_table(read_file(file), sex) if file else us_life_table(sex), settings
+    )
     tables = [
         table(
             [f"{measure.capitalize():13} at", *(f"{threshold:g}" for threshold in settings.thresholds)],
-            [[f"age {age:g}", *(f"{x:.3f}" for x in row)] for age, row in zip(settings.ages, estimate.value, strict=True)],
+            [
+                [f"age {age:g}", *(f"{x:.3f}" for x in row)]
+                for age, row in zip(settings.ages, estimate.value, strict=True)
+            ],
         )
         for measure, estimate in result.estimates.items()
     ]

@@ -89,7 +89,9 @@ def _cohort(parser: Parser) -> None:
 def _sampling(parser: Parser) -> None:
     parser.add_argument("--chains", type=int, default=4, metavar="N")
     parser.add_argument("--seed", type=int, default=1, metavar="N")
-    parser.add_argument("--draws", type=int, metavar="N", help="draws kept per chain, in place of running to convergence")
+    parser.add_argument(
+        "--draws", type=int, metavar="N", help="draws kept per chain, in place of running to convergence"
+    )
 
 
 def _changepoints(parser: Parser) -> None:
@@ -106,7 +108,11 @@ def _false_positives(parser: Parser) -> None:
 
 def _threshold(parser: Parser) -> None:
     parser.add_argument("results", type=float, nargs="*", metavar="EARLIER_VALUE", help="in lab units, oldest first")
-    for name, meaning in (("mean", "mean"), ("between", "between-person variance"), ("within", "within-person variance")):
+    for name, meaning in (
+        ("mean", "mean"),
+        ("between", "between-person variance"),
+        ("within", "within-person variance"),
+    ):
         parser.add_argument(f"--{name}", type=float, required=True, help=f"controls' {meaning}, on the analysis scale")
     parser.add_argument("--transform", choices=("log", "none"), default="log")
     parser.add_argument("--falls", action="store_true", help="the marker falls with disease")

@@ -30,9 +30,13 @@ def run(arguments: Namespace) -> None:
         resamples=arguments.resamples,
     )
     reading = read_cohort(arguments)
-    study = Study.of(settings, reading.cohort, read_like(arguments.validate, reading).cohort if arguments.validate else None)
+    study = Study.of(
+        settings, reading.cohort, read_like(arguments.validate, reading).cohort if arguments.validate else None
+    )
     with runner() as running:
-        trials = [study.trial(rule, running) for rule in models.rules(arguments, arguments.rule or ["fixed", "peb"], reading)]
+        trials = [
+            study.trial(rule, running) for rule in models.rules(arguments, arguments.rule or ["fixed", "peb"], reading)
+        ]
         results = [_result(study, trial, trials[0], windows, fpr) for trial in trials]
     if arguments.scores:
         tables = [trial_table(trial, fpr).assign(rule=trial.settings.label) for trial in trials]

@@ -29,5 +29,7 @@ def run(arguments: Namespace) -> None:
         }
         for name, workspace in workspaces.items()
     ]
-    listing = table([key.capitalize() for key in rows[0]], [list(row.values()) for row in rows]) if rows else "No workspaces."
+    listing = (
+        table([key.capitalize() for key in rows[0]], [list(row.values()) for row in rows]) if rows else "No workspaces."
+    )
     show(arguments, {"workspaces": rows}, listing, f"The data folder is {data.path}.")

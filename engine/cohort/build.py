@@ -1,7 +1,7 @@
 """From a table and its column roles to a cohort and its audit."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,19 @@ from .audit import Audit, Finding
 from .cells import Column
 from .columns import Columns
 from .data import UNITS_PER_YEAR, Cohort, Design, Marker
-from .people import CASE, CONTROL, OLDEST_AGE, OTHER, People, births, fill_ledger, stages, status_codes, turns_case_on_last_row
+from .people import (
+    CASE,
+    CONTROL,
+    OLDEST_AGE,
+    OTHER,
+    People,
+    births,
+    fill_ledger,
+    stages,
+    status_codes,
+    turns_case_on_last_row,
+)
 from .table import Table
-
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,9 @@ class Reading:
     cohort: Cohort
     columns: Columns
     findings: tuple[Finding, ...]
+
+    def with_design(self, design: Design) -> "Reading":
+        return replace(self, cohort=replace(self.cohort, design=design))
 
 
 def build_cohort(table: Table, columns: Columns, design: Design) -> Reading:

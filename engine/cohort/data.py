@@ -116,7 +116,9 @@ class Cohort:
 
     def require_outcomes(self) -> None:
         if not self.has_outcomes:
-            raise InputError("This cohort has no outcomes, so nothing can be learned from it. Apply a frozen rule to it.")
+            raise InputError(
+                "This cohort has no outcomes, so nothing can be learned from it. Apply a frozen rule to it."
+            )
 
     def marker(self, name: str) -> Marker:
         return self.markers[self.position(name)]

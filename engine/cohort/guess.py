@@ -125,14 +125,18 @@ class _Guesser:
     def is_personal_date(self, name: str) -> bool:
         if not (self.roles.time and cells.holds_dates(self.sample[name]) and self.is_personal(name)):
             return False
-        return bool((self.values(name) >= self.values(self.roles.time)).sum() > np.isfinite(self.values(name)).sum() / 2)
+        return bool(
+            (self.values(name) >= self.values(self.roles.time)).sum() > np.isfinite(self.values(name)).sum() / 2
+        )
 
     def cases_count_down(self) -> bool:
         """Whether the cases' times are mostly negative, as when they count from diagnosis."""
         if not (self.roles.time and self.roles.status):
             return False
         case_words = {word(self.roles.case)} if self.roles.case else {w for w, c in STATUS_WORDS.items() if c == CASE}
-        times = self.values(self.roles.time)[cells.where(self.sample[self.roles.status], lambda t: word(t) in case_words)]
+        times = self.values(self.roles.time)[
+            cells.where(self.sample[self.roles.status], lambda t: word(t) in case_words)
+        ]
         return bool((times < 0).sum() > len(times) / 2)
 
     def time_unit(self) -> TimeUnit:

@@ -46,7 +46,9 @@ class People:
         """Each person's `min`, `max`, `mean`, `first` or `count` of the values that are not NaN."""
         return pd.Series(values).groupby(self.of_row).agg(how).to_numpy(dtype=float)
 
-    def constant(self, values: Floats, column: Column, slack: float = 0, remedy: str = "Correct one of them.") -> Floats:
+    def constant(
+        self, values: Floats, column: Column, slack: float = 0, remedy: str = "Correct one of them."
+    ) -> Floats:
         """Each person's one value, which may be blank on some of their rows."""
         first = self.reduce(values, "first")
         differs = np.abs(values - first[self.of_row]) > slack

@@ -84,6 +84,16 @@ class Scale(Record):
         return np.where(repeated, self.back(self.visit_values(cohort)), single) if repeated.any() else single
 
 
+def shown_values(cohort: Cohort, name: str) -> Floats:
+    """A marker's value at each visit in the lab's units, for display. No scale has to be learned for it."""
+    marker = cohort.marker(name)
+    results = cohort.results[:, cohort.position(name)]
+    positive = results[results > 0]
+    if marker.transform == "none" or not positive.size:
+        return _visit_means(cohort, results)
+    return Scale(marker=marker.replace(transform="log"), detection_limit=positive.min()).lab_values(cohort)
+
+
 def _visit_means(cohort: Cohort, results: Floats) -> Floats:
     if len(results) == len(cohort.time):
         return results

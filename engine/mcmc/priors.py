@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -99,10 +98,10 @@ class Parameter(Record):
         return float(special.ndtr((self.prior.first - LOWEST[self.support]) / math.sqrt(self.prior.second)))
 
 
-def read_priors_file(path: Path) -> dict[str, Any]:
+def parse_priors(text: str | bytes) -> dict[str, Any]:
     try:
-        content = json.loads(path.read_bytes())
-    except ValueError as error:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"The priors file is not valid JSON: {error}.") from None
     if not isinstance(content, dict):
         raise InputError('A priors file holds one JSON object, such as {"lead_mean": {"mean": 1, "variance": 0.1}}.')
@@ -142,5 +141,7 @@ def _changed_prior(parameter: Parameter, values: dict[str, float], families: Seq
         wanted = ", or ".join(" and ".join(KEYS[family]) for family in families)
         raise InputError(f"The prior of {parameter.name} takes {wanted}; it was given {quoted(values)}.")
     if not new.is_proper and (parameter.name, new.first, new.second) != ("within_variance", 0, 0):
-        raise InputError(f"The prior of {parameter.name} ({new.describe()}) is no distribution. Make its values positive.")
+        raise InputError(
+            f"The prior of {parameter.name} ({new.describe()}) is no distribution. Make its values positive."
+        )
     return new

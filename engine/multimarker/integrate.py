@@ -99,7 +99,13 @@ def _panels(lags: Floats, values: Floats, e: Evidence, max_lead: float, panels: 
         if visit < e.count and count < MOST_NODES // 2:
             stop = min(stop, lags[visit])
         middle, right = _log_g(lags, values, e, (start + stop) / 2, peak), _log_g(lags, values, e, stop, peak)
-        panels[count, 0], panels[count, 1], panels[count, 2], panels[count, 3], panels[count, 4] = start, stop, left, middle, right
+        panels[count, 0], panels[count, 1], panels[count, 2], panels[count, 3], panels[count, 4] = (
+            start,
+            stop,
+            left,
+            middle,
+            right,
+        )
         count, peak, start, left = count + 1, max(peak, middle, right), stop, right
     while count < MOST_NODES:
         total, worst, worst_error = 0.25 * max_lead * math.exp(-peak), 0, 0.0
@@ -115,7 +121,12 @@ def _panels(lags: Floats, values: Floats, e: Evidence, max_lead: float, panels: 
         if worst_error <= _TOLERANCE * total * 5:
             break
         start, stop, middle = panels[worst, 0], panels[worst, 1], panels[worst, 3]
-        panels[count, 0], panels[count, 1], panels[count, 2], panels[count, 4] = (start + stop) / 2, stop, middle, panels[worst, 4]
+        panels[count, 0], panels[count, 1], panels[count, 2], panels[count, 4] = (
+            (start + stop) / 2,
+            stop,
+            middle,
+            panels[worst, 4],
+        )
         panels[worst, 1], panels[worst, 4] = (start + stop) / 2, middle
         for j in (worst, count):
             panels[j, 3] = _log_g(lags, values, e, (panels[j, 0] + panels[j, 1]) / 2, peak)
@@ -194,7 +205,9 @@ def _add_marker(model: Model, scratch: Scratch, draw: int, k: int, sums: tuple[i
     """Work out marker k's ratios, and return the log likelihood of its values without disease, less a constant."""
     theta, (count, mean, scatter) = model.theta[draw, k * WIDTH :], sums
     level = person_level(count, count * mean, theta[BASELINE], theta[BETWEEN], theta[WITHIN])
-    _marker_ratios(model, scratch, draw, k, Evidence(count, level, theta[WITHIN], theta[SLOPE_MEAN], theta[SLOPE_VARIANCE]))
+    _marker_ratios(
+        model, scratch, draw, k, Evidence(count, level, theta[WITHIN], theta[SLOPE_MEAN], theta[SLOPE_VARIANCE])
+    )
     spread = theta[WITHIN] + count * theta[BETWEEN]
     squares = scatter / theta[WITHIN] + count * (mean - theta[BASELINE]) ** 2 / spread
     return float(-0.5 * (squares + (count - 1) * math.log(theta[WITHIN]) + math.log(spread)))

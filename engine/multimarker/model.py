@@ -100,7 +100,9 @@ def set_up(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSe
     for name, scale, values in zip(setup.markers, scales, setup.values(cohort), strict=True):
         _require_cases(cohort, values, name, settings.max_lead)
         controls = ~cohort.is_case_visit & ~np.isnan(values)
-        (mean,), between, within = fit_reml(values[controls], np.empty((controls.sum(), 0)), cohort.person[controls], name)
+        (mean,), between, within = fit_reml(
+            values[controls], np.empty((controls.sum(), 0)), cohort.person[controls], name
+        )
         defaults += _parameters(PER_MARKER, _marker_priors(scale.sign * mean, between, within, settings.max_lead), name)
     defaults += _parameters(FIELD, _field_priors(len(names)), None)
     families = {name: [family] for name, (_, family) in (PER_MARKER | FIELD).items()}

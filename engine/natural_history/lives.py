@@ -94,7 +94,9 @@ class Disease:
         """P(onset ≤ t), as (draws, times)."""
         return np.asarray(-np.expm1(h.log_onset_survival(self.theta, self.form, t)))
 
-    def course(self, rng: np.random.Generator, shape: Shape, lines: Lines, onset: Floats | float) -> tuple[Floats, Floats]:
+    def course(
+        self, rng: np.random.Generator, shape: Shape, lines: Lines, onset: Floats | float
+    ) -> tuple[Floats, Floats]:
         """The years from onset to metastasis, and to clinical diagnosis."""
         level = lines.at(onset, onset)
         with np.errstate(over="ignore", divide="ignore", invalid="ignore"):

@@ -44,7 +44,9 @@ class State(NamedTuple):
 
 
 @kernel
-def _list(sick: Floats, row: int, person: int, outcome: int, times: tuple[float, float], rise: RiseSums, noise: Triple) -> None:
+def _list(
+    sick: Floats, row: int, person: int, outcome: int, times: tuple[float, float], rise: RiseSums, noise: Triple
+) -> None:
     sick[row, PERSON], sick[row, OUTCOME] = person, outcome
     sick[row, ONSET], sick[row, DURATION] = times[0], times[1] - times[0]
     for j in range(4):

@@ -72,7 +72,9 @@ class OverdiagnosisTable:
 def overdiagnosis_table(disease: Disease, life_table: LifeTable, settings: OverdiagnosisSettings) -> OverdiagnosisTable:
     """`disease` has one set of parameters, or BATCHES posterior draws."""
     if min(settings.ages) <= disease.origin:
-        raise InputError(f"In this model disease begins only after age {disease.origin:g}. Choose later screening ages.")
+        raise InputError(
+            f"In this model disease begins only after age {disease.origin:g}. Choose later screening ages."
+        )
     rng = np.random.default_rng(settings.seed)
     batches = disease.draws if disease.draws > 1 else BATCHES
     lines = disease.lines(rng, (batches, settings.lives // batches))
@@ -81,7 +83,11 @@ def overdiagnosis_table(disease: Disease, life_table: LifeTable, settings: Overd
     latent, positive, overdiagnosed = np.moveaxis(np.array(sums), 1, 0)
     negative = np.array([_specificity(disease, age - disease.origin, cuts) for age in settings.ages])
     estimate = _over_draws if disease.draws > 1 else _over_batches
-    ratios = (positive, latent), (np.broadcast_to(negative, latent.shape), np.ones_like(latent)), (overdiagnosed, positive)
+    ratios = (
+        (positive, latent),
+        (np.broadcast_to(negative, latent.shape), np.ones_like(latent)),
+        (overdiagnosed, positive),
+    )
     with np.errstate(invalid="ignore", divide="ignore"):
         estimates = {measure: estimate(*ratio) for measure, ratio in zip(MEASURES, ratios, strict=True)}
     return OverdiagnosisTable(settings, estimates, disease.draws > 1)

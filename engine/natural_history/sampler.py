@@ -41,7 +41,9 @@ class NaturalHistorySampler:
 
     @property
     def seconds_per_draw(self) -> float:
-        sick = np.count_nonzero(self.data.outcome) + np.expm1(np.minimum(self.incidence * self.data.entry**2 / 2, 5)).sum()
+        sick = (
+            np.count_nonzero(self.data.outcome) + np.expm1(np.minimum(self.incidence * self.data.entry**2 / 2, 5)).sum()
+        )
         return SWEEPS_PER_DRAW * float(1e-5 + 1e-7 * len(self.data.end) + 1.5e-6 * sick)
 
     def start(self, rng: np.random.Generator) -> State:
@@ -55,7 +57,11 @@ class NaturalHistorySampler:
         steps = np.full(h.SLOTS, 0.2)
         steps[[h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.NOISE_SD]] = np.array([1, 0.03, 0.5]) / np.sqrt(data.measured)
         steps[[h.EXTRA_MEAN, h.ONSET_POWER]] = 0.05
-        blocks = [[h.INTERCEPT_MEAN, h.SLOPE_MEAN], [h.INTERCEPT_SD, h.SLOPE_SD, h.NOISE_SD], [h.EXTRA_MEAN, h.EXTRA_SD]]
+        blocks = [
+            [h.INTERCEPT_MEAN, h.SLOPE_MEAN],
+            [h.INTERCEPT_SD, h.SLOPE_SD, h.NOISE_SD],
+            [h.EXTRA_MEAN, h.EXTRA_SD],
+        ]
         for part in ("onset", "metastasis", "detection"):
             blocks.append([SLOTS[name].index for name in names if name.startswith(part)])
         duration = np.minimum(rng.uniform(1, 6, len(data.end)), data.end / 2)

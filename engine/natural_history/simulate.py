@@ -22,7 +22,9 @@ def simulate_study(
     while redraw.any():
         shape = (1, int(redraw.sum()))
         lines, onset = disease.lines(rng, shape), disease.onsets(rng, shape)
-        lives[:, redraw] = np.concatenate([*lines, onset, *(onset + u for u in disease.course(rng, shape, lines, onset))])
+        lives[:, redraw] = np.concatenate(
+            [*lines, onset, *(onset + u for u in disease.course(rng, shape, lines, onset))]
+        )
         redraw = lives[-1] <= entry
     onset, metastasis, diagnosis = lives[3:]
     end = np.minimum(diagnosis, entry + rng.uniform(*follow_up_years, people))

@@ -10,7 +10,20 @@ from ..arrays import Floats
 from ..compiled import kernel
 from ..mcmc.walk import adaptation_gain, propose, settle
 from . import hazards as h
-from .onsets import DURATION, GROWTH, LEVEL, NOISE, ONSET, OUTCOME, PERSON, RISE, Data, State, add_the_unseen, update_onsets
+from .onsets import (
+    DURATION,
+    GROWTH,
+    LEVEL,
+    NOISE,
+    ONSET,
+    OUTCOME,
+    PERSON,
+    RISE,
+    Data,
+    State,
+    add_the_unseen,
+    update_onsets,
+)
 from .trajectory import bend, line, lines_log_likelihood, population
 
 LINE_MEANS, LINE_SDS, GROWTH_WALK, ONSET_WALK, METASTASIS_WALK, DETECTION_WALK = range(6)

@@ -108,7 +108,9 @@ class Bootstrap:
         at_least, _, visits = self._counts
         first = np.searchsorted(FPR_GRID, (at_least - 1e-9) / np.maximum(visits, 1))  # where each case is first found
         count = self.resamples.count
-        cells = np.bincount((first * count + np.arange(count)).ravel(), self._case_shares.ravel(), len(FPR_GRID) * count)
+        cells = np.bincount(
+            (first * count + np.arange(count)).ravel(), self._case_shares.ravel(), len(FPR_GRID) * count
+        )
         curves = cells.reshape(len(FPR_GRID), count).cumsum(axis=0)
         curves = np.sort(curves[:, ~np.isnan(curves[-1])], axis=1)
         return curves[:, int(0.025 * curves.shape[1])], curves[:, int(0.975 * curves.shape[1])]

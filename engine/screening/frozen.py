@@ -10,7 +10,7 @@ from pydantic import Field
 from .. import __version__
 from ..arrays import Floats
 from ..cohort.data import Cohort
-from ..cohort.scale import Scale
+from ..cohort.scale import shown_values
 from ..errors import counted
 from ..files import Stored
 from ..multimarker.score import BayesRule
@@ -44,7 +44,9 @@ class FrozenRule(Stored):
     def describe(self) -> str:
         doubt = " It is not converged." * (isinstance(self.rule, BayesRule) and not self.rule.converged)
         people = counted(self.trained_on.get("people", 0), "person", "people")
-        return f"{self.settings.label}, fitted on {people} and locked at a false-positive rate of {rate(self.fpr)}.{doubt}"
+        return (
+            f"{self.settings.label}, fitted on {people} and locked at a false-positive rate of {rate(self.fpr)}.{doubt}"
+        )
 
     def apply(self, cohort: Cohort, runner: Runner = HERE) -> pd.DataFrame:
         scores = self.rule.score(cohort, runner)
@@ -65,7 +67,7 @@ def visit_table(
     if cohort.has_outcomes:
         table["status"] = np.where(cohort.is_case_visit, "case", "control")
     for name in settings.markers:
-        table[f"value[{name}]"] = Scale.learn(cohort, cohort.marker(name)).lab_values(cohort)
+        table[f"value[{name}]"] = shown_values(cohort, name)
         if name in thresholds:
             table[f"threshold[{name}]"] = thresholds[name]
     flags = pd.Series(scores > cutoff, dtype="Int64").mask(np.isnan(scores))

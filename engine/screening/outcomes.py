@@ -141,4 +141,8 @@ def _groups(values: np.ndarray, among: Bools) -> list[tuple[str, Bools]]:
         return [(f"{level:g}" if is_number else str(level), values == level) for level in levels[:20]]
     low, high = np.quantile(known, [1 / 3, 2 / 3])
     middle = (values >= low) & (values < high)
-    return [(f"under {low:.3g}", values < low), (f"{low:.3g} to {high:.3g}", middle), (f"{high:.3g} or more", values >= high)]
+    return [
+        (f"under {low:.3g}", values < low),
+        (f"{low:.3g} to {high:.3g}", middle),
+        (f"{high:.3g} or more", values >= high),
+    ]

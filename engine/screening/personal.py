@@ -30,10 +30,14 @@ class Reference(Record):
         return cls(scale=scale, mean=mean, variances=Variances(between=between, within=within))
 
     @classmethod
-    def from_cvs(cls, median: float, between_cv: float, within_cv: float, analytical_cv: float = 0, falls: bool = False) -> "Reference":
+    def from_cvs(
+        cls, median: float, between_cv: float, within_cv: float, analytical_cv: float = 0, falls: bool = False
+    ) -> "Reference":
         """From coefficients of variation, as fractions. A lognormal with a CV of c has a log variance of ln(1 + c²)."""
         if median <= 0 or min(between_cv, within_cv, analytical_cv) < 0 or within_cv + analytical_cv == 0:
-            raise InputError("The typical level and the within-person CV must be above zero, and no CV can be negative.")
+            raise InputError(
+                "The typical level and the within-person CV must be above zero, and no CV can be negative."
+            )
         within = math.log1p(within_cv**2) + math.log1p(analytical_cv**2)
         return cls.of(math.log(median), math.log1p(between_cv**2), within, "log", falls)
 

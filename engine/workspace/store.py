@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -74,6 +74,10 @@ class Workspace:
             for job in self.jobs_of(id):
                 self.delete(Job, job.id)
         remove_folder(folder)
+
+    def discard(self, kind: type[Manifest], id: str) -> None:
+        with suppress(NotFoundError):
+            self.delete(kind, id)
 
     def jobs_of(self, cohort_id: str) -> list[Job]:
         return [job for job in self.all(Job) if job.cohort_id == cohort_id]

@@ -1,0 +1,1 @@
+"""Views that pages share, and the web server around them."""

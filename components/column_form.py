@@ -1,0 +1,191 @@
+"""The form on which a user confirms what each column of an upload means, and states the study's design."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dash_mantine_components as dmc
+
+from engine.cohort import cells
+from engine.cohort.columns import SINGLE_ROLES, Columns
+from engine.cohort.data import Design
+from engine.cohort.table import Table
+from engine.errors import InputError
+
+from . import ui
+from .ui import View
+
+DESIGNS = {
+    "cohort": ("A whole cohort", "Everyone who was followed up is in the file."),
+    "sampled": ("All cases, and a random fraction of the controls", "The controls are weighted to stand for the rest."),
+    "matched": ("Matched case-control", "Rules can be compared, but risks, onset and overdiagnosis are withheld."),
+    "unstated": ("I don’t know yet", "As for matched, until you say."),
+}
+SCALES = {"log": "Log", "none": "As it is", "boxcox": "Box-Cox"}
+AT_ZERO, NO_OUTCOMES = "\n0", "\nnone"  # choices that are not columns; no column's name holds a line break
+_OPTIONAL = {"allowDeselect": True, "clearable": True, "clearButtonProps": {"aria-label": "Clear"}}
+_PLAIN = ("case", "control", "time_unit", "date_order", "decimal")
+
+
+def field(name: str) -> dict[str, str]:
+    return {"type": "column-form", "field": name}
+
+
+def roles(table: Table, columns: Columns) -> View:
+    names = {name: name for name in table.names}
+    status = columns.status or (NO_OUTCOMES if columns.no_outcomes else None)
+    end = AT_ZERO if columns.diagnosis_at_zero else columns.end
+    needed = [
+        ui.select(field("id"), "Person", names, columns.id, description="Their ID"),
+        ui.select(
+            field("time"), "Time of the visit", names, columns.time, description="A date, an age, or time in the study"
+        ),
+        ui.select(
+            field("status"),
+            "Outcome",
+            names | {NO_OUTCOMES: "None: these are new patients"},
+            status,
+            description="Case or control",
+        ),
+        ui.select(
+            field("end"),
+            "Diagnosis or last follow-up",
+            names | {AT_ZERO: "None: times count from diagnosis"},
+            end,
+            description="On the scale of the visits",
+            **_OPTIONAL,
+        ),
+        ui.multi_select(field("markers"), "Markers", table.names, columns.markers, description="The blood results"),
+        ui.select(
+            field("time_unit"),
+            "Unit of time",
+            {"years": "Years", "months": "Months", "days": "Days"},
+            columns.time_unit or "years",
+            description="Unless the times are dates",
+        ),
+    ]
+    optional = [
+        ui.select(
+            field("age"), "Age at the visit", names, columns.age, description="Needed for natural history", **_OPTIONAL
+        ),
+        ui.select(
+            field("stage"),
+            "Stage at diagnosis",
+            names,
+            columns.stage,
+            description="Localized, metastatic or empty",
+            **_OPTIONAL,
+        ),
+        ui.select(field("sex"), "Sex", names, columns.sex, description="For subgroups and adjustment", **_OPTIONAL),
+        ui.multi_select(
+            field("covariates"),
+            "Other covariates",
+            table.names,
+            columns.covariates,
+            description="For subgroups and adjustment",
+        ),
+    ]
+    spelling = [
+        ui.select(
+            field("date_order"),
+            "Dates such as 03/04/2020",
+            {"dmy": "Day first", "mdy": "Month first"},
+            columns.date_order,
+            placeholder="As the file shows",
+            **_OPTIONAL,
+        ),
+        ui.select(
+            field("decimal"),
+            "Decimal mark",
+            {"point": "Point: 1.5", "comma": "Comma: 1,5"},
+            columns.decimal,
+            placeholder="As the file shows",
+            **_OPTIONAL,
+        ),
+        ui.select(
+            field("case"),
+            "Outcome that means a case",
+            outcomes(table, columns.status),
+            columns.case,
+            placeholder="1, yes or case",
+            **_OPTIONAL,
+        ),
+        ui.select(
+            field("control"),
+            "Outcome that means a control",
+            outcomes(table, columns.status),
+            columns.control,
+            placeholder="0, no or control",
+            **_OPTIONAL,
+        ),
+    ]
+    return ui.grid(*needed, *optional, *spelling, kind="fields")
+
+
+def outcomes(table: Table, status: str | None) -> list[str]:
+    if status not in table.names:
+        return []
+    return sorted(text for text in table.cells[status].unique()[:50] if text.lower() not in cells.MISSING)
+
+
+def scales(table: Table, columns: Columns) -> View:
+    """For each marker: its scale, by default the log unless it has negative values, and its direction."""
+    rows = []
+    for name in columns.markers:
+        negative = cells.where(
+            table.cells[name], lambda text: cells.number(text) < 0 or cells.number(text, "comma") < 0
+        )
+        scale = columns.transforms.get(name, "none" if negative.any() else "log")
+        direction = {"rises": "Rises", "falls": "Falls"}
+        rows += [
+            ui.select(field(f"scale:{table.names.index(name)}"), f"Scale of {name}", SCALES, scale),
+            ui.select(
+                field(f"direction:{table.names.index(name)}"),
+                f"With cancer, {name}",
+                direction,
+                "falls" if name in columns.falls else "rises",
+            ),
+        ]
+    return ui.grid(*rows, kind="fields")
+
+
+def design(stated: Design | None) -> View:
+    """Nothing is chosen for the user: the design is asked, never guessed."""
+    choices = [dmc.Radio(value=kind, label=label, description=detail) for kind, (label, detail) in DESIGNS.items()]
+    fraction = stated.control_fraction if stated else None
+    return ui.stack(
+        dmc.RadioGroup(
+            ui.grid(*choices),
+            id=field("design"),
+            value=stated.kind if stated else None,
+            **{"aria-label": "Study design"},
+        ),
+        ui.number(
+            field("fraction"), "Fraction of the controls that was drawn", fraction, placeholder="such as 0.2", maw=300
+        ),
+    )
+
+
+def read_columns(table: Table, values: Mapping[str, Any]) -> Columns:
+    markers = values["markers"] or []
+    chosen = {
+        name: (values.get(f"scale:{i}"), values.get(f"direction:{i}"))
+        for i, name in enumerate(table.names)
+        if name in markers
+    }
+    return Columns(
+        **{role: values[role] if values[role] in table.names else None for role in SINGLE_ROLES},
+        **{name: values[name] or None for name in _PLAIN},
+        markers=markers,
+        covariates=values["covariates"] or [],
+        diagnosis_at_zero=values["end"] == AT_ZERO,
+        no_outcomes=values["status"] == NO_OUTCOMES,
+        transforms={name: scale for name, (scale, _) in chosen.items() if scale},
+        falls=[name for name, (_, direction) in chosen.items() if direction == "falls"],
+    )
+
+
+def read_design(values: Mapping[str, Any]) -> Design:
+    if not values["design"] and values["status"] != NO_OUTCOMES:
+        raise InputError("Say how people came to be in the file, under “Study design”.")
+    fraction = ui.given(values["fraction"]) if values["design"] == "sampled" else None
+    return Design(kind=values["design"] or "unstated", control_fraction=fraction)

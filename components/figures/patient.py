@@ -1,0 +1,93 @@
+"""One person's results against their thresholds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.screening.personal import Limits
+
+from ..ui import View
+from .base import BLUE, GREY, INK, VERMILLION, Trace, axis, band, faint, graph, lab_axis, line, points, text, upright
+
+
+def _results(x: Floats, values: Floats, flagged: Bools, counted: Bools) -> list[Trace]:
+    kinds = (
+        (counted & ~flagged, "Result", INK, "circle", 9),
+        (counted & flagged, "Flagged", VERMILLION, "diamond", 13),
+        (~counted, "Left out", GREY, "circle-open", 9),
+    )
+    dots = [points(x[chosen], values[chosen], *style) for chosen, *style in kinds if chosen.any()]  # type: ignore[arg-type]
+    joined = counted & ~np.isnan(values)
+    return [
+        line(x[joined], values[joined], "", faint(INK, 0.35), width=1.2, hoverinfo="skip", hovertemplate=None),
+        *dots,
+    ]
+
+
+def personal_limits(
+    limits: Limits,
+    results: Sequence[float],
+    labels: Sequence[str],
+    left_out: Sequence[int],
+    restarts: Sequence[int],
+    title: str,
+    logarithmic: bool,
+) -> View:
+    """Each result between the limits that its earlier ones gave it, and the limits for the next."""
+    values, x = np.array(results, dtype=float), np.arange(len(results) + 1.0)
+    edges = np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x))
+    threshold, other = np.repeat(limits.threshold, 2), np.repeat(limits.other_limit, 2)
+    traces = [
+        band(edges, other, threshold, "Expected range"),
+        line(edges, threshold, "Personal threshold", BLUE),
+        line(edges[[0, -1]], [limits.fixed] * 2, "Fixed cut-off", GREY, "dash", 2),
+        *_results(x[:-1], values, limits.flagged, ~np.isin(x[:-1], left_out)),
+    ]
+    shown = x[::-1][:: -(-len(x) // 12)].astype(int)
+    ticks = {"tickvals": shown.tolist(), "ticktext": [text([*labels, "Next"][i]) for i in shown]}
+    y = lab_axis(title, logarithmic, np.r_[values, threshold, other])
+    lines = [upright(position - 0.5) for position in restarts]
+    return graph(
+        "personal-limits",
+        traces,
+        axis("Result", showgrid=False, range=[-0.5, x[-1] + 0.5], **ticks),
+        y,
+        340,
+        shapes=lines,
+    )
+
+
+def timeline(
+    id: str,
+    years: Floats,
+    values: Floats,
+    flagged: Bools,
+    thresholds: dict[str, Floats],
+    title: str,
+    logarithmic: bool,
+    end: tuple[float, str],
+) -> View:
+    """Values over the years since the first visit, with up to two rules' thresholds, and the end of follow-up."""
+    styles = ({"colour": BLUE, "dash": "solid"}, {"colour": GREY, "dash": "dash"})
+    traces = [
+        line(
+            years,
+            limit,
+            name,
+            shape="hvh",
+            width=2,
+            connectgaps=True,
+            mode="lines" if len(years) > 1 else "markers",
+            **style,
+        )  # type: ignore[arg-type]
+        for (name, limit), style in zip(thresholds.items(), styles, strict=False)
+    ]
+    traces += _results(years, values, flagged, np.ones(len(years), dtype=bool))
+    y = lab_axis(title, logarithmic, np.r_[values, *thresholds.values()])
+    span = max(end[0], 0.1)
+    mark = upright(end[0], end[1] + " ", VERMILLION if end[1] == "Diagnosis" else GREY)
+    mark["label"] |= {"textposition": "start", "yanchor": "bottom"}
+    return graph(
+        id, traces, axis("Years since the first visit", range=[-0.03 * span, 1.03 * span]), y, 280, shapes=[mark]
+    )

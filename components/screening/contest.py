@@ -1,0 +1,189 @@
+"""The Screening performance page's settings, and the study that they describe."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import pandas as pd
+from pydantic import Field
+
+from engine.cohort.data import Cohort, Transform
+from engine.errors import InputError
+from engine.record import Record
+from engine.screening.bootstrap import Bootstrap
+from engine.screening.evaluate import WINDOWS, Window
+from engine.screening.frozen import trial_table
+from engine.screening.outcomes import Outcomes
+from engine.screening.rules import PebRule, RuleKind, RuleSettings, Tuning, each_rule, fit_rule
+from engine.screening.study import Study, StudySettings
+from engine.screening.trial import Folds, Trial
+from engine.workspace.records import StoredCohort
+
+from .. import ui, visitor
+
+WINDOW_NAMES = {"6m": "The last 6 months", "12m": "The last 12 months", "24m": "The last 24 months", "any": "Any time"}
+
+
+class Choices(Record):
+    """What the controls say. It travels in the address as `view`, and names no person and no value."""
+
+    rule: int = 0  # these two count in `Contest.rules`
+    comparator: int | None = None  # None: the fixed threshold on the rule's marker
+    fpr: float = Field(0.1, gt=0, lt=1)
+    window: Literal["6m", "12m", "24m", "any"] = "12m"
+    exclude_months: float = Field(0, ge=0, title="Months left out")
+    check: str = "10"  # a number of folds, or the ID of a second cohort
+    ratio: float | None = None
+    max_history: int | None = None
+    covariates: tuple[str, ...] = ()
+    scale: Transform | None = None  # None: as the cohort has them
+    falls: tuple[str, ...] | None = None
+    least_follow_up: float = 0
+    seed: int = 1
+
+    @classmethod
+    def from_address(cls, view: object) -> "Choices":
+        try:
+            return cls.model_validate_json(str(view or "{}"))
+        except (InputError, ValueError):
+            return cls()
+
+    def href(self, path: str, cohort_id: str, **more: object) -> str:
+        view = self.model_dump_json(exclude_defaults=True)
+        return ui.href(path, cohort=cohort_id, **more, view=None if view == "{}" else view)
+
+
+def entrants(markers: list[str]) -> list[RuleSettings]:
+    panels: list[RuleKind] = ["peb-panel", "peb-score"] if len(markers) > 1 else []
+    return each_rule(["peb", *panels, "fixed"], markers)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Made anew for each request. What is slow, it takes from the visitor's memory."""
+
+    cohort_id: str
+    choices: Choices
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return visitor.cohort(self.cohort_id)
+
+    @cached_property
+    def rules(self) -> list[RuleSettings]:
+        tuning = Tuning(max_history=self.choices.max_history, ratio=self.choices.ratio)
+        adjusted = {"covariates": self.choices.covariates, "tuning": tuning}
+        plain = entrants(list(self.cohort.marker_names))
+        return [rule.replace(**adjusted) if rule.kind.startswith("peb") else rule for rule in plain]
+
+    @property
+    def rule(self) -> RuleSettings:
+        return self.rules[self.choices.rule % len(self.rules)]
+
+    @property
+    def comparator(self) -> RuleSettings:
+        if self.choices.comparator is not None:
+            return self.rules[self.choices.comparator % len(self.rules)]
+        kind = "peb" if self.rule.kind == "fixed" else "fixed"
+        return next(rule for rule in self.rules if (rule.kind, rule.markers) == (kind, self.rule.markers[:1]))
+
+    @property
+    def pair(self) -> list[RuleSettings]:
+        return [self.rule] if self.rule == self.comparator else [self.rule, self.comparator]
+
+    @property
+    def validation_id(self) -> str | None:
+        return None if len(self.choices.check) <= 3 and self.choices.check.isdecimal() else self.choices.check
+
+    @cached_property
+    def _settings(self) -> StudySettings:
+        choices = self.choices
+        markers = [
+            marker.replace(
+                transform=choices.scale or marker.transform,
+                falls=marker.falls if choices.falls is None else marker.name in choices.falls,
+            )
+            for marker in self.cohort.markers
+        ]
+        folds = Folds(count=1 if self.validation_id else int(choices.check), seed=choices.seed)
+        return StudySettings(folds=folds, markers=markers, least_follow_up=choices.least_follow_up)
+
+    @property
+    def _key(self) -> tuple[object, ...]:
+        return self.cohort_id, self.validation_id, self._settings
+
+    @cached_property
+    def study(self) -> Study:
+        validation = visitor.cohort(self.validation_id) if self.validation_id else None
+        return visitor.remember(
+            ("study", *self._key),
+            lambda: Study.of(self._settings, self.cohort, validation),
+            lambda study: visitor.cohort_bytes(study.split.evaluated) + 20_000_000,
+        )
+
+    def window(self, name: str | None = None) -> Window:
+        return WINDOWS[name or self.choices.window].replace(exclude=self.choices.exclude_months / 12)
+
+    def trial(self, rule: RuleSettings) -> Trial:
+        untuned, size = rule.replace(tuning=Tuning()), 100 * len(self.cohort.time)
+
+        def fit() -> Trial:
+            return self.study.trial(rule) if rule == untuned else self.trial(untuned).with_tuning(rule.tuning)
+
+        return visitor.remember(("trial", *self._key, rule.model_dump_json()), fit, lambda _: size)
+
+    def judge(self, rule: RuleSettings, window: str | None = None) -> Bootstrap:
+        key = ("judged", *self._key, rule.model_dump_json(), self.window(window))
+        return visitor.remember(
+            key, lambda: self.study.judge(self.trial(rule), self.window(window)), self._judged_bytes
+        )
+
+    def by_history(self) -> list[Bootstrap]:
+        key = ("history", *self._key, self.rule.model_dump_json(), self.window())
+        return visitor.remember(
+            key,
+            lambda: self.study.by_history(self.trial(self.rule), self.window()),
+            lambda all: sum(map(self._judged_bytes, all)),
+        )
+
+    @staticmethod
+    def _judged_bytes(judged: Bootstrap) -> int:
+        return 16 * len(judged.evaluation.scores) + 24 * len(judged.evaluation.best) * judged.resamples.count
+
+    def visits(self, rule: RuleSettings) -> pd.DataFrame:
+        """Every visit's score, threshold and flag."""
+        key = ("visits", *self._key, rule.model_dump_json(), self.choices.fpr)
+        return visitor.remember(
+            key, lambda: trial_table(self.trial(rule), self.choices.fpr), lambda table: 20 * table.size
+        )
+
+    def outcomes(self, rule: RuleSettings) -> Outcomes:
+        return Outcomes.at_equal_fpr(self.judge(rule).evaluation, self.choices.fpr)
+
+    @cached_property
+    def fitted(self) -> PebRule | None:
+        """The chosen rule, fitted on everyone, if it is a PEB rule."""
+        untuned = self.rule.replace(tuning=Tuning())
+        rule = visitor.remember(
+            ("whole", *self._key, untuned.model_dump_json()), lambda: fit_rule(untuned, self.study.split.cohort)
+        )
+        return rule if isinstance(rule, PebRule) else None
+
+    @property
+    def period(self) -> str:
+        """The window, to end a sentence."""
+        length, left_out = self.window().length, self.choices.exclude_months
+        if left_out:
+            return (
+                f"from {12 * length:g} to {left_out:g} months before diagnosis"
+                if length
+                else f"more than {left_out:g} months before diagnosis"
+            )
+        return f"in the {12 * length:g} months before diagnosis" if length else "at some time before diagnosis"
+
+    @property
+    def checked_by(self) -> str:
+        if self.validation_id:
+            return f"Fitted on this cohort, and judged on “{visitor.workspace().get(StoredCohort, self.validation_id).name}”."
+        folds = self._settings.folds
+        return f"Judged by {folds.describe()}." if folds.count > 1 else "Fitted and judged on the same people."

@@ -1,0 +1,72 @@
+"""The answer of the Screening performance page: one sentence, a verdict, and a count per 1,000 people."""
+
+from dash import html
+
+from engine.errors import InputError, counted
+from engine.screening.bootstrap import paired_difference
+from engine.screening.outcomes import PerThousand
+from engine.screening.rules import RuleSettings
+from engine.words import figure, percent, rate, signed
+
+from .. import ui
+from ..figures.base import BLUE, PALE, VERMILLION
+from ..figures.icons import Group, icon_array
+from ..ui import View
+from .contest import Contest
+
+
+def in_a_sentence(rule: RuleSettings) -> str:
+    label = rule.label
+    return (
+        f"a f{label[1:]}" if rule.kind == "fixed" else f"the {label}" if rule.kind in ("peb-panel", "bayes") else label
+    )
+
+
+def headline(contest: Contest) -> View:
+    fpr, rule = contest.choices.fpr, contest.rule
+    point = contest.judge(rule).evaluation.at(fpr)
+    if not point.cases:
+        raise InputError(
+            f"No case has a result {contest.period}, so there is nothing to flag. Count flags in a longer time."
+        )
+    sentence = [
+        f"At a {rate(fpr)} false-positive rate, {in_a_sentence(rule)} flags ",
+        html.B(f"{point.detected:,} of {counted(point.cases, 'cancer')} ({percent(point.sensitivity)})"),
+        f" {contest.period}",
+    ]
+    if len(contest.pair) == 2:
+        other = contest.judge(contest.comparator).evaluation.at(fpr)
+        out_of = f" of {other.cases:,}" * (other.cases != point.cases)
+        sentence.append(
+            f"; {in_a_sentence(contest.comparator)} flags {other.detected:,}{out_of} ({percent(other.sensitivity)})"
+        )
+    return ui.card(ui.lead(*sentence, "."), html.P([*_verdict(contest), contest.checked_by]), _per_thousand(contest))
+
+
+def _verdict(contest: Contest) -> list[View]:
+    if len(contest.pair) < 2:
+        return []
+    difference = paired_difference(*map(contest.judge, contest.pair), contest.choices.fpr)
+    if not difference.cases:
+        return ["The two rules share no case, so they cannot be compared. "]
+    value, low, high = difference.sensitivity
+    result = "wins" if value > 0 else "loses" if value < 0 else "ties"
+    margin = f", by {figure(abs(100 * value), 2)} percentage points" if value else ""
+    doubt = ", though that could be chance" if value and low <= 0 <= high else ""
+    interval = f"95% confidence interval {signed(100 * low)} to {signed(100 * high)}"
+    return [html.B(f"{contest.rule.label} {result} here"), f"{margin}{doubt} ({interval}). "]
+
+
+def _per_thousand(contest: Contest) -> View:
+    people: PerThousand | None = contest.outcomes(contest.rule).per_thousand()
+    if people is None:
+        return ui.withheld("The count per 1,000 people is", str(contest.study.split.evaluated.design.withheld_because))
+    groups = [
+        Group(people.found, "have cancer, and are flagged", VERMILLION),
+        Group(people.missed, "have cancer, and are missed", VERMILLION, "ring"),
+        Group(people.untested, "have cancer, but no test in that time", PALE, "ring"),
+        Group(people.alarmed, "have no cancer, but at least one false alarm", BLUE, "square"),
+        Group(people.reassured, "have no cancer, and no alarm", "#d5dbe1"),
+    ]
+    years = figure(contest.study.follow_up_years, 2)
+    return html.Div([html.H3(f"Of 1,000 people like these, screened for {years} years on average"), icon_array(groups)])

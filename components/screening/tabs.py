@@ -1,0 +1,280 @@
+"""The detail below the headline of the Screening performance page."""
+
+from collections.abc import Callable
+
+import numpy as np
+from dash import html
+from scipy import special
+
+from engine.arrays import Ints
+from engine.errors import InputError, counted
+from engine.screening.bootstrap import paired_difference
+from engine.screening.outcomes import Outcomes, Subgroup
+from engine.screening.rules import RuleSettings
+from engine.words import UNKNOWN, figure, percent, rate
+
+from .. import ui
+from ..figures import screening as figures
+from ..ui import View
+from .contest import WINDOW_NAMES, Contest
+from .headline import in_a_sentence
+from .tables import auc_cell, difference_cell, performance_table, sensitivity_cell
+
+MOST_LISTED = 40
+
+
+def _curves(contest: Contest) -> View:
+    fpr, fitted = contest.choices.fpr, contest.fitted
+    judged = {rule.label: contest.judge(rule) for rule in contest.pair}
+    resamples = contest.study.resamples.count
+    roc = ui.card(
+        figures.roc("screening-roc", judged, fpr),
+        performance_table(judged, fpr),
+        title="ROC curve",
+        hint=f"Bands and ranges are 95% confidence intervals, from {resamples:,} resamples of people. Chance lies above the diagonal when a case has several tests.",
+    )
+    if fitted is None:
+        return roc
+    baseline = fitted.baselines[0]
+    subject = f", for {baseline.scales[0].marker.name}" if len(fitted.baselines) > 1 else ""
+    weights = ui.card(
+        figures.weights(contest.choices.ratio or baseline.variances.ratio),
+        title="How much history counts",
+        hint=f"The weight of a person’s own mean against the population’s{subject} (Tayob’s Figure 1).",
+    )
+    history = ui.card(
+        figures.by_history(contest.by_history(), fpr),
+        title="How much history is enough",
+        hint="With no earlier result, PEB is a fixed threshold (Tayob’s Figure 5).",
+    )
+    return [roc, ui.grid(weights, history)]
+
+
+def _all_rules(contest: Contest) -> View:
+    fpr, comparator, rules, refusals = contest.choices.fpr, contest.comparator, [], []
+    for rule in contest.rules:
+        try:
+            contest.judge(rule)
+            rules.append(rule)
+        except InputError as error:
+            refusals.append(ui.notice(f"{rule.label} is left out. {ui.plainly(error)}"))
+    by_window = [
+        [
+            rule.label,
+            *(sensitivity_cell(contest.judge(rule, name), fpr) for name in WINDOW_NAMES),
+            auc_cell(contest.judge(rule)),
+        ]
+        for rule in rules
+    ]
+    chance = [percent(contest.judge(contest.rule, name).evaluation.chance_at(fpr)) for name in WINDOW_NAMES]
+    by_window.append(["Chance", *chance, f"{contest.judge(contest.rule).evaluation.chance_auc:.3f}"])
+    gains = []
+    for rule in rules:
+        if rule != comparator:
+            gain = paired_difference(contest.judge(rule), contest.judge(comparator), fpr)
+            gains.append(
+                [
+                    rule.label,
+                    f"{gain.cases:,}",
+                    difference_cell(gain.sensitivity, 100, 0),
+                    difference_cell(gain.auc, 1, 3),
+                ]
+            )
+    return [
+        *refusals,
+        ui.card(
+            ui.table(["Rule", "6 months", "12 months", "24 months", "Any time", "AUC"], by_window),
+            title="Cancers flagged before diagnosis",
+            hint=f"At an equal false-positive rate of {rate(fpr)}, of the cases tested in each time, with 95% confidence intervals. The AUC counts flags {contest.period}.",
+        ),
+        ui.card(
+            ui.table(["Rule", "Cases", "Cancers flagged, in points", "AUC"], gains),
+            title=f"Gain over {in_a_sentence(comparator)}",
+            hint=f"Paired: on the visits that both rules score, and the same resamples, {contest.period}.",
+        ),
+        ui.card(
+            ui.table(["Rule", "At equal FPR", "Locked"], [_operating_points(contest, rule) for rule in rules]),
+            title="Two operating points",
+            hint="“At equal FPR” takes the cut-off from the people being judged, which is fair between rules. “Locked” takes it from the training controls, as real use would.",
+        ),
+    ]
+
+
+def _operating_points(contest: Contest, rule: RuleSettings) -> list[View]:
+    locked = contest.study.locked(contest.trial(rule), contest.window(), contest.choices.fpr)
+    cells = [
+        ui.with_detail(f"{one.detected:,} of {len(one.evaluation.cases):,}", f"{percent(one.fpr, 1)} false positives")
+        for one in (contest.outcomes(rule), locked)
+    ]
+    return [rule.label, *cells]
+
+
+def _timing(contest: Contest) -> View:
+    outcomes = {rule.label: contest.outcomes(rule) for rule in contest.pair}
+    months = [12 * one.lead_years for one in outcomes.values()]
+    rows = [
+        [name, f"{one.detected:,}", figure(float(np.nanmedian(lead)), 2) if one.detected else UNKNOWN]
+        for (name, one), lead in zip(outcomes.items(), months, strict=True)
+    ]
+    gain = months[0] - months[-1]
+    gain, both = gain[~np.isnan(gain)], None
+    if len(months) == 2 and gain.size:
+        both = html.P(
+            f"Of the {counted(gain.size, 'cancer')} that both rules flag, {in_a_sentence(contest.rule)} is earlier in {(gain > 0).sum():,} and later in "
+            f"{(gain < 0).sum():,}: on average {figure(abs(gain.mean()), 2)} months {'later' if gain.mean() < 0 else 'earlier'}."
+        )
+    return [
+        ui.card(
+            both,
+            figures.lead_times(outcomes),
+            ui.table(["Rule", "Cancers flagged", "Median months before diagnosis"], rows),
+            title="How early the first flag comes",
+            hint=f"Counting flags {contest.period}. A very early flag may be a false alarm that happened to be right.",
+        ),
+        _people(contest, outcomes[contest.rule.label].missed, "Cases that are missed", "No case is missed."),
+    ]
+
+
+def _false_alarms(contest: Contest) -> View:
+    outcomes = {rule.label: contest.outcomes(rule) for rule in contest.pair}
+    measures: dict[str, Callable[[Outcomes], str]] = {
+        "Controls with at least one false alarm": lambda one: percent(one.share_with_alarms(1)),
+        "Controls with three or more": lambda one: percent(one.share_with_alarms(3)),
+    }
+    rows = [[name, *map(measure, outcomes.values())] for name, measure in measures.items()]
+    values = [value for one in outcomes.values() if (value := one.predictive_values())]
+    if values:
+        rows += [
+            [
+                ui.with_detail("Positive predictive value", f"Flagged tests that are {contest.period}"),
+                *(percent(one.positive) for one in values),
+            ],
+            [
+                ui.with_detail("Negative predictive value", "Other tests that are not"),
+                *(percent(one.negative, 1) for one in values),
+            ],
+            ["Work-ups for each cancer found", *(figure(one.workups_per_cancer, 2) for one in values)],
+        ]
+    because = contest.study.split.evaluated.design.withheld_because
+    subgroups = [
+        [
+            f"{groups[0].factor}: {groups[0].name}",
+            f"{groups[0].visits:,}",
+            *(
+                ui.with_detail(percent(g.fpr.value, 1), f"{percent(g.fpr.low)[:-1]}–{percent(g.fpr.high)[:-1]}")
+                for g in groups
+            ),
+        ]
+        for groups in _matching_subgroups(list(outcomes.values()))
+    ]
+    alarms = np.nan_to_num(outcomes[contest.rule.label].false_alarms)
+    return [
+        ui.card(
+            figures.alarms_per_person(outcomes),
+            ui.table(["Measure", *outcomes], rows),
+            ui.withheld("Predictive values are", because) if because else None,
+            title="False alarms per person",
+            hint="At the same rate per test, a fixed threshold alarms the same few people again and again, while PEB spreads its alarms over more people.",
+        ),
+        ui.card(
+            ui.table(["Group", "Control tests", *outcomes], subgroups),
+            title="False positives by subgroup",
+            hint="With 95% confidence intervals that allow for repeated tests of one person.",
+        ),
+        _people(
+            contest,
+            np.argsort(-alarms, kind="stable")[: np.count_nonzero(alarms)],
+            "Controls with false alarms, the most first",
+            "No control has a false alarm.",
+        ),
+    ]
+
+
+def _matching_subgroups(outcomes: list[Outcomes]) -> list[list[Subgroup]]:
+    named = [{(group.factor, group.name): group for group in one.subgroups()} for one in outcomes]
+    return [[groups[key] for groups in named] for key in named[0] if all(key in groups for groups in named)]
+
+
+def _people(contest: Contest, people: Ints, title: str, none: str) -> View:
+    ids = contest.study.split.evaluated.ids
+    links = [
+        ui.link_button(str(ids[i]), contest.choices.href("/patient", contest.cohort_id, person=i))
+        for i in people[:MOST_LISTED]
+    ]
+    shown = (
+        f"The first {MOST_LISTED} of {len(people):,}"
+        if len(people) > MOST_LISTED
+        else counted(len(people), "person", "people")
+    )
+    hint = f"{shown}, under {in_a_sentence(contest.rule)}. Open one to see why." if links else none
+    return ui.card(html.Div(links, className="row people"), title=title, hint=hint)
+
+
+def _checks(contest: Contest) -> View:
+    fitted, fpr = contest.fitted, contest.choices.fpr
+    if fitted is None:
+        return ui.notice("These checks are of PEB’s model of the controls. Choose a PEB rule to see them.")
+    rows = []
+    for baseline in fitted.baselines:
+        mean, between, within, *slopes = (
+            f"{value:.4g}" if name.startswith("slope") else figure(value, 4)
+            for name, value in baseline.parameters().items()
+        )
+        labels = [label for covariate in baseline.covariates for label in covariate.labels]
+        scale = baseline.scales[0]
+        name = ui.with_detail(scale.marker.name, scale.describe()) if baseline.weights == (1,) else "Combined score"
+        adjusted = "; ".join(f"{slope} × {label}" for slope, label in zip(slopes, labels, strict=True))
+        rows.append([name, ui.with_detail(mean, adjusted), between, within, figure(baseline.variances.ratio)])
+    evaluations = contest.study.by_ratio(contest.trial(contest.rule), contest.window())
+    cards = [
+        ui.card(
+            ui.table(["Marker", "Mean", "Between people", "Within a person", "Ratio"], rows),
+            title="The controls’ mean and variances",
+            hint="Fitted on all of this cohort’s controls, on the analysis scale.",
+        ),
+        ui.card(
+            figures.by_ratio(evaluations, fpr, fitted.baselines[0].variances.ratio),
+            title="Does the ratio matter?",
+            hint="The total variance stays as fitted. A flat curve means that a rough ratio will do.",
+        ),
+    ]
+    if len(fitted.baselines) == 1:
+        scores = contest.judge(contest.rule).evaluation.controls
+        summary = (
+            f"Mean {figure(scores.mean(), 2)} and SD {figure(scores.std(), 3)}, where the model expects 0 and 1. A threshold from the normal curve, set for "
+            f"{rate(fpr)}, would flag {percent((scores > -special.ndtri(fpr)).mean(), 1)} of control tests."
+        )
+        cards.append(ui.card(figures.z_scores(scores), title="Are the controls’ scores normal?", hint=summary))
+    return cards
+
+
+def _keep(contest: Contest) -> View:
+    name = in_a_sentence(contest.rule)
+    return ui.grid(
+        ui.card(
+            html.P(
+                f"Fit {name} on this whole cohort, and lock its cut-off at {rate(contest.choices.fpr)}. The frozen rule is a small file with no patient data, for use on another cohort or on new patients."
+            ),
+            ui.row(ui.button("Freeze this rule", "screening-freeze", primary=True)),
+            title="Freeze the rule",
+            className="way-in",
+        ),
+        ui.card(
+            html.P(
+                f"Every visit’s score, threshold and flag under {name}, as judged on this page. The file holds IDs and results."
+            ),
+            ui.row(ui.button("Download the scores", "screening-download")),
+            title="Download every visit",
+            className="way-in",
+        ),
+    )
+
+
+TABS: dict[str, tuple[str, Callable[[Contest], View]]] = {
+    "curves": ("Curves", _curves),
+    "rules": ("All rules", _all_rules),
+    "timing": ("How early", _timing),
+    "alarms": ("False alarms", _false_alarms),
+    "checks": ("Checks", _checks),
+    "keep": ("Freeze or download", _keep),
+}

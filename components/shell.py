@@ -1,0 +1,112 @@
+"""The frame around every page: theme, navigation, the chosen cohort and the footer."""
+
+from itertools import groupby
+from urllib.parse import parse_qs
+
+import dash
+import dash_mantine_components as dmc
+from dash import Input, Output, callback, clientside_callback, dcc, html
+
+from engine import __version__
+from engine.errors import counted
+from engine.workspace.records import StoredCohort
+
+from . import ui, visitor
+from .ui import View
+
+FAVICON = '<link rel="icon" href="/assets/logo.svg" type="image/svg+xml">'
+FONT = 'Inter, ui-sans-serif, system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+BLUES = ["#edf6fb", "#d7eaf5", "#aed5ec", "#7fbce0", "#4fa2d2", "#2489c3", "#0072B2", "#00639b", "#005283", "#003f65"]
+THEME = {
+    "colors": {"blue": BLUES},
+    "primaryColor": "blue",
+    "fontFamily": FONT,
+    "defaultRadius": "md",
+    "cursorType": "pointer",
+}
+
+
+def layout() -> View:
+    brand = dcc.Link([html.Img(src="/assets/logo.svg", alt=""), "Sojourn"], href="/", id="brand", className="brand")
+    header = [
+        dmc.Burger(id="burger", size="sm", hiddenFrom="md", opened=False, **{"aria-label": "Menu"}),
+        brand,
+        html.Div(id="running"),
+        html.Div(id="chosen-cohort"),
+    ]
+    footer = html.Footer(f"Sojourn {__version__} is for research and teaching, not a medical device.")
+    frame = dmc.AppShell(
+        [
+            dmc.AppShellHeader(header),
+            dmc.AppShellNavbar([], id="navigation"),
+            dmc.AppShellMain([dash.page_container, footer]),
+        ],
+        id="frame",
+        header={"height": 56},
+        navbar={"width": 232, "breakpoint": "md", "collapsed": {"mobile": True}},
+    )
+    plumbing = [
+        dcc.Location(id="url", refresh="callback-nav"),
+        dcc.Store(id="address"),  # a page writes its settings here, to have them shown in the address bar
+        dcc.Download(id="download"),
+        dcc.Interval(id="running-poll", interval=1000, disabled=True),
+        dmc.NotificationContainer(id="notifications", position="bottom-right"),
+    ]
+    return dmc.MantineProvider([frame, *plumbing], theme=THEME, forceColorScheme="light")
+
+
+@callback(
+    Output("navigation", "children"),
+    Output("chosen-cohort", "children"),
+    Output("brand", "href"),
+    Output("burger", "opened"),
+    Input("url", "pathname"),
+    Input("url", "search"),
+)
+def navigate(path: str, search: str | None) -> tuple[View, View, str, bool]:
+    """Every link carries the chosen cohort, so it follows the user, and each tab keeps its own."""
+    wanted = parse_qs((search or "").lstrip("?")).get("cohort", [""])[0]
+    cohorts = visitor.workspace().all(StoredCohort)
+    chosen = next((cohort for cohort in cohorts if cohort.id == wanted), None)
+    id, links = chosen.id if chosen else None, []
+    listed = [page for page in dash.page_registry.values() if "group" in page]
+    for group, pages in groupby(listed, key=lambda page: page["group"]):
+        links.append(html.Div(group, className="nav-group") if group else None)
+        for page in pages:
+            style = "nav-link" + " active" * (page["path"] == path)
+            links.append(dcc.Link(page["name"], href=ui.href(page["path"], cohort=id), className=style))
+    return links, _cohort_menu(cohorts, chosen, "/cohorts" if path == "/" else path), ui.href("/", cohort=id), False
+
+
+def _cohort_menu(cohorts: list[StoredCohort], chosen: StoredCohort | None, path: str) -> View:
+    if not cohorts:
+        return None
+    name = [html.Span("Cohort", className="cohort-caption"), html.Span(chosen.name if chosen else "Choose…")]
+    items = [dmc.MenuItem(cohort.name, href=ui.href(path, cohort=cohort.id)) for cohort in cohorts[:15]]
+    items += [dmc.MenuDivider(), dmc.MenuItem("Add or manage cohorts…", href="/cohorts")]
+    opener = dmc.Button(name, variant="default", size="xs", className="cohort-menu")
+    return dmc.Menu([dmc.MenuTarget(opener), dmc.MenuDropdown(items)], position="bottom-end", shadow="md")
+
+
+@callback(
+    Output("running", "children"),
+    Output("running-poll", "disabled"),
+    Input("running-poll", "n_intervals"),
+    Input("brand", "href"),
+    Input("url", "search"),
+)
+def show_running(_: int, home: str, search: str) -> tuple[View, bool]:
+    count = len(visitor.supervisor().pending(visitor.workspace()))
+    label = dcc.Link(f"{counted(count, 'fit')} running", href="/fits" + home[1:], className="running")
+    return label if count else None, not count
+
+
+clientside_callback(
+    "opened => ({width: 232, breakpoint: 'md', collapsed: {mobile: !opened}})",
+    Output("frame", "navbar"),
+    Input("burger", "opened"),
+)
+clientside_callback(
+    "to => { if (to && to.split('?')[0] === location.pathname) history.replaceState(null, '', to); }",
+    Input("address", "data"),
+)

@@ -1,0 +1,237 @@
+"""The small pieces that every page is made of. Users' text goes in as children, which React shows as text."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from functools import wraps
+from typing import Any, Literal, ParamSpec, TypeAlias
+from urllib.parse import urlencode
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import ctx, dcc, html, set_props
+from dash.exceptions import PreventUpdate
+
+from engine.errors import InputError
+from engine.export import csv_bytes
+
+View: TypeAlias = Any  # a component, text, or a list of those
+Arguments = ParamSpec("Arguments")
+
+
+def href(path: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value is not None}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def go(path: str, **query: object) -> None:
+    """From a callback: move to another address."""
+    set_props("url", {"href": href(path, **query)})
+
+
+def announce(message: str) -> None:
+    """From a callback: show a problem that has no place of its own on the page."""
+    note = {"action": "show", "id": "problem", "message": message, "color": "orange", "autoClose": 12_000}
+    set_props("notifications", {"sendNotifications": [note]})
+
+
+def download(name: str, content: bytes | pd.DataFrame) -> None:
+    """From a callback: save a file. `name` is ours, never the user's text."""
+    data = content if isinstance(content, bytes) else csv_bytes(content)
+    set_props("download", {"data": dcc.send_bytes(data, name)})
+
+
+def clicked() -> Any:
+    """The ID of the button behind this callback. Dash also calls back when a button merely appears."""
+    if not ctx.triggered_id or not ctx.triggered[0]["value"]:
+        raise PreventUpdate
+    return ctx.triggered_id
+
+
+def explained(view: Callable[Arguments, View]) -> Callable[Arguments, View]:
+    """Show the reason in place of a view that cannot be made."""
+
+    @wraps(view)
+    def guarded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> View:
+        try:
+            return view(*args, **kwargs)
+        except InputError as error:
+            return problem(error)
+
+    return guarded
+
+
+def page(title: str, question: str, *children: View, aside: View = None) -> View:
+    heading = html.Div([html.H1(title), html.P(question, className="question")])
+    return html.Div([html.Div([heading, aside], className="page-heading"), *children], className="page")
+
+
+def card(*children: View, title: View = None, hint: View = None, aside: View = None, className: str = "") -> View:
+    heading = html.Div([html.Div([html.H2(title), small(hint)]), aside], className="card-heading") if title else None
+    return html.Section([heading, *children], className=f"card {className}")
+
+
+def grid(*children: View, kind: Literal["halves", "thirds", "small", "fields"] = "halves") -> View:
+    return html.Div([child for child in children if child is not None], className=f"grid {kind}")
+
+
+def beside(controls: Sequence[View], results: View) -> View:
+    """Controls to the left of what they change; above it on a phone."""
+    return html.Div([card(*controls, className="controls"), html.Div(results, className="stack")], className="beside")
+
+
+def stack(*children: View, **props: Any) -> View:
+    return html.Div(list(children), className="stack", **props)
+
+
+def row(*children: View) -> View:
+    return html.Div(list(children), className="row")
+
+
+def lead(*text: View) -> View:
+    """The answer, in one sentence."""
+    return html.P(list(text), className="lead")
+
+
+def small(text: View) -> View:
+    return html.P(text, className="small") if text else None
+
+
+def notice(text: View, tone: Literal["note", "warning"] = "note") -> View:
+    return html.Div(text, className=f"notice {tone}", role="alert" if tone == "warning" else "note")
+
+
+def plainly(error: Exception) -> str:
+    """A message without its hints for the command line, such as ` (--end)`."""
+    return re.sub(r" \(--[^()]*\)", "", str(error))
+
+
+def problem(error: Exception) -> View:
+    return notice(plainly(error), "warning")
+
+
+def withheld(what: str, because: str) -> View:
+    return notice(f"{what} withheld, because {because}.")
+
+
+def empty(title: str, text: View, *actions: View) -> View:
+    return card(html.H2(title), html.P(text), row(*actions) if actions else None, className="empty")
+
+
+def stats(*tiles: tuple[View, View] | tuple[View, View, View]) -> View:
+    """Each tile is a number, its name and maybe a detail."""
+    parts = ("value", "name", "detail")
+    return html.Div(
+        [html.Div([html.Div(one, className=part) for part, one in zip(parts, tile, strict=False)]) for tile in tiles],
+        className="stats",
+    )
+
+
+def table(header: Sequence[View], rows: Iterable[Sequence[View]], text_columns: int = 1) -> View:
+    """Columns of text, then of numbers. It scrolls sideways on a phone."""
+
+    def cells(kind: Any, line: Sequence[View]) -> View:
+        return html.Tr([kind(cell, className=None if i < text_columns else "number") for i, cell in enumerate(line)])
+
+    body = html.Table([html.Thead(cells(html.Th, header)), html.Tbody([cells(html.Td, line) for line in rows])])
+    return html.Div(body, className="table", tabIndex=0)
+
+
+def with_detail(text: View, detail: View) -> View:
+    """A table cell with a second, quieter line."""
+    return [text, html.Span(detail, className="detail")]
+
+
+def tag(text: str, tone: Literal["plain", "good", "warning"] = "plain") -> View:
+    return html.Span(text, className=f"tag {tone}")
+
+
+def link(text: View, to: str) -> View:
+    return dcc.Link(text, href=to)
+
+
+def link_button(text: str, to: str, primary: bool = False) -> View:
+    return dcc.Link(text, href=to, className="link-button" + " primary" * primary)
+
+
+def button(text: str, id: object, primary: bool = False, **props: Any) -> View:
+    return dmc.Button(text, id=id, variant="filled" if primary else "default", **props)
+
+
+def quiet_button(text: str, id: object, **props: Any) -> View:
+    return dmc.Button(text, id=id, variant="subtle", size="compact-sm", **props)
+
+
+def delete_button(id: object, question: str) -> View:
+    """Asks first. `id` belongs to the button that confirms."""
+    confirm = [html.P(question), dmc.Button("Delete for good", id=id, color="red.9", size="xs")]
+    opener = dmc.Button("Delete", variant="subtle", size="compact-sm", color="gray.7")
+    parts = [dmc.PopoverTarget(opener), dmc.PopoverDropdown(confirm)]
+    return dmc.Popover(parts, width=260, shadow="md", position="bottom-end", trapFocus=True, keepMounted=False)
+
+
+def select(id: object, label: str, options: dict[str, str] | Sequence[str], value: str | None, **props: Any) -> View:
+    labels = options if isinstance(options, dict) else {option: option for option in options}
+    data = [{"value": key, "label": text} for key, text in labels.items()]
+    return dmc.Select(id=id, label=label, data=data, value=value, **{"allowDeselect": False, **props})
+
+
+def multi_select(id: object, label: str, options: Sequence[str], value: Sequence[str], **props: Any) -> View:
+    return dmc.MultiSelect(id=id, label=label, data=list(options), value=list(value), **props)
+
+
+def number(id: object, label: str, value: float | None, **props: Any) -> View:
+    shown = "" if value is None else value
+    return dmc.NumberInput(id=id, label=label, value=shown, **{"hideControls": True, "debounce": 300, **props})
+
+
+def given(value: object) -> Any:
+    """A number field's value; None if it is empty."""
+    return None if value == "" else value
+
+
+def slider(
+    id: object, title: View, value: float, marks: dict[float, str], step: float, hint: str = "", **props: Any
+) -> View:
+    """It runs from its first mark to its last."""
+    control = dmc.Slider(
+        id=id,
+        value=value,
+        min=min(marks),
+        max=max(marks),
+        step=step,
+        marks=[{"value": at, "label": text} for at, text in marks.items()],
+        thumbLabel=title if isinstance(title, str) else title[0],
+        **{"updatemode": "drag", **props},
+    )
+    return html.Div([html.Div(title, className="field-label"), small(hint), control], className="slider")
+
+
+def fpr_slider(id: str, fpr: float) -> View:
+    """Its value is in per cent."""
+    marks: dict[float, str] = {1: "1%", 10: "10%", 20: "20%", 30: "30%"}
+    return slider(
+        id, "False-positive rate", round(100 * fpr, 6), marks, 0.5, "Share of cancer-free tests that get flagged"
+    )
+
+
+def more(label: str, *children: View) -> View:
+    """Folded away until it is wanted."""
+    return html.Details([html.Summary(label), stack(*children)], className="more")
+
+
+def tabs(id: str, names: dict[str, str], value: str) -> View:
+    """The strip alone: a callback fills in what belongs below it, so hidden tabs cost nothing."""
+    strip = dmc.TabsList([dmc.TabsTab(name, value=key) for key, name in names.items()])
+    panels = [dmc.TabsPanel(None, value=key) for key in names]
+    return dmc.Tabs([strip, *panels], id=id, value=value if value in names else next(iter(names)))
+
+
+def live(id: str) -> View:
+    """A place that a callback fills. While that takes long, it shows that work is going on."""
+    return html.Div(id=id, className="stack live")
+
+
+def when(moment: datetime) -> str:
+    local = moment.astimezone()
+    return f"{local.day} {local:%b %Y, %H:%M}"

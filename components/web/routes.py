@@ -1,0 +1,40 @@
+"""Routes beside Dash's own. Uploads are streamed to disk: `dcc.Upload` would hold five times the file in memory."""
+
+import shutil
+from datetime import UTC, datetime, timedelta
+from urllib.parse import unquote
+
+import flask
+
+from engine.cohort.table import MAX_BYTES, TOO_LARGE
+from engine.errors import InputError, explain
+from engine.workspace.records import Upload
+from engine.workspace.store import SOURCE
+
+from .. import visitor
+
+UNCONFIRMED_FOR = timedelta(days=1)
+routes = flask.Blueprint("sojourn", __name__)
+
+
+@routes.get("/health")
+def health() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@routes.put("/upload")
+def upload() -> tuple[dict[str, str], int]:
+    """The body is the file. Its name comes in a header, because it may name a patient and addresses get logged."""
+    request, workspace = flask.request, visitor.workspace()
+    try:
+        if (request.content_length or 0) > MAX_BYTES:
+            raise InputError(TOO_LARGE)
+        for old in workspace.all(Upload):
+            if datetime.now(UTC) - old.created > UNCONFIRMED_FOR:
+                workspace.delete(Upload, old.id)
+        manifest = Upload(name=unquote(request.headers.get("X-File-Name", "")).strip()[:200] or "Cohort")
+        with workspace.adding(manifest) as folder, (folder / SOURCE).open("wb") as file:
+            shutil.copyfileobj(request.stream, file)
+    except (InputError, OSError) as error:
+        return {"error": explain(error)}, 400
+    return {"id": manifest.id}, 201

@@ -1,0 +1,72 @@
+"""Builds the Dash app, and serves it."""
+
+import logging
+import signal
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+
+import dash
+import waitress
+
+from engine.cohort.table import MAX_BYTES
+from engine.errors import InputError, explain
+from engine.workspace.folder import DataFolder
+from engine.workspace.supervisor import Supervisor
+
+from .. import shell, ui
+from .guard import Guard
+from .routes import routes
+
+ROOT = Path(__file__).parents[2]
+THREADS = 8
+
+
+def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
+    """Once per process: Dash hands the callbacks in `components/` to the first app alone."""
+    app = dash.Dash(
+        "sojourn",
+        title="Sojourn",
+        update_title="",
+        use_pages=True,
+        pages_folder="",
+        assets_folder=str(ROOT / "assets"),
+        suppress_callback_exceptions=True,
+        include_pages_meta=False,
+        enable_mcp=False,
+        on_error=lambda error: ui.announce(explain(error)),
+    )
+    for page in sorted((ROOT / "pages").glob("[a-z]*.py")):
+        __import__(f"pages.{page.stem}")
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
+        "{%favicon%}", shell.FAVICON + "<!--{%favicon%}-->"
+    )
+    app.layout = shell.layout()
+    app.server.extensions["supervisor"] = supervisor
+    app.server.register_blueprint(routes)
+    guard.install(app.server, app.csp_hashes)
+    return app
+
+
+def serve(host: str, port: int, data_dir: Path | None, public_url: str | None, open_browser: bool) -> None:
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a busy moment is no news
+    guard = Guard(DataFolder.open(data_dir), public_url)
+    supervisor = Supervisor(guard.data)
+    try:
+        app = create_app(guard, supervisor)
+        try:
+            server = waitress.create_server(
+                app.server, host=host, port=port, threads=THREADS, max_request_body_size=MAX_BYTES + 2**20
+            )
+        except (OSError, ValueError, OverflowError) as error:
+            raise InputError(f"Cannot listen on {host}, port {port} ({error}). Choose another --port.") from None
+        port = getattr(server, "effective_port", port)
+        link = f"{(public_url or f'http://127.0.0.1:{port}').rstrip('/')}/owner/{guard.owner_token}"
+        print(f"Sojourn keeps its data in {guard.data.path}\nOpen {link}\nPress Ctrl-C to stop.", flush=True)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        server.run()
+    finally:
+        supervisor.close()

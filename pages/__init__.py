@@ -1,0 +1,1 @@
+"""One question per page: its layout, and thin callbacks."""

@@ -1,0 +1,148 @@
+"""Bring a cohort, and see who is in it."""
+
+import shutil
+
+import dash
+from dash import ALL, Input, Output, State, callback, dcc, html
+
+from components import audit, column_form, ui, visitor
+from components.choose_cohort import example_button, simulated_tag
+from components.figures.cohort import MOST_PEOPLE, trajectories
+from components.ui import View
+from engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, TOO_LARGE
+from engine.errors import counted
+from engine.examples import EXAMPLES
+from engine.workspace.records import StoredCohort, Upload
+from engine.workspace.store import SOURCE
+
+
+def layout(cohort: str | None = None, **_: str) -> View:
+    stored = visitor.workspace().all(StoredCohort)
+    return ui.page(
+        "Cohorts",
+        "Who is in the data? Bring people’s repeated results, or begin with a simulated example.",
+        _chosen(cohort) if cohort else None,
+        ui.grid(_upload(), _examples()),
+        _listing(stored) if stored else None,
+    )
+
+
+def _upload() -> View:
+    """`assets/upload.js` brings the drop zone to life."""
+    zone = html.Button(
+        [html.B("Choose a CSV file"), html.Span("or drop it here"), html.Progress(hidden=True, max="1")],
+        className="drop-zone",
+        **{"data-max-bytes": MAX_BYTES, "data-too-large": TOO_LARGE},  # type: ignore[arg-type]
+    )
+    limits = f"Up to {MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns."
+    return ui.card(
+        zone,
+        html.Div(id="upload-problem", className="notice warning", role="alert"),
+        ui.small(f"{limits} The file stays on the computer that runs Sojourn, and only this browser can open it."),
+        title="Upload a cohort",
+        hint="One row per visit, with the person, the time, the results, the outcome and the time of diagnosis.",
+    )
+
+
+def _examples() -> View:
+    rows = [
+        html.Div(
+            [html.Div([html.B(one.name), ui.small(one.summary)]), example_button("Use", key, "/cohorts")],
+            className="example",
+        )
+        for key, one in EXAMPLES.items()
+    ]
+    return ui.card(*rows, title="Or try an example", hint="Invented people, made by Sojourn’s own simulators.")
+
+
+def _listing(stored: list[StoredCohort]) -> View:
+    rows = [
+        [
+            ui.with_detail(ui.link(one.name, ui.href("/cohorts", cohort=one.id)), ui.when(one.created)),
+            ", ".join(marker.name for marker in one.markers),
+            f"{one.counts['people']:,}",
+            f"{one.counts['cases']:,}" if one.has_outcomes else "no outcomes",
+            ui.delete_button({"type": "cohorts-delete", "id": one.id}, f"Delete “{one.name}”, with all its fits?"),
+        ]
+        for one in stored
+    ]
+    return ui.card(
+        ui.table(["Cohort", "Markers", "People", "Cases", html.Span("Actions", className="unseen")], rows, 2),
+        title="Your cohorts",
+    )
+
+
+@ui.explained
+def _chosen(id: str) -> View:
+    stored, findings = visitor.workspace().get(StoredCohort, id), visitor.workspace().findings(id)
+    names, design = [marker.name for marker in stored.markers], stored.design
+    fraction = f" ({design.control_fraction:g})" if design.control_fraction else ""
+    about = f"{column_form.DESIGNS[design.kind][0]}{fraction}. " if design.kind != "unstated" else ""
+    scales = "; ".join(
+        f"{m.name}: {column_form.SCALES[m.transform].lower()}{', falls' * m.falls}" for m in stored.markers
+    )
+    steps = {"/screening": "Compare screening rules", "/multimarker": "Fit the multi-marker model"}
+    steps |= {"/natural-history": "Fit the natural history"} if stored.columns.age else {}
+    steps = steps if stored.has_outcomes else {"/rules": "Apply a frozen rule"}
+    because = design.withheld_because if stored.has_outcomes else None
+    summary = ui.card(
+        audit.counts(stored.counts, stored.has_outcomes),
+        audit.findings(findings),
+        ui.withheld("Counts per 1,000, risks, onset and overdiagnosis are", because) if because else None,
+        ui.row(
+            *(ui.link_button(text, ui.href(path, cohort=id), i == 0) for i, (path, text) in enumerate(steps.items()))
+        ),
+        title=[stored.name, " ", simulated_tag(stored)],
+        hint=f"{about}{counted(len(names), 'marker')} ({scales}).",
+        aside=ui.row(
+            ui.quiet_button("Download the audit", "cohorts-audit") if findings else None,
+            ui.quiet_button("Change columns or design", "cohorts-remap"),
+        ),
+    )
+    courses = ui.card(
+        ui.live("cohorts-trajectories"),
+        title="Trajectories",
+        hint=f"Each thin line is one person, for up to {MOST_PEOPLE} in each group.",
+        aside=ui.select("cohorts-marker", "Marker", names, names[0], w=170, display=None if len(names) > 1 else "none"),
+    )
+    return ui.stack(dcc.Store(id="cohorts-id", data=id), summary, courses)
+
+
+@callback(Output("cohorts-trajectories", "children"), Input("cohorts-marker", "value"), State("cohorts-id", "data"))
+@ui.explained
+def show_trajectories(marker: str, id: str) -> View:
+    cohort = visitor.cohort(id)
+    figures = trajectories(cohort, marker)
+    return ui.grid(
+        *(html.Div([html.H3(name if cohort.has_outcomes else "Patients"), one]) for name, one in figures.items())
+    )
+
+
+@callback(Input("cohorts-audit", "n_clicks"), State("cohorts-id", "data"), prevent_initial_call=True)
+def download_audit(_: int, id: str) -> None:
+    ui.clicked()
+    ui.download("audit.csv", audit.every_row(visitor.workspace().findings(id)))
+
+
+@callback(Input("cohorts-remap", "n_clicks"), State("cohorts-id", "data"), prevent_initial_call=True)
+def remap(_: int, id: str) -> None:
+    """Read the cohort's file again, into a new cohort: the old one stays as its fits know it."""
+    ui.clicked()
+    workspace = visitor.workspace()
+    old = workspace.get(StoredCohort, id)
+    upload = Upload(name=old.name, columns=old.columns, design=old.design, simulated=old.simulated)
+    with workspace.adding(upload) as folder:
+        shutil.copyfile(workspace.folder(StoredCohort, id) / SOURCE, folder / SOURCE)
+    ui.go("/upload", upload=upload.id)
+
+
+@callback(Input({"type": "cohorts-delete", "id": ALL}, "n_clicks"), prevent_initial_call=True)
+def delete(_: list[int]) -> None:
+    id = ui.clicked()["id"]
+    visitor.delete(StoredCohort, id)
+    ui.go("/cohorts", deleted=id)
+
+
+dash.register_page(
+    __name__, path="/cohorts", name="Cohorts", title="Cohorts · Sojourn", layout=layout, order=20, group="Researcher"
+)

@@ -1,0 +1,70 @@
+"""What Sojourn is, and one click into each kind of use."""
+
+import dash
+from dash import html
+
+from components import ui
+from components.choose_cohort import example_button
+from components.figures import patient
+from components.ui import View
+from engine.screening.personal import PRESETS, ThresholdSettings, personal_limits
+
+INVENTED_PSA = (1.1, 1.4, 1.2, 1.0, 1.3, 2.9)
+
+
+def layout(cohort: str | None = None, **_: str) -> View:
+    limits = personal_limits(ThresholdSettings(reference=PRESETS["psa"].reference), INVENTED_PSA)
+    labels = [str(i + 1) for i in range(len(INVENTED_PSA))]
+    pitch = [
+        html.H1("Find cancer early from repeated blood tests"),
+        html.P(
+            "One cut-off for everyone misses a rise in a person whose level is low, and keeps alarming a person whose "
+            "level is high. Sojourn learns each person’s own normal, and measures what that gains and what it costs.",
+            className="question",
+        ),
+        ui.row(
+            ui.link_button("Try a personal threshold", ui.href("/threshold", cohort=cohort), primary=True),
+            ui.link_button("Upload a cohort", "/cohorts"),
+        ),
+    ]
+    picture = ui.card(
+        patient.personal_limits(limits, INVENTED_PSA, labels, (), (), "PSA (ng/mL)", True),
+        ui.small("An invented patient. The sixth result is well under the fixed cut-off, but not normal for him."),
+    )
+    return html.Div(
+        [
+            html.Div([ui.stack(*pitch), picture], className="hero"),
+            ui.grid(
+                _way_in(
+                    "Does history help?",
+                    "Race a personal threshold (parametric empirical Bayes, or PEB) against a fixed one, on equal terms.",
+                    example_button("Compare rules", "liver", "/screening"),
+                ),
+                _way_in(
+                    "What does a panel add?",
+                    "Fit Tayob’s changepoint model to several markers at once, and see when each begins to rise.",
+                    example_button("Fit a panel", "liver", "/multimarker"),
+                ),
+                _way_in(
+                    "When does disease begin?",
+                    "Fit Inoue’s natural-history model: the age at onset, and how long a cancer stays silent.",
+                    example_button("Fit a natural history", "prostate", "/natural-history"),
+                ),
+                _way_in(
+                    "What does screening cost?",
+                    "See how many of the cancers that a test finds would never have surfaced in a lifetime.",
+                    ui.link_button("See overdiagnosis", ui.href("/overdiagnosis", cohort=cohort)),
+                ),
+                kind="small",
+            ),
+            ui.small("These open on simulated people. What you upload stays on the computer that runs Sojourn."),
+        ],
+        className="page",
+    )
+
+
+def _way_in(title: str, text: str, action: View) -> View:
+    return ui.card(html.H2(title), html.P(text), ui.row(action), className="way-in")
+
+
+dash.register_page(__name__, path="/", name="Home", title="Sojourn", layout=layout, order=0, group="")

@@ -1,0 +1,149 @@
+"""Frozen rules, and what one of them says about the chosen cohort."""
+
+import base64
+from pathlib import PurePath
+
+import dash
+import numpy as np
+from dash import ALL, Input, Output, State, callback, dcc, html
+
+from components import ui, visitor
+from components.applied import applied
+from components.ui import View
+from engine.errors import counted
+from engine.files import parse_record
+from engine.screening.evaluate import WINDOWS, Evaluation
+from engine.screening.frozen import FrozenRule
+from engine.screening.outcomes import Outcomes
+from engine.words import figure, percent
+from engine.workspace.records import StoredCohort, StoredRule
+
+PATH, TITLE = "/rules", "Frozen rules"
+MOST_LISTED = 50
+
+
+def layout(cohort: str | None = None, rule: str | None = None, **_: str) -> View:
+    stored = visitor.workspace().all(StoredRule)
+    chosen = next((one for one in stored if one.id == rule), stored[0] if stored else None)
+    opener = dcc.Upload(
+        ui.button("Open a rule file", "rules-open"), id="rules-file", accept=".json", max_size=2_000_000
+    )
+    nothing = ui.empty(
+        "No frozen rule yet",
+        "Freeze a rule once you have chosen it, or open a rule file from a colleague. Then apply it, unchanged, to another cohort or to new patients.",
+        ui.link_button("Choose a rule to freeze", ui.href("/screening", cohort=cohort, tab="keep"), primary=True),
+    )
+    return ui.page(
+        TITLE,
+        "What does a rule that was locked on one cohort say about other people?",
+        dcc.Store(id="rules-shown", data={"cohort": cohort, "rule": chosen and chosen.id}),
+        html.Div(id="rules-refusal"),
+        *([_listing(stored, chosen, cohort), ui.live("rules-applied")] if chosen else [nothing]),
+        aside=opener,
+    )
+
+
+def _listing(stored: list[StoredRule], chosen: StoredRule, cohort: str | None) -> View:
+    rows = [
+        [
+            ui.with_detail(
+                html.B(one.name) if one == chosen else ui.link(one.name, ui.href(PATH, cohort=cohort, rule=one.id)),
+                one.frozen.describe(),
+            ),
+            ui.row(
+                ui.quiet_button("Download", {"type": "rules-download", "id": one.id}),
+                ui.delete_button({"type": "rules-delete", "id": one.id}, f"Delete “{one.name}”?"),
+            ),
+        ]
+        for one in stored
+    ]
+    return ui.card(ui.table(["Rule", html.Span("Actions", className="unseen")], rows))
+
+
+@callback(Output("rules-applied", "children"), Input("rules-shown", "data"))
+@ui.explained
+def show(shown: dict[str, str]) -> View:
+    if not shown["cohort"]:
+        text = "Choose a cohort at the top of the page, or upload one. New patients need no outcome column."
+        return ui.empty("Apply it to whom?", text, ui.link_button("Upload a cohort", "/cohorts", primary=True))
+    name, cohort = visitor.workspace().get(StoredCohort, shown["cohort"]).name, visitor.cohort(shown["cohort"])
+    visits = applied(shown["rule"], shown["cohort"])
+    scores, flags = visits["score"].to_numpy(), visits["flag"].fillna(0).to_numpy(dtype=bool)
+    scored = np.flatnonzero(~np.isnan(scores))
+    latest = scored[np.diff(cohort.person[scored], append=-1) != 0]
+    latest = latest[flags[latest]]
+    rows = [
+        [
+            ui.link(str(cohort.ids[cohort.person[v]]), ui.href("/patient", **shown, person=cohort.person[v])),
+            str(visits.iloc[v, 1]),
+            figure(scores[v]),
+        ]
+        for v in latest[np.argsort(-scores[latest])][:MOST_LISTED]
+    ]
+    sentence = f"In “{name}”, this rule flags {flags.sum():,} of {counted(len(scored), 'test')}. It flags the latest test of {counted(len(latest), 'person', 'people')}."
+    tiles = []
+    if cohort.has_outcomes and not cohort.is_case.all():
+        found = {key: Outcomes(Evaluation(cohort, scores, window), flags) for key, window in WINDOWS.items()}
+        tiles = [(percent(found["any"].fpr, 1), "false-positive rate")]
+        tiles += [
+            (f"{found[key].detected:,} of {len(found[key].evaluation.cases):,}", text)
+            for key, text in (("12m", "cancers flagged within 12 months"), ("any", "at any time"))
+        ]
+    listed = ui.table(["Person", (cohort.time_unit or "date").capitalize(), "Score"], rows)
+    return [
+        ui.card(
+            ui.lead(sentence),
+            ui.stats(*tiles) if tiles else None,
+            ui.row(ui.button("Download every visit’s flag", "rules-scores")),
+        ),
+        ui.card(
+            listed,
+            title="Flagged at their latest test",
+            hint=f"The highest scores first, up to {MOST_LISTED}. A result that is not flagged does not rule cancer out.",
+        )
+        if rows
+        else None,
+    ]
+
+
+@callback(
+    Output("rules-refusal", "children"),
+    Input("rules-file", "contents"),
+    State("rules-file", "filename"),
+    State("rules-shown", "data"),
+    prevent_initial_call=True,
+)
+@ui.explained
+def open_file(contents: str, name: str, shown: dict[str, str]) -> View:
+    frozen = parse_record(base64.b64decode(contents.partition(",")[2]), FrozenRule, name)
+    rule = visitor.workspace().add(StoredRule(name=PurePath(name).stem[:200] or "Rule", frozen=frozen))
+    ui.go(PATH, cohort=shown["cohort"], rule=rule.id)
+    return None
+
+
+@callback(Input({"type": "rules-download", "id": ALL}, "n_clicks"), prevent_initial_call=True)
+def download_rule(_: list[int]) -> None:
+    ui.download(
+        "sojourn-rule.json",
+        visitor.workspace().get(StoredRule, ui.clicked()["id"]).frozen.model_dump_json(indent=1).encode(),
+    )
+
+
+@callback(Input("rules-scores", "n_clicks"), State("rules-shown", "data"), prevent_initial_call=True)
+def download_scores(_: int, shown: dict[str, str]) -> None:
+    ui.clicked()
+    ui.download("flags.csv", applied(shown["rule"], shown["cohort"]))
+
+
+@callback(
+    Input({"type": "rules-delete", "id": ALL}, "n_clicks"), State("rules-shown", "data"), prevent_initial_call=True
+)
+def delete(_: list[int], shown: dict[str, str]) -> None:
+    id = ui.clicked()["id"]
+    visitor.delete(StoredRule, id)
+    ui.go(PATH, cohort=shown["cohort"], deleted=id)
+
+
+dash.register_page(
+    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=22, group="Researcher"
+)

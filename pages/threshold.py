@@ -1,0 +1,155 @@
+"""One patient's personal threshold. The settings are in the address; the patient's results never are."""
+
+from typing import Any
+
+import dash
+import dash_mantine_components as dmc
+from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
+
+from components import references, ui
+from components.figures import patient as figures
+from components.references import Described
+from components.ui import View
+from engine.errors import InputError, counted
+from engine.screening.personal import Limits, ThresholdSettings, personal_limits
+from engine.screening.typed import Result, typed_results
+from engine.words import figure, percent, rate
+
+PATH, TITLE = "/threshold", "Threshold explorer"
+
+
+def layout(cohort: str | None = None, fpr: str = "", **query: str) -> View:
+    results = dmc.Textarea(
+        id="threshold-results",
+        label="The patient’s results, oldest first",
+        description="Type them, or paste them with their dates. They are not stored.",
+        placeholder="1.1, 1.4, 1.2",
+        autosize=True,
+        minRows=2,
+        maxRows=8,
+        debounce=200,
+        autoComplete="off",
+        spellCheck=False,
+    )
+    controls = [
+        dcc.Store(id="threshold-cohort", data=cohort),
+        *references.fields(cohort, query),
+        results,
+        ui.fpr_slider("threshold-fpr", min(max(references.from_address(fpr, 10), 1), 30) / 100),
+    ]
+    detail = [
+        ui.live("threshold-answer"),
+        dmc.CheckboxGroup(html.Div(id="threshold-table"), id="threshold-marks", value=[]),
+        html.Div(id="threshold-source"),
+    ]
+    question = "How high is too high for this patient, given their own earlier results?"
+    return ui.page(
+        TITLE, question, ui.beside(controls, detail), aside=ui.button("Print", "threshold-print", className="no-print")
+    )
+
+
+@callback(
+    output=[Output(f"threshold-{part}", "children") for part in ("answer", "table", "source")],
+    inputs={
+        "values": references.INPUTS,
+        "text": Input("threshold-results", "value"),
+        "fpr": Input("threshold-fpr", "value"),
+        "marks": Input("threshold-marks", "value"),
+    },
+    state={"cohort": State("threshold-cohort", "data")},
+)
+def show(values: dict[str, Any], text: str | None, fpr: float, marks: list[str], cohort: str | None) -> list[View]:
+    try:
+        marker, results = references.read(values, cohort), typed_results(text or "")
+        set_props("address", {"data": ui.href(PATH, cohort=cohort, **marker.address, fpr=f"{fpr:g}")})
+        left_out, restarts = (
+            [i for i in range(len(results) + 1) if _mark(kind, i, results) in marks] for kind in ("out", "new")
+        )
+        settings = ThresholdSettings(reference=marker.reference, fpr=fpr / 100)
+        limits = personal_limits(settings, [result.value for result in results], left_out, restarts)
+    except InputError as error:
+        return [ui.problem(error), None, None]
+    labels = [result.date or str(i + 1) for i, result in enumerate(results)]
+    title = f"{marker.name} ({marker.unit})" if marker.unit else marker.name
+    logarithmic = marker.reference.scale.marker.transform != "none"
+    picture = figures.personal_limits(
+        limits, [result.value for result in results], labels, left_out, restarts, title, logarithmic
+    )
+    return [
+        ui.card(*_answer(marker, results, limits, settings.fpr), picture),
+        _table(marker, results, labels, limits) if results else None,
+        references.source(marker),
+    ]
+
+
+def _mark(kind: str, position: int, results: list[Result]) -> str:
+    """A tick belongs to a result, so it lapses if another value takes that place."""
+    return f"{kind} {position} {results[position].value if position < len(results) else 'next'}"
+
+
+def _answer(marker: Described, results: list[Result], limits: Limits, fpr: float) -> list[View]:
+    side, earlier = "below" if marker.reference.scale.marker.falls else "above", int(limits.counted[-1])
+    digits = 2 if 1 <= abs(limits.fixed) < 10 and figure(limits.threshold[-1], 2) != figure(limits.fixed, 2) else 3
+    threshold = html.B(f"{figure(limits.threshold[-1], digits)} {marker.unit}".strip())
+    if earlier:
+        sentence = ui.lead(
+            f"The next result is flagged {side} ",
+            threshold,
+            f"; with no history it would be {figure(limits.fixed, digits)}.",
+        )
+        weight = f"With {counted(earlier, 'earlier result')}, the patient’s own history counts for {percent(limits.weight[-1])} of the expected level, and the population for the rest."
+    else:
+        sentence = ui.lead(f"With no history, a result is flagged {side} ", threshold, ".")
+        weight = (
+            "Enter the patient’s earlier results to make this threshold their own."
+            if not results
+            else "No earlier result counts towards it."
+        )
+    latest = None
+    if results and limits.flagged[-1]:
+        latest = ui.notice(
+            f"The latest result, {results[-1].value:g}, is itself flagged: its threshold was {figure(limits.threshold[-2])}. "
+            "It also moves the next threshold, unless you leave it out below.",
+            "warning",
+        )
+    caution = f"About {rate(fpr)} of cancer-free people’s results are flagged, and a result that is not flagged does not rule cancer out."
+    return [sentence, latest, html.P(weight), ui.small(caution)]
+
+
+def _table(marker: Described, results: list[Result], labels: list[str], limits: Limits) -> View:
+    def tick(kind: str, i: int, purpose: str) -> View:
+        return dmc.Checkbox(value=_mark(kind, i, results), **{"aria-label": f"{purpose} result {i + 1}"})
+
+    rows = [
+        [
+            labels[i],
+            [ui.tag("Flagged", "warning") if limits.flagged[i] else None, f" {result.value:g}"],
+            figure(limits.threshold[i]),
+            percent(limits.weight[i]),
+            tick("out", i, "Leave out"),
+            tick("new", i, "Restart at") if i else None,
+        ]
+        for i, result in enumerate(results)
+    ]
+    rows.append(
+        [
+            html.B("Next"),
+            None,
+            html.B(figure(limits.threshold[-1])),
+            percent(limits.weight[-1]),
+            None,
+            tick("new", len(results), "Restart at"),
+        ]
+    )
+    return ui.card(
+        ui.table(["Result", "Value", "Threshold", "History counts", "Leave out", "Restart here"], rows),
+        hint="Leave out a result that has another explanation. Restart the baseline after a new assay or a new treatment.",
+        title="Result by result",
+        className="compact",
+    )
+
+
+clientside_callback("clicks => { if (clicks) window.print(); }", Input("threshold-print", "n_clicks"))
+dash.register_page(
+    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=10, group="Clinician"
+)
