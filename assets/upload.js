@@ -1,10 +1,11 @@
-// Streams the file that is chosen in, or dropped on, a `.drop-zone` to the server, and then opens its columns.
+// Streams the file that is chosen in, or dropped on, a `.drop-zone` to the server. See components/drop_zone.py.
 (() => {
   const zoneOf = (event) => event.target.closest?.(".drop-zone");
-  const say = (text) => window.dash_clientside.set_props("upload-problem", { children: text });
 
   function send(zone, file) {
     if (!file) return;
+    const { set_props: setProps } = window.dash_clientside;
+    const say = (text) => setProps(`${zone.dataset.store}-problem`, { children: text });
     if (file.size > Number(zone.dataset.maxBytes)) return say(zone.dataset.tooLarge);
     const bar = zone.querySelector("progress");
     const request = new XMLHttpRequest();
@@ -13,13 +14,9 @@
     request.responseType = "json";
     request.upload.onprogress = (event) => (bar.value = event.loaded / event.total);
     request.onloadend = () => {
-      if (request.status === 201) {
-        bar.removeAttribute("value"); // now the server reads it, for an unknown time
-        window.dash_clientside.set_props("url", { href: `/upload?upload=${request.response.id}` });
-      } else {
-        bar.hidden = true;
-        say(request.response?.error ?? "The file did not arrive. Check that Sojourn is still running, and try again.");
-      }
+      bar.hidden = true;
+      if (request.status === 201) setProps(zone.dataset.store, { data: request.response.id });
+      else say(request.response?.error ?? "The file did not arrive. Check that Sojourn is running, and try again.");
     };
     say(null);
     bar.hidden = false;

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
+from dash import html
 
 from engine.cohort import cells
 from engine.cohort.columns import SINGLE_ROLES, Columns
@@ -118,7 +119,12 @@ def roles(table: Table, columns: Columns) -> View:
             **_OPTIONAL,
         ),
     ]
-    return ui.grid(*needed, *optional, *spelling, kind="fields")
+    groups = {"": needed, "If the file has them": optional, "If the file could be misread": spelling}
+    return ui.stack(*(_group(title, fields) for title, fields in groups.items()))
+
+
+def _group(title: str, fields: list[View]) -> View:
+    return html.Div([html.H3(title, className="ruled") if title else None, ui.grid(*fields, kind="fields")])
 
 
 def outcomes(table: Table, status: str | None) -> list[str]:
@@ -145,7 +151,7 @@ def scales(table: Table, columns: Columns) -> View:
                 "falls" if name in columns.falls else "rises",
             ),
         ]
-    return ui.grid(*rows, kind="fields")
+    return _group("How each marker is analysed", rows) if rows else None
 
 
 def design(stated: Design | None) -> View:

@@ -59,7 +59,7 @@ def start(name: str, cohort_id: str, settings: Callable[[], FitSettings]) -> Vie
         job = visitor.supervisor().submit(visitor.workspace(), name, cohort_id, settings())
     except InputError as error:
         return ui.problem(error)
-    set_props("url", {"href": job_href(job)})
+    ui.go(job_href(job))
     return None
 
 
@@ -72,7 +72,9 @@ class FitPanel:
 
     def __post_init__(self) -> None:
         job = State(self.id("job"), "data")
+        ended = Input(self.id("ended"), "data")
         callback(Output(self.id("progress"), "children"), Input(self.id("poll"), "n_intervals"), job)(self._poll)
+        callback(Output(self.id("panel"), "children"), ended, prevent_initial_call=True)(self._show_ended)
         callback(Input(self.id("cancel"), "n_clicks"), job, prevent_initial_call=True)(self._cancel)
 
     def id(self, name: str) -> str:
@@ -85,6 +87,7 @@ class FitPanel:
         menu = dmc.Menu([dmc.MenuTarget(opener), dmc.MenuDropdown(items)], shadow="md") if len(others) > 1 else None
         return [
             dcc.Store(id=self.id("job"), data=job.id),
+            dcc.Store(id=self.id("ended"), data=""),
             menu and ui.row(menu),
             ui.stack(*self._body(job), id=self.id("panel")),
         ]
@@ -109,8 +112,11 @@ class FitPanel:
         if entry := visitor.supervisor().pending(visitor.workspace()).get(id):
             return progress(entry)
         set_props(self.id("poll"), {"disabled": True})
-        set_props(self.id("panel"), {"children": self._body(visitor.workspace().get(Job, id))})
+        set_props(self.id("ended"), {"data": id})
         return no_update
+
+    def _show_ended(self, id: str) -> list[View]:
+        return self._body(visitor.workspace().get(Job, id))
 
     def _cancel(self, _: int, id: str) -> None:
         ui.clicked()

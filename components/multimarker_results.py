@@ -40,7 +40,8 @@ def _screening(job_id: str) -> View:
     return [
         ui.card(
             ui.lead(
-                f"At a {rate(FPR)} false-positive rate, the Bayesian rule flags {point.detected} of {point.cases} cancers "
+                f"At a {rate(FPR)} false-positive rate, the Bayesian rule flags {point.detected} of {point.cases} "
+                "cancers "
                 f"({percent(point.sensitivity)}) in the 12 months before diagnosis. {best_name} flags "
                 f"{best.evaluation.at(FPR).detected}."
             ),

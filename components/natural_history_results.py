@@ -47,12 +47,13 @@ def _course(job_id: str) -> View:
     sojourn = _tile(silent, "years from onset to diagnosis", lambda x: figure(x, 2))
     ages, years = (
         np.linspace(setup.origin, setup.oldest_age, 60),
-        np.linspace(0, np.ceil(min(3 * silent.median, 60)), 31),
+        np.linspace(0, np.ceil(np.minimum(3 * silent.median, 60)), 31),
     )
     return [
         ui.card(
             ui.lead(
-                f"By age {age:g}, the disease has begun in about {onset[0]} of people. It then stays silent for {sojourn[0]} years on average. {rise}"
+                f"By age {age:g}, the disease has begun in about {onset[0]} of people. It then stays silent for "
+                f"{sojourn[0]} years on average. {rise}"
             ),
             ui.stats(onset, sojourn, *growth),
             intervals,

@@ -30,7 +30,15 @@ MEANINGS = {
     "extra_slope_sd": "SD of the extra growth",
     "noise_sd": "SD of one measurement",
     "onset_rate": "Onset hazard, per year of time",
+    "onset_power": "Power of time in the onset hazard",
+    "onset_high_rate": "Onset hazard in the early group",
+    "onset_high_share": "Share of people in the early group",
     "metastasis_rate": "Metastasis hazard: rate",
+    "metastasis_intercept": "Log metastasis hazard at onset",
+    "metastasis_time_effect": "Its rise per year since onset",
+    "metastasis_marker_effect": "Its rise per unit of log marker",
+    "detection_late_rate": "Detection hazard after metastasis",
+    "detection_marker_effect": "Its rise per unit of log marker",
     "detection_rate": "Detection hazard: rate",
     "detection_intercept": "Log detection hazard at onset",
     "detection_time_effect": "Its rise per year since onset",
@@ -52,8 +60,10 @@ def tab(name: str, job_id: str) -> View:
     )
     plots = html.Div(_plots(fit, name, groups[0] if groups else None), id={"type": "posterior-plots", **key})
     hint = {
-        "priors": "Blue is the posterior and the dashed line the prior. Where they are alike, the data had little to say.",
-        "chains": "One colour for each chain. Chains that agree overlap like a band of noise, and their ranks are flat.",
+        "priors": "Blue is the posterior and the dashed line the prior. Where they are alike, the data had "
+        "little to say.",
+        "chains": "One colour for each chain. Chains that agree overlap like a band of noise, and their ranks "
+        "are flat.",
     }[name]
     return ui.card(chooser, plots, title=TABS[name], hint=hint)
 
@@ -75,7 +85,8 @@ def _parameters(fit: Fit, job_id: str) -> View:
     return ui.card(
         ui.table(["Parameter", "Mean", "95% credible interval", "R-hat", "ESS"], rows),
         title="Population parameters",
-        hint=f"{chains} chains of {draws:,} draws, from seed {fit.settings.sampling.seed}. A fit has converged when every "
+        hint=f"{chains} chains of {draws:,} draws, from seed {fit.settings.sampling.seed}. A fit has converged "
+        "when every "
         f"R-hat is at most {MAX_RHAT} and every effective sample size (ESS) is at least {MIN_ESS}.",
         aside=ui.quiet_button("Download draws", {"type": "download-draws", "job": job_id}),
     )

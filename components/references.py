@@ -144,7 +144,7 @@ def read(values: dict[str, Any], cohort_id: str | None) -> Described:
 
 
 def _from_cohort(id: str, k: int) -> Described:
-    """Its address holds the fitted numbers, because no one else can open the cohort. So Box-Cox gives way to the log."""
+    """Its address holds the fitted numbers, as no one else can open the cohort. So Box-Cox gives way to the log."""
     stored, cohort = visitor.workspace().get(StoredCohort, id), visitor.cohort(id)
     marker = cohort.markers[k].replace(transform="none" if cohort.markers[k].transform == "none" else "log")
     settings = RuleSettings(kind="peb", markers=(marker.name,))
@@ -154,7 +154,10 @@ def _from_cohort(id: str, k: int) -> Described:
     assert isinstance(rule, PebRule)
     fitted = rule.baselines[0].parameters()
     reference = Reference.of(fitted["mean"], fitted["between"], fitted["within"], marker.transform, marker.falls)
-    source = f"Fitted on the {stored.counts['controls']:,} controls of “{stored.name}”{', which are simulated' * stored.simulated}."
+    source = (
+        f"Fitted on the {stored.counts['controls']:,} controls of "
+        f"“{stored.name}”{', which are simulated' * stored.simulated}."
+    )
     address = {
         "preset": "variances",
         **{name: f"{value:.8g}" for name, value in fitted.items()},

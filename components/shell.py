@@ -23,6 +23,7 @@ THEME = {
     "fontFamily": FONT,
     "defaultRadius": "md",
     "cursorType": "pointer",
+    "components": {"Checkbox": {"defaultProps": {"radius": "sm"}}},
 }
 
 
@@ -46,7 +47,8 @@ def layout() -> View:
         navbar={"width": 232, "breakpoint": "md", "collapsed": {"mobile": True}},
     )
     plumbing = [
-        dcc.Location(id="url", refresh="callback-nav"),
+        dcc.Location(id="url", refresh=False),  # only read: written to, it mixes in parts of the old address
+        dcc.Store(id="destination"),
         dcc.Store(id="address"),  # a page writes its settings here, to have them shown in the address bar
         dcc.Download(id="download"),
         dcc.Interval(id="running-poll", interval=1000, disabled=True),
@@ -68,7 +70,8 @@ def navigate(path: str, search: str | None) -> tuple[View, View, str, bool]:
     wanted = parse_qs((search or "").lstrip("?")).get("cohort", [""])[0]
     cohorts = visitor.workspace().all(StoredCohort)
     chosen = next((cohort for cohort in cohorts if cohort.id == wanted), None)
-    id, links = chosen.id if chosen else None, []
+    id = chosen.id if chosen else None
+    links: list[View] = []
     listed = [page for page in dash.page_registry.values() if "group" in page]
     for group, pages in groupby(listed, key=lambda page: page["group"]):
         links.append(html.Div(group, className="nav-group") if group else None)
@@ -109,4 +112,14 @@ clientside_callback(
 clientside_callback(
     "to => { if (to && to.split('?')[0] === location.pathname) history.replaceState(null, '', to); }",
     Input("address", "data"),
+)
+clientside_callback(
+    """to => {
+        if (!to) return;
+        history.pushState(null, '', to);
+        dispatchEvent(new PopStateEvent('popstate'));
+        scrollTo(0, 0);
+        dash_clientside.set_props('destination', {data: null});
+    }""",
+    Input("destination", "data"),
 )

@@ -26,7 +26,7 @@ def href(path: str, **query: object) -> str:
 
 def go(path: str, **query: object) -> None:
     """From a callback: move to another address."""
-    set_props("url", {"href": href(path, **query)})
+    set_props("destination", {"data": href(path, **query)})
 
 
 def announce(message: str) -> None:
@@ -101,7 +101,7 @@ def notice(text: View, tone: Literal["note", "warning"] = "note") -> View:
     return html.Div(text, className=f"notice {tone}", role="alert" if tone == "warning" else "note")
 
 
-def plainly(error: Exception) -> str:
+def plainly(error: Exception | str) -> str:
     """A message without its hints for the command line, such as ` (--end)`."""
     return re.sub(r" \(--[^()]*\)", "", str(error))
 
@@ -210,9 +210,7 @@ def slider(
 def fpr_slider(id: str, fpr: float) -> View:
     """Its value is in per cent."""
     marks: dict[float, str] = {1: "1%", 10: "10%", 20: "20%", 30: "30%"}
-    return slider(
-        id, "False-positive rate", round(100 * fpr, 6), marks, 0.5, "Share of cancer-free tests that get flagged"
-    )
+    return slider(id, "False-positive rate", round(100 * fpr, 6), marks, 0.5, "Of cancer-free people’s tests")
 
 
 def more(label: str, *children: View) -> View:

@@ -4,13 +4,17 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+# Kernels release the GIL, and divide by zero as numpy does. With numba's runtime off they cannot allocate, and in
+# return they pass arrays to each other without counting references.
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
 
 
 @cache
@@ -28,15 +32,15 @@ def _cache_folder() -> str:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. Kernels release the GIL, and divide by zero as numpy does."""
+    """Compile on first use and cache on disk."""
     settings = vars(numba.config)
     before, settings["CACHE_DIR"] = settings["CACHE_DIR"], _cache_folder()
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+        return cast(Function, numba.njit(**_OPTIONS)(function))
     finally:
         settings["CACHE_DIR"] = before
 
 
 def formula(function: Function) -> Function:
     """A function that kernels call on numbers, and that Python calls on whole arrays with nothing to compile."""
-    return cast(Function, register_jitable(error_model="numpy")(function))
+    return register_jitable(error_model="numpy")(function)

@@ -92,7 +92,7 @@ def load_fit(folder: Path) -> Fit:
         raise InputError(f"There is no fit in {folder}. Give the folder that `sojourn fit --out` wrote.")
     record = read_record(folder / "fit.json", FitFile)
     try:
-        table = pd.read_csv(folder / "draws.csv", float_precision="round_trip")
+        table = pd.read_csv(folder / "draws.csv")
         values = table[[parameter.key for parameter in record.parameters]].to_numpy(dtype=np.float64)
         draws = values.reshape(record.settings.sampling.chains, -1, len(record.parameters))
     except (ValueError, KeyError):

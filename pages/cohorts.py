@@ -7,9 +7,10 @@ from dash import ALL, Input, Output, State, callback, dcc, html
 
 from components import audit, column_form, ui, visitor
 from components.choose_cohort import example_button, simulated_tag
+from components.drop_zone import drop_zone
 from components.figures.cohort import MOST_PEOPLE, trajectories
 from components.ui import View
-from engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, TOO_LARGE
+from engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from engine.errors import counted
 from engine.examples import EXAMPLES
 from engine.workspace.records import StoredCohort, Upload
@@ -28,16 +29,9 @@ def layout(cohort: str | None = None, **_: str) -> View:
 
 
 def _upload() -> View:
-    """`assets/upload.js` brings the drop zone to life."""
-    zone = html.Button(
-        [html.B("Choose a CSV file"), html.Span("or drop it here"), html.Progress(hidden=True, max="1")],
-        className="drop-zone",
-        **{"data-max-bytes": MAX_BYTES, "data-too-large": TOO_LARGE},  # type: ignore[arg-type]
-    )
     limits = f"Up to {MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns."
     return ui.card(
-        zone,
-        html.Div(id="upload-problem", className="notice warning", role="alert"),
+        drop_zone("cohorts-file", "Choose a CSV file", large=True),
         ui.small(f"{limits} The file stays on the computer that runs Sojourn, and only this browser can open it."),
         title="Upload a cohort",
         hint="One row per visit, with the person, the time, the results, the outcome and the time of diagnosis.",
@@ -106,6 +100,12 @@ def _chosen(id: str) -> View:
         aside=ui.select("cohorts-marker", "Marker", names, names[0], w=170, display=None if len(names) > 1 else "none"),
     )
     return ui.stack(dcc.Store(id="cohorts-id", data=id), summary, courses)
+
+
+@callback(Input("cohorts-file", "data"), prevent_initial_call=True)
+def open_upload(id: str) -> None:
+    ui.clicked()
+    ui.go("/upload", upload=id)
 
 
 @callback(Output("cohorts-trajectories", "children"), Input("cohorts-marker", "value"), State("cohorts-id", "data"))

@@ -37,7 +37,8 @@ def layout(cohort: str | None = None, **_: str) -> View:
             ui.grid(
                 _way_in(
                     "Does history help?",
-                    "Race a personal threshold (parametric empirical Bayes, or PEB) against a fixed one, on equal terms.",
+                    "Race a personal threshold (parametric empirical Bayes, or PEB) against a fixed one, on "
+                    "equal terms.",
                     example_button("Compare rules", "liver", "/screening"),
                 ),
                 _way_in(

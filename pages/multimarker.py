@@ -28,7 +28,7 @@ def layout(cohort: StoredCohort, fit: str | None = None, **_: str) -> View:
     job, jobs = fit_status.chosen_job(cohort.id, "multimarker", fit)
     names = [marker.name for marker in cohort.markers]
     last = job.settings if job and isinstance(job.settings, MultimarkerSettings) else MultimarkerSettings()
-    years = {"suffix": " years", "debounce": False}
+    years = {"debounce": False}
     controls = [
         dcc.Store(id="multimarker-cohort", data=cohort.id),
         ui.multi_select(
@@ -36,14 +36,14 @@ def layout(cohort: StoredCohort, fit: str | None = None, **_: str) -> View:
         ),
         ui.number(
             "multimarker-max-lead",
-            "Longest lead time",
+            "Longest lead time, in years",
             last.max_lead,
             description="How long before diagnosis a rise can begin",
             **years,
         ),
         ui.number(
             "multimarker-horizon",
-            "Horizon",
+            "Horizon, in years",
             last.horizon,
             description="The score looks for a diagnosis within this",
             **years,

@@ -69,7 +69,8 @@ def layout(cohort: StoredCohort, fit: str | None = None, **_: str) -> View:
     ]
     nothing = ui.empty(
         "No fit yet",
-        "The model follows each person’s marker through an unseen onset, perhaps metastasis, and diagnosis. A fit takes "
+        "The model follows each person’s marker through an unseen onset, perhaps metastasis, and diagnosis. A "
+        "fit takes "
         "a few seconds, and gives the age at onset, the silent period and, from those, overdiagnosis.",
     )
     return ui.beside(controls, panel.view(job, jobs) if job else nothing)

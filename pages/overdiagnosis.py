@@ -95,7 +95,8 @@ def show(source: str, *controls: str) -> View:
         ui.card(
             ui.lead(_headline(result)),
             ui.small(
-                f"{about} From {result.settings.lives:,} simulated lives, counting people who are alive and undiagnosed at the screen."
+                f"{about} From {result.settings.lives:,} simulated lives, counting people who are alive and "
+                "undiagnosed at the screen."
             ),
         ),
         *(
@@ -115,7 +116,10 @@ def _headline(result: OverdiagnosisTable) -> str:
     t = settings.thresholds.index(4) if 4 in settings.thresholds else len(settings.thresholds) // 2
     shares = result.estimates["overdiagnosis"].value[:, t]
     if np.isnan(shares[-1]):
-        return f"A threshold of {settings.thresholds[t]:g} finds no cancer at age {settings.ages[-1]:g}. Try lower thresholds."
+        return (
+            f"A threshold of {settings.thresholds[t]:g} finds no cancer at age {settings.ages[-1]:g}. Try lower "
+            "thresholds."
+        )
     younger = f" At age {settings.ages[0]:g} it is {percent(shares[0])}." if len(shares) > 1 else ""
     return (
         f"Of the cancers that a threshold of {settings.thresholds[t]:g} finds at age {settings.ages[-1]:g}, "

@@ -148,13 +148,16 @@ def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame) -> str:
         if flags.any() and person.is_case[0]
         else ""
     )
-    return f"Person {person.ids[0]} {fate}. Of {counted(len(flags), 'test')}, {in_a_sentence(rule)} flagged {flags.sum() or 'none'}{first}."
+    return (
+        f"Person {person.ids[0]} {fate}. Of {counted(len(flags), 'test')}, {in_a_sentence(rule)} flagged "
+        f"{flags.sum() or 'none'}{first}."
+    )
 
 
 def _figures(person: Cohort, tables: list[tuple[RuleSettings, pd.DataFrame]]) -> list[View]:
     (rule, table), years = tables[0], person.time - person.time[0]
     end, cards = (float(person.lag[0]), "Diagnosis" if person.is_case[0] else "Last seen"), []
-    if not any(name.startswith("threshold[") for name in table):
+    if not any(name.startswith("threshold[") for name in table.columns):
         figure = timeline(
             "patient-score",
             years,
@@ -195,10 +198,10 @@ def _figures(person: Cohort, tables: list[tuple[RuleSettings, pd.DataFrame]]) ->
 
 
 def _visits(person: Cohort, tables: list[tuple[RuleSettings, pd.DataFrame]]) -> View:
-    rule, table = tables[0]
+    table = tables[0][1]
     numbers = {
         name.replace("value[", "").replace("threshold[", "Threshold, ").removesuffix("]"): table[name]
-        for name in table
+        for name in table.columns
         if name.startswith(("value[", "threshold["))
     }
     times = [figure(time) if person.time_unit else time for time in table.iloc[:, 1]]

@@ -1,6 +1,5 @@
 """Frozen rules, and what one of them says about the chosen cohort."""
 
-import base64
 from pathlib import PurePath
 
 import dash
@@ -9,6 +8,7 @@ from dash import ALL, Input, Output, State, callback, dcc, html
 
 from components import ui, visitor
 from components.applied import applied
+from components.drop_zone import drop_zone, used_up
 from components.ui import View
 from engine.errors import counted
 from engine.files import parse_record
@@ -20,26 +20,24 @@ from engine.workspace.records import StoredCohort, StoredRule
 
 PATH, TITLE = "/rules", "Frozen rules"
 MOST_LISTED = 50
+MOST_RULE_BYTES = 1_000_000
 
 
 def layout(cohort: str | None = None, rule: str | None = None, **_: str) -> View:
     stored = visitor.workspace().all(StoredRule)
     chosen = next((one for one in stored if one.id == rule), stored[0] if stored else None)
-    opener = dcc.Upload(
-        ui.button("Open a rule file", "rules-open"), id="rules-file", accept=".json", max_size=2_000_000
-    )
     nothing = ui.empty(
         "No frozen rule yet",
-        "Freeze a rule once you have chosen it, or open a rule file from a colleague. Then apply it, unchanged, to another cohort or to new patients.",
+        "Freeze a rule once you have chosen it, or open a rule file from a colleague. Then apply it, unchanged, to "
+        "another cohort or to new patients.",
         ui.link_button("Choose a rule to freeze", ui.href("/screening", cohort=cohort, tab="keep"), primary=True),
     )
     return ui.page(
         TITLE,
         "What does a rule that was locked on one cohort say about other people?",
         dcc.Store(id="rules-shown", data={"cohort": cohort, "rule": chosen and chosen.id}),
-        html.Div(id="rules-refusal"),
         *([_listing(stored, chosen, cohort), ui.live("rules-applied")] if chosen else [nothing]),
-        aside=opener,
+        aside=drop_zone("rules-file", "Open a rule file"),
     )
 
 
@@ -80,7 +78,10 @@ def show(shown: dict[str, str]) -> View:
         ]
         for v in latest[np.argsort(-scores[latest])][:MOST_LISTED]
     ]
-    sentence = f"In “{name}”, this rule flags {flags.sum():,} of {counted(len(scored), 'test')}. It flags the latest test of {counted(len(latest), 'person', 'people')}."
+    sentence = (
+        f"In “{name}”, this rule flags {flags.sum():,} of {counted(len(scored), 'test')}. It flags the latest test of "
+        f"{counted(len(latest), 'person', 'people')}."
+    )
     tiles = []
     if cohort.has_outcomes and not cohort.is_case.all():
         found = {key: Outcomes(Evaluation(cohort, scores, window), flags) for key, window in WINDOWS.items()}
@@ -99,26 +100,21 @@ def show(shown: dict[str, str]) -> View:
         ui.card(
             listed,
             title="Flagged at their latest test",
-            hint=f"The highest scores first, up to {MOST_LISTED}. A result that is not flagged does not rule cancer out.",
+            hint=f"The highest scores first, up to {MOST_LISTED}. A result that is not flagged does not rule "
+            "cancer out.",
         )
         if rows
         else None,
     ]
 
 
-@callback(
-    Output("rules-refusal", "children"),
-    Input("rules-file", "contents"),
-    State("rules-file", "filename"),
-    State("rules-shown", "data"),
-    prevent_initial_call=True,
-)
-@ui.explained
-def open_file(contents: str, name: str, shown: dict[str, str]) -> View:
-    frozen = parse_record(base64.b64decode(contents.partition(",")[2]), FrozenRule, name)
-    rule = visitor.workspace().add(StoredRule(name=PurePath(name).stem[:200] or "Rule", frozen=frozen))
+@callback(Input("rules-file", "data"), State("rules-shown", "data"), prevent_initial_call=True)
+def open_file(upload: str, shown: dict[str, str]) -> None:
+    ui.clicked()
+    with used_up(upload) as (name, path), path.open("rb") as file:
+        frozen = parse_record(file.read(MOST_RULE_BYTES), FrozenRule, name)
+    rule = visitor.workspace().add(StoredRule(name=PurePath(name).stem or name, frozen=frozen))
     ui.go(PATH, cohort=shown["cohort"], rule=rule.id)
-    return None
 
 
 @callback(Input({"type": "rules-download", "id": ALL}, "n_clicks"), prevent_initial_call=True)

@@ -97,7 +97,10 @@ def _answer(marker: Described, results: list[Result], limits: Limits, fpr: float
             threshold,
             f"; with no history it would be {figure(limits.fixed, digits)}.",
         )
-        weight = f"With {counted(earlier, 'earlier result')}, the patient’s own history counts for {percent(limits.weight[-1])} of the expected level, and the population for the rest."
+        weight = (
+            f"With {counted(earlier, 'earlier result')}, the patient’s own history counts for "
+            f"{percent(limits.weight[-1])} of the expected level, and the population for the rest."
+        )
     else:
         sentence = ui.lead(f"With no history, a result is flagged {side} ", threshold, ".")
         weight = (
@@ -108,11 +111,15 @@ def _answer(marker: Described, results: list[Result], limits: Limits, fpr: float
     latest = None
     if results and limits.flagged[-1]:
         latest = ui.notice(
-            f"The latest result, {results[-1].value:g}, is itself flagged: its threshold was {figure(limits.threshold[-2])}. "
+            f"The latest result, {results[-1].value:g}, is itself flagged: its threshold was "
+            f"{figure(limits.threshold[-2])}. "
             "It also moves the next threshold, unless you leave it out below.",
             "warning",
         )
-    caution = f"About {rate(fpr)} of cancer-free people’s results are flagged, and a result that is not flagged does not rule cancer out."
+    caution = (
+        f"About {rate(fpr)} of cancer-free people’s results are flagged, and a result that is not flagged does not "
+        "rule cancer out."
+    )
     return [sentence, latest, html.P(weight), ui.small(caution)]
 
 
@@ -143,7 +150,8 @@ def _table(marker: Described, results: list[Result], labels: list[str], limits: 
     )
     return ui.card(
         ui.table(["Result", "Value", "Threshold", "History counts", "Leave out", "Restart here"], rows),
-        hint="Leave out a result that has another explanation. Restart the baseline after a new assay or a new treatment.",
+        hint="Leave out a result that has another explanation. Restart the baseline after a new assay or a new "
+        "treatment.",
         title="Result by result",
         className="compact",
     )

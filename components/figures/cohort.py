@@ -35,7 +35,7 @@ def trajectories(cohort: Cohort, marker: str) -> dict[str, View]:
 def _some_visits(cohort: Cohort, people: Bools, values: Floats) -> Bools:
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(people))[:MOST_PEOPLE]
     visits = np.isin(cohort.person, chosen) & ~np.isnan(values)
-    return visits & (np.cumsum(visits) % (visits.sum() // MOST_VISITS + 1) == 0)
+    return np.asarray(visits & (np.cumsum(visits) % (visits.sum() // MOST_VISITS + 1) == 0))
 
 
 def _people(cohort: Cohort, visits: Bools, values: Floats, colour: str) -> Trace:

@@ -8,7 +8,23 @@ from engine.arrays import Bools, Floats
 from engine.screening.personal import Limits
 
 from ..ui import View
-from .base import BLUE, GREY, INK, VERMILLION, Trace, axis, band, faint, graph, lab_axis, line, points, text, upright
+from .base import (
+    BLUE,
+    DASHES,
+    GREY,
+    INK,
+    VERMILLION,
+    Trace,
+    axis,
+    band,
+    faint,
+    graph,
+    lab_axis,
+    line,
+    points,
+    text,
+    upright,
+)
 
 
 def _results(x: Floats, values: Floats, flagged: Bools, counted: Bools) -> list[Trace]:
@@ -69,19 +85,10 @@ def timeline(
     end: tuple[float, str],
 ) -> View:
     """Values over the years since the first visit, with up to two rules' thresholds, and the end of follow-up."""
-    styles = ({"colour": BLUE, "dash": "solid"}, {"colour": GREY, "dash": "dash"})
+    mode = "lines" if len(years) > 1 else "markers"
     traces = [
-        line(
-            years,
-            limit,
-            name,
-            shape="hvh",
-            width=2,
-            connectgaps=True,
-            mode="lines" if len(years) > 1 else "markers",
-            **style,
-        )  # type: ignore[arg-type]
-        for (name, limit), style in zip(thresholds.items(), styles, strict=False)
+        line(years, limit, name, colour, dash, 2, "hvh", connectgaps=True, mode=mode)
+        for (name, limit), colour, dash in zip(thresholds.items(), (BLUE, GREY), DASHES, strict=False)
     ]
     traces += _results(years, values, flagged, np.ones(len(years), dtype=bool))
     y = lab_axis(title, logarithmic, np.r_[values, *thresholds.values()])

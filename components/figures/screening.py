@@ -1,6 +1,7 @@
 """Figures that compare screening rules."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 
 import numpy as np
 from scipy import special
@@ -40,7 +41,7 @@ PAIR = (BLUE, GREY)  # a rule and its comparator
 def roc(id: str, rules: Mapping[str, Bootstrap], fpr: float, height: int = 340) -> View:
     """The first rule leads, with its band; the last is the grey comparator."""
     first = next(iter(rules.values()))
-    colours = [BLUE, *[VERMILLION, GREEN, PURPLE] * len(rules)][: max(1, len(rules) - 1)] + [GREY]
+    colours = [BLUE, *islice(cycle([VERMILLION, GREEN, PURPLE]), max(0, len(rules) - 2)), GREY]
     traces = [
         band(FPR_GRID, *first.band),
         line(FPR_GRID, first.evaluation.chance_sensitivity(), "Chance", PALE, "dot", 2, legendrank=2000),

@@ -184,6 +184,9 @@ class Contest:
     @property
     def checked_by(self) -> str:
         if self.validation_id:
-            return f"Fitted on this cohort, and judged on “{visitor.workspace().get(StoredCohort, self.validation_id).name}”."
+            return (
+                "Fitted on this cohort, and judged on "
+                f"“{visitor.workspace().get(StoredCohort, self.validation_id).name}”."
+            )
         folds = self._settings.folds
         return f"Judged by {folds.describe()}." if folds.count > 1 else "Fitted and judged on the same people."

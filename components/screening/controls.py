@@ -36,7 +36,7 @@ def controls(cohort: StoredCohort, choices: Choices) -> list[View]:
     ratio_label = ["Variance ratio", html.Span(id="screening-ratio-shown")]
     return [
         ui.select(control("rule"), "Rule", rules, str(choices.rule)),
-        ui.select(control("comparator"), "Compared with", {AS_IS: "Its usual rival"} | rules, comparator),
+        ui.select(control("comparator"), "Compared with", {AS_IS: "Automatic"} | rules, comparator),
         ui.fpr_slider(control("fpr"), choices.fpr),
         ui.slider(
             control("ratio"),

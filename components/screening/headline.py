@@ -46,7 +46,7 @@ def headline(contest: Contest) -> View:
 def _verdict(contest: Contest) -> list[View]:
     if len(contest.pair) < 2:
         return []
-    difference = paired_difference(*map(contest.judge, contest.pair), contest.choices.fpr)
+    difference = paired_difference(contest.judge(contest.rule), contest.judge(contest.comparator), contest.choices.fpr)
     if not difference.cases:
         return ["The two rules share no case, so they cannot be compared. "]
     value, low, high = difference.sensitivity

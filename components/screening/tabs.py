@@ -31,7 +31,9 @@ def _curves(contest: Contest) -> View:
         figures.roc("screening-roc", judged, fpr),
         performance_table(judged, fpr),
         title="ROC curve",
-        hint=f"Bands and ranges are 95% confidence intervals, from {resamples:,} resamples of people. Chance lies above the diagonal when a case has several tests.",
+        hint=f"Bands and ranges are 95% confidence intervals, from {resamples:,} resamples of people. Chance "
+        "lies above "
+        "the diagonal when a case has several tests.",
     )
     if fitted is None:
         return roc
@@ -85,7 +87,8 @@ def _all_rules(contest: Contest) -> View:
         ui.card(
             ui.table(["Rule", "6 months", "12 months", "24 months", "Any time", "AUC"], by_window),
             title="Cancers flagged before diagnosis",
-            hint=f"At an equal false-positive rate of {rate(fpr)}, of the cases tested in each time, with 95% confidence intervals. The AUC counts flags {contest.period}.",
+            hint=f"At an equal false-positive rate of {rate(fpr)}, of the cases tested in each time, with 95% "
+            f"confidence intervals. The AUC counts flags {contest.period}.",
         ),
         ui.card(
             ui.table(["Rule", "Cases", "Cancers flagged, in points", "AUC"], gains),
@@ -95,7 +98,8 @@ def _all_rules(contest: Contest) -> View:
         ui.card(
             ui.table(["Rule", "At equal FPR", "Locked"], [_operating_points(contest, rule) for rule in rules]),
             title="Two operating points",
-            hint="“At equal FPR” takes the cut-off from the people being judged, which is fair between rules. “Locked” takes it from the training controls, as real use would.",
+            hint="“At equal FPR” takes the cut-off from the people being judged, which is fair between rules. “Locked” "
+            "takes it from the training controls, as real use would.",
         ),
     ]
 
@@ -120,8 +124,10 @@ def _timing(contest: Contest) -> View:
     gain, both = gain[~np.isnan(gain)], None
     if len(months) == 2 and gain.size:
         both = html.P(
-            f"Of the {counted(gain.size, 'cancer')} that both rules flag, {in_a_sentence(contest.rule)} is earlier in {(gain > 0).sum():,} and later in "
-            f"{(gain < 0).sum():,}: on average {figure(abs(gain.mean()), 2)} months {'later' if gain.mean() < 0 else 'earlier'}."
+            f"Of the {counted(gain.size, 'cancer')} that both rules flag, {in_a_sentence(contest.rule)} is earlier in "
+            f"{(gain > 0).sum():,} and later in "
+            f"{(gain < 0).sum():,}: on average {figure(abs(gain.mean()), 2)} months "
+            f"{'later' if gain.mean() < 0 else 'earlier'}."
         )
     return [
         ui.card(
@@ -174,7 +180,8 @@ def _false_alarms(contest: Contest) -> View:
             ui.table(["Measure", *outcomes], rows),
             ui.withheld("Predictive values are", because) if because else None,
             title="False alarms per person",
-            hint="At the same rate per test, a fixed threshold alarms the same few people again and again, while PEB spreads its alarms over more people.",
+            hint="At the same rate per test, a fixed threshold alarms the same few people again and again, while PEB "
+            "spreads its alarms over more people.",
         ),
         ui.card(
             ui.table(["Group", "Control tests", *outcomes], subgroups),
@@ -241,7 +248,8 @@ def _checks(contest: Contest) -> View:
     if len(fitted.baselines) == 1:
         scores = contest.judge(contest.rule).evaluation.controls
         summary = (
-            f"Mean {figure(scores.mean(), 2)} and SD {figure(scores.std(), 3)}, where the model expects 0 and 1. A threshold from the normal curve, set for "
+            f"Mean {figure(scores.mean(), 2)} and SD {figure(scores.std(), 3)}, where the model expects 0 and 1. A "
+            "threshold from the normal curve, set for "
             f"{rate(fpr)}, would flag {percent((scores > -special.ndtri(fpr)).mean(), 1)} of control tests."
         )
         cards.append(ui.card(figures.z_scores(scores), title="Are the controls’ scores normal?", hint=summary))
@@ -253,7 +261,8 @@ def _keep(contest: Contest) -> View:
     return ui.grid(
         ui.card(
             html.P(
-                f"Fit {name} on this whole cohort, and lock its cut-off at {rate(contest.choices.fpr)}. The frozen rule is a small file with no patient data, for use on another cohort or on new patients."
+                f"Fit {name} on this whole cohort, and lock its cut-off at {rate(contest.choices.fpr)}. The frozen "
+                "rule is a small file with no patient data, for use on another cohort or on new patients."
             ),
             ui.row(ui.button("Freeze this rule", "screening-freeze", primary=True)),
             title="Freeze the rule",
@@ -261,7 +270,8 @@ def _keep(contest: Contest) -> View:
         ),
         ui.card(
             html.P(
-                f"Every visit’s score, threshold and flag under {name}, as judged on this page. The file holds IDs and results."
+                f"Every visit’s score, threshold and flag under {name}, as judged on this page. The file holds IDs and "
+                "results."
             ),
             ui.row(ui.button("Download the scores", "screening-download")),
             title="Download every visit",

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -38,7 +38,7 @@ class Guard:
         if self.public_url and not re.fullmatch(r"https?://[^/?#@\s]+/?", self.public_url):
             raise InputError("Give --public-url as a scheme and a host with no path, such as https://sojourn.example.")
 
-    def install(self, server: flask.Flask, script_hashes: Callable[[], list[str]]) -> None:
+    def install(self, server: flask.Flask, script_hashes: Callable[[], Sequence[str]]) -> None:
         """Dash writes its last inline script at the first request, so their hashes are asked for as needed."""
         self._script_hashes = script_hashes
         server.before_request_funcs.setdefault(None, []).insert(0, self._admit)

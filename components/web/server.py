@@ -8,7 +8,7 @@ import webbrowser
 from pathlib import Path
 
 import dash
-import waitress
+from waitress.server import create_server
 
 from engine.cohort.table import MAX_BYTES
 from engine.errors import InputError, explain
@@ -35,7 +35,7 @@ def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
         suppress_callback_exceptions=True,
         include_pages_meta=False,
         enable_mcp=False,
-        on_error=lambda error: ui.announce(explain(error)),
+        on_error=lambda error: ui.announce(ui.plainly(explain(error))),
     )
     for page in sorted((ROOT / "pages").glob("[a-z]*.py")):
         __import__(f"pages.{page.stem}")
@@ -45,7 +45,7 @@ def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
     app.layout = shell.layout()
     app.server.extensions["supervisor"] = supervisor
     app.server.register_blueprint(routes)
-    guard.install(app.server, app.csp_hashes)
+    guard.install(app.server, lambda: app.csp_hashes())
     return app
 
 
@@ -56,7 +56,7 @@ def serve(host: str, port: int, data_dir: Path | None, public_url: str | None, o
     try:
         app = create_app(guard, supervisor)
         try:
-            server = waitress.create_server(
+            server = create_server(
                 app.server, host=host, port=port, threads=THREADS, max_request_body_size=MAX_BYTES + 2**20
             )
         except (OSError, ValueError, OverflowError) as error:

@@ -55,7 +55,7 @@ def design(arguments: Namespace) -> Design:
 
 def _transforms(options: list[str], markers: tuple[str, ...]) -> dict[str, str]:
     """`log` holds for all markers, and `AFP=log` for one, whichever comes first."""
-    chosen = {}
+    chosen: dict[str, str] = {}
     for marker, _, transform in sorted(
         (option.rpartition("=") for option in options), key=lambda parts: bool(parts[0])
     ):

@@ -12,7 +12,7 @@ from ..errors import InputError, explain
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 RULES = ("fixed", "peb", "peb-panel", "peb-score", "bayes")
-MODELS = ("M0", "M7.1")
+MODELS = ("M0", "M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M6", "M7", "M7.1", "M7.2")
 
 
 class Parser(argparse.ArgumentParser):

@@ -47,7 +47,8 @@ def run(arguments: Namespace) -> None:
         {"results": results},
         f"Cases flagged before diagnosis, at an equal false-positive rate of {rate(fpr)} ({checked}):",
         _table(trials, results),
-        f"Noise alone would flag {percent(results[0]['windows'][LEADING]['chance_sensitivity'])} within 12 months, with "
+        f"Noise alone would flag {percent(results[0]['windows'][LEADING]['chance_sensitivity'])} within 12 "
+        "months, with "
         f"an AUC of {results[0]['windows'][LEADING]['chance_auc']:.2f}. Intervals are 95% bootstrap confidence "
         "intervals. “Locked” takes the cut-off from the training controls.",
     )

@@ -67,7 +67,7 @@ class _Builder:
         self.table, self.columns = table, columns
         self.audit = Audit(table.cells.index.to_numpy())
         self.results = np.column_stack([self.marker_values(name) for name in columns.markers])
-        self.has_result = ~np.isnan(self.results).all(axis=1)
+        self.has_result = np.isfinite(self.results).sum(axis=1) > 0
         personal = [self.column(name) for name in (columns.status, columns.end, columns.stage) if name]
         self.people = People.from_ids(fill_ledger(self.column(columns.id), personal, self.has_result))
         self.time, self.row_end = self.times()

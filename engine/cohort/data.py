@@ -85,6 +85,10 @@ class Cohort:
         return {"people": people, "cases": cases, "controls": people - cases, "visits": len(self.time)}
 
     @property
+    def has_stages(self) -> bool:
+        return bool((self.stage != UNKNOWN_STAGE).any())
+
+    @property
     def marker_names(self) -> tuple[str, ...]:
         return tuple(marker.name for marker in self.markers)
 

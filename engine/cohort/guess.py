@@ -120,7 +120,7 @@ class _Guesser:
         return _named(name, "age") and not _named(name, "end") and self.varies(name)
 
     def names_end(self, name: str) -> bool:
-        return _named(name, "end") and len(np.unique(self.values(name))) > 2
+        return _named(name, "end") and bool(np.isfinite(self.values(name)).any()) and not self.is_status(name)
 
     def is_personal_date(self, name: str) -> bool:
         if not (self.roles.time and cells.holds_dates(self.sample[name]) and self.is_personal(name)):

@@ -104,7 +104,7 @@ def _cells(text: str, separator: str, width: int) -> pd.DataFrame:
         line = re.search(r"at row (\d+)", str(error))
         where = f"on row {int(line[1]) + 1}" if line else "in the file"
         raise InputError(f"A quotation mark {where} is never closed. Remove or close it.") from None
-    return cells.apply(lambda column: column.str.strip().astype(str)).set_axis(cells.index + 1)
+    return pd.DataFrame({i: cells[i].str.strip().astype(str) for i in cells}).set_axis(cells.index + 1)
 
 
 def _too_many_cells(rows: str) -> InputError:

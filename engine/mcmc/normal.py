@@ -1,6 +1,7 @@
 """The standard normal distribution, for kernels."""
 
 import math
+from collections.abc import Callable
 
 from llvmlite import binding
 from numba import types
@@ -10,7 +11,9 @@ from ..compiled import kernel
 
 # SciPy's own routine, linked by name: a kernel that held its address could not be cached.
 binding.add_symbol("sojourn_ndtri", get_cython_function_address("scipy.special.cython_special", "ndtri"))
-_ndtri = types.ExternalFunction("sojourn_ndtri", types.float64(types.float64, types.intc))
+_ndtri: Callable[[float, int], float] = types.ExternalFunction(
+    "sojourn_ndtri", types.float64(types.float64, types.intc)
+)  # type: ignore[assignment]
 
 
 @kernel
@@ -21,4 +24,4 @@ def normal_cdf(x: float) -> float:
 
 @kernel
 def normal_quantile(p: float) -> float:
-    return _ndtri(p, 0)  # type: ignore[no-any-return, operator]
+    return _ndtri(p, 0)

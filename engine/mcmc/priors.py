@@ -73,7 +73,7 @@ class Parameter(Record):
             case "inverse_gamma":
                 return b / special.gammainccinv(a, p)
             case "inverse_gamma_on_square":
-                return np.sqrt(b / special.gammainccinv(a, p))
+                return (b / special.gammainccinv(a, p)) ** 0.5
             case "beta":
                 return special.betaincinv(a, b, p)
             case "beta_on_logistic":

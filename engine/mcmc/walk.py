@@ -51,7 +51,7 @@ def prior_table(parameters: Sequence[Parameter], slots: Sequence[int], slot_coun
 def log_prior_density(parameter: Parameter, values: Floats) -> Floats:
     """The normalised log density of a proper prior, at values within its support."""
     family, first, second, _ = prior_table([parameter], [0], 1)[0]
-    return np.asarray(log_prior(family, first, second, values)) + parameter.log_normaliser()  # type: ignore[arg-type]
+    return np.asarray(log_prior(family, first, second, values) + parameter.log_normaliser())  # type: ignore[arg-type]
 
 
 @formula

@@ -49,7 +49,7 @@ class Scratch(NamedTuple):
 class Evidence(NamedTuple):
     """All that G needs, besides the visits."""
 
-    count: int
+    visits: int
     level: tuple[float, float]
     within: float
     slope_mean: float
@@ -84,7 +84,7 @@ def log_mean_ratio(a: float, b: float, mean: float, variance: float, floor: floa
 
 @kernel
 def _log_g(lags: Floats, values: Floats, e: Evidence, s: float, peak: float) -> float:
-    a, b = rise_terms(rise_sums(lags, values, 0, e.count, s), e.level, e.within)
+    a, b = rise_terms(rise_sums(lags, values, 0, e.visits, s), e.level, e.within)
     return log_mean_ratio(a, b, e.slope_mean, e.slope_variance, peak - _NEGLIGIBLE / 2)
 
 
@@ -93,10 +93,10 @@ def _panels(lags: Floats, values: Floats, e: Evidence, max_lead: float, panels: 
     """Cut (0, max_lead) into panels on which Simpson's rule fits G. Returns their number and the peak of log G."""
     count, peak, start, left, visit = 0, 0.0, 0.0, 0.0, 0
     while start < max_lead:  # G has a kink at each visit, and changes fastest near s = 0
-        while visit < e.count and lags[visit] <= start:
+        while visit < e.visits and lags[visit] <= start:
             visit += 1
         stop = min(max_lead, start + max(max_lead / 16, min(2 * start, max_lead / 3)))
-        if visit < e.count and count < MOST_NODES // 2:
+        if visit < e.visits and count < MOST_NODES // 2:
             stop = min(stop, lags[visit])
         middle, right = _log_g(lags, values, e, (start + stop) / 2, peak), _log_g(lags, values, e, stop, peak)
         panels[count, 0], panels[count, 1], panels[count, 2], panels[count, 3], panels[count, 4] = (

@@ -11,12 +11,12 @@ from ..arrays import Floats
 from ..mcmc.priors import Family, Parameter, Prior, PriorChanges, Support, change_priors, prior
 from . import hazards as h
 
-ModelName = Literal["M0", "M7.1"]
+ModelName = Literal["M0", "M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M6", "M7", "M7.1", "M7.2"]
 PriorSet = Literal["default", "paper"]
 
 
 class Slot(NamedTuple):
-    index: int
+    at: int
     support: Support
 
 
@@ -75,17 +75,38 @@ class Model:
             theta[at + h.MARKER_EFFECT] = "rate" in free and not linear
             theta[at + h.CENTRE] = centre if "marker_effect" in free else 0
         for name, value in values.items():
-            theta[SLOTS[name].index] = value
+            theta[SLOTS[name].at] = value
         return theta
+
+    @property
+    def needs_stage(self) -> bool:
+        """Whether it differs from M0 only in what the stage at diagnosis shows."""
+        return self.metastasis != ("rate",) or self.form.linear_metastasis or self.form.late_detection
 
     @property
     def detection_follows_marker(self) -> bool:
         return "marker_effect" in self.detection or ("rate" in self.detection and not self.form.linear_detection)
 
 
+_BY_TIME, _BY_MARKER = ("intercept", "time_effect"), ("intercept", "marker_effect")
+_BY_BOTH = ("intercept", "time_effect", "marker_effect")
 MODELS: dict[ModelName, Model] = {
-    "M0": Model("Detection follows the marker's level"),
-    "M7.1": Model("Detection follows the time since onset", detection=("intercept", "time_effect")),
+    "M0": Model("Metastasis and detection follow the marker"),
+    "M1": Model("Onset follows a power of age", onset=("rate", "power"), form=h.Form(power=True)),
+    "M2": Model(
+        "Onset is early in some, late in others", onset=("rate", "high_rate", "high_share"), form=h.Form(mixture=True)
+    ),
+    "M3": Model("Metastasis grows linearly with time", form=h.Form(linear_metastasis=True)),
+    "M4": Model("Metastasis follows time and the marker", metastasis=_BY_BOTH),
+    "M4.1": Model("Metastasis follows the time since onset", metastasis=_BY_TIME),
+    "M4.2": Model("Metastasis follows a power of the marker", metastasis=_BY_MARKER),
+    "M5": Model(
+        "Detection speeds up after metastasis", detection=("rate", "late_rate"), form=h.Form(late_detection=True)
+    ),
+    "M6": Model("Detection grows linearly with time", form=h.Form(linear_detection=True)),
+    "M7": Model("Detection follows time and the marker", detection=_BY_BOTH),
+    "M7.1": Model("Detection follows the time since onset", detection=_BY_TIME),
+    "M7.2": Model("Detection follows a power of the marker", detection=_BY_MARKER),
 }
 
 

@@ -31,7 +31,7 @@ class NaturalHistorySampler:
 
     @classmethod
     def of(cls, setup: NaturalHistorySetup, free: tuple[Parameter, ...], cohort: Cohort) -> "NaturalHistorySampler":
-        data = pack(setup, cohort, prior_table(free, [SLOTS[p.name].index for p in free], h.SLOTS))
+        data = pack(setup, cohort, prior_table(free, [SLOTS[p.name].at for p in free], h.SLOTS))
         exposure = ((data.end**2).sum() - (data.entry**2).sum()) / 2
         return cls(setup, free, data, float(cohort.is_case.sum() / exposure))
 
@@ -63,7 +63,7 @@ class NaturalHistorySampler:
             [h.EXTRA_MEAN, h.EXTRA_SD],
         ]
         for part in ("onset", "metastasis", "detection"):
-            blocks.append([SLOTS[name].index for name in names if name.startswith(part)])
+            blocks.append([SLOTS[name].at for name in names if name.startswith(part)])
         duration = np.minimum(rng.uniform(1, 6, len(data.end)), data.end / 2)
         onset = np.where(data.outcome == h.UNDIAGNOSED, np.inf, data.end - duration)
         return State(theta, onset, np.tile([0, 0, 0.5], (len(onset), 1)), new_walks(blocks, steps))
@@ -102,7 +102,7 @@ class NaturalHistorySampler:
                 "which these people joined. Use the default priors, start time at a later age (--origin), or turn "
                 "delayed entry off."
             )
-        return draws[:, [SLOTS[parameter.name].index for parameter in self.parameters]]
+        return draws[:, [SLOTS[parameter.name].at for parameter in self.parameters]]
 
 
 def pack(setup: NaturalHistorySetup, cohort: Cohort, priors: Floats) -> Data:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ..arrays import Floats
-from ..cohort.data import UNKNOWN_STAGE, Cohort, Marker
+from ..cohort.data import Cohort, Marker
 from ..cohort.scale import Scale
 from ..errors import InputError, quoted
 from ..mcmc.chains import Sampling
@@ -59,19 +59,28 @@ def set_up(settings: NaturalHistorySettings, cohort: Cohort) -> tuple[NaturalHis
     youngest = float((cohort.time - cohort.birth[cohort.person]).min())
     if settings.origin is not None and settings.origin > youngest:
         raise InputError(f"Time cannot start at age {settings.origin:g}: the youngest visit is at {youngest:.1f}.")
+    if settings.model not in offered_models(cohort):
+        raise InputError(
+            f"Model {settings.model} is about metastasis, and no case has a stage. Choose another model, or add stages "
+            "(--stage)."
+        )
     typical = float(controls.mean())
     setup = NaturalHistorySetup(
         model=settings.model,
         scale=scale,
         origin=min(USUAL_ORIGIN, youngest) if settings.origin is None else settings.origin,
         centre=typical if settings.prior_set == "default" else 0,
-        staged=bool((cohort.stage != UNKNOWN_STAGE).any()),
+        staged=cohort.has_stages,
         oldest_age=np.ceil((cohort.end - cohort.birth).max()),
         diagnosis_age=np.ceil(np.median((cohort.end - cohort.birth)[cohort.is_case])),
         delayed_entry=settings.delayed_entry,
         withheld_because=cohort.design.withheld_because,
     )
     return setup, parameters(MODELS[settings.model], setup.staged, settings.prior_set, settings.priors, typical)
+
+
+def offered_models(cohort: Cohort) -> list[ModelName]:
+    return [name for name, model in MODELS.items() if cohort.has_stages or not model.needs_stage]
 
 
 def check_cohort(cohort: Cohort) -> None:

@@ -6,7 +6,7 @@ number of control visits at or above each case's score, and one sparse product g
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,59 +60,64 @@ class Bootstrap:
     evaluation: Evaluation
     resamples: Resamples
 
-    @cached_property
-    def _counts(self) -> tuple[Floats, Floats, Floats]:
-        """Control visits that score at least as high as each case, and as high exactly, and in all, by resample."""
-        cohort, scores, drawn = self.evaluation.cohort, self.evaluation.scores, self.resamples.times_drawn
-        levels, level_of_case = np.unique(self.evaluation.best, return_inverse=True)
-        visits = np.flatnonzero(~cohort.is_case_visit & ~np.isnan(scores))
-        below = np.searchsorted(levels, scores[visits], side="right")
-        tied = np.r_[np.nan, levels][below] == scores[visits]
-
-        def tally(rows: NDArray[np.intp], people: NDArray[np.intp]) -> Floats:
-            ones = np.ones(len(rows), dtype=np.float32)
-            return np.asarray(sparse.coo_array((ones, (rows, people)), (len(levels) + 1, len(drawn))) @ drawn, float)
-
-        at_least = tally(below, cohort.person[visits])[::-1].cumsum(axis=0)[::-1]
-        exactly = tally(below[tied], cohort.person[visits[tied]])
-        return at_least[level_of_case + 1], exactly[level_of_case + 1], at_least[0]
+    def _controls_past(self, side: Literal["left", "right"]) -> tuple[Floats, Floats]:
+        """By resample, the control visits above (left), or at or above (right), each case's score; and all of them."""
+        cohort, scores, best = self.evaluation.cohort, self.evaluation.scores, self.evaluation.best
+        visits, order = np.flatnonzero(~cohort.is_case_visit & ~np.isnan(scores)), np.argsort(best)
+        unreached = len(best) - np.searchsorted(best[order], scores[visits], side=side)
+        shape, ones = (len(best) + 1, len(cohort.ids)), np.ones(len(visits), dtype=np.float32)
+        counts = (
+            sparse.coo_array((ones, (unreached, cohort.person[visits])), shape).tocsr() @ self.resamples.times_drawn
+        )
+        for row in range(len(best)):  # several times quicker than `cumsum` down the columns
+            counts[row + 1] += counts[row]
+        return counts[len(best) - 1 - np.argsort(order)], counts[-1].astype(float)
 
     @cached_property
-    def _case_shares(self) -> Floats:
-        drawn = self.resamples.times_drawn[self.evaluation.cases].astype(float)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(drawn / drawn.sum(axis=0)) if len(drawn) else drawn
+    def _at_least(self) -> tuple[Floats, Floats]:
+        return self._controls_past("right")
+
+    @cached_property
+    def _cases_drawn(self) -> tuple[NDArray[np.float32], Floats]:
+        """How often each resample has each case, and its number of cases, which is NaN in place of zero."""
+        drawn = self.resamples.times_drawn[self.evaluation.cases]
+        total = drawn.sum(axis=0).astype(float)
+        return drawn, np.where(total > 0, total, np.nan)
 
     def sensitivities(self, fpr: float) -> Floats:
         """One for each resample; NaN if it has no case to detect."""
-        at_least, _, visits = self._counts
+        at_least, visits = self._at_least
         return self._mean_over_cases(at_least <= allowed_positives(fpr, visits))
 
+    @cached_property
     def aucs(self) -> Floats:
-        at_least, exactly, visits = self._counts
+        at_least, visits = self._at_least
+        tied = np.isin(self.evaluation.best, self.evaluation.controls).any()
+        above = self._controls_past("left")[0] if tied else at_least
         with np.errstate(invalid="ignore"):
-            return self._mean_over_cases(1 - (at_least - exactly / 2) / visits)
+            return self._mean_over_cases(1 - (at_least + above) / (2 * visits))
 
     def _mean_over_cases(self, values: NDArray[np.float64 | np.bool_]) -> Floats:
-        return (values * self._case_shares).sum(axis=0) if len(values) else np.full(self.resamples.count, np.nan)
+        drawn, total = self._cases_drawn
+        return np.asarray((values * drawn).sum(axis=0) / total)
 
     def sensitivity(self, fpr: float) -> Interval:
         return Interval.of(self.evaluation.at(fpr).sensitivity, self.sensitivities(fpr))
 
     def auc(self) -> Interval:
-        return Interval.of(self.evaluation.auc, self.aucs())
+        return Interval.of(self.evaluation.auc, self.aucs)
 
     @cached_property
     def band(self) -> tuple[Floats, Floats]:
         """The ROC curve's pointwise 95% band, on FPR_GRID."""
-        at_least, _, visits = self._counts
-        first = np.searchsorted(FPR_GRID, (at_least - 1e-9) / np.maximum(visits, 1))  # where each case is first found
-        count = self.resamples.count
-        cells = np.bincount(
-            (first * count + np.arange(count)).ravel(), self._case_shares.ravel(), len(FPR_GRID) * count
-        )
-        curves = cells.reshape(len(FPR_GRID), count).cumsum(axis=0)
-        curves = np.sort(curves[:, ~np.isnan(curves[-1])], axis=1)
+        at_least, visits = self._at_least
+        first = np.searchsorted(
+            FPR_GRID, (at_least.astype(float) - 1e-9) / np.maximum(visits, 1)
+        )  # where each case is first found
+        (drawn, total), count, steps = self._cases_drawn, self.resamples.count, len(FPR_GRID)
+        cells = np.bincount((first + steps * np.arange(count)).ravel(), drawn.ravel(), steps * count)
+        curves = (cells.reshape(count, steps).cumsum(axis=1) / total[:, None])[~np.isnan(total)]
+        curves = np.sort(curves.T.copy(), axis=1)
         return curves[:, int(0.025 * curves.shape[1])], curves[:, int(0.975 * curves.shape[1])]
 
 
@@ -131,7 +136,7 @@ def paired_difference(rule: Bootstrap, comparator: Bootstrap, fpr: float) -> Dif
     gain = first.at(fpr).sensitivity - second.at(fpr).sensitivity
     return Difference(
         Interval.of(gain, rule.sensitivities(fpr) - comparator.sensitivities(fpr)),
-        Interval.of(first.auc - second.auc, rule.aucs() - comparator.aucs()),
+        Interval.of(first.auc - second.auc, rule.aucs - comparator.aucs),
         len(first.best),
     )
 

@@ -58,7 +58,7 @@ def check_fpr(fpr: float) -> float:
 
 def allowed_positives(fpr: Floats | float, visits: Floats | float) -> Floats:
     """The most control visits that may be positive. The nudge keeps 0.29 × 100 from rounding down to 28."""
-    return np.floor(np.asarray(fpr) * visits + 1e-9)
+    return np.asarray(np.floor(fpr * visits + 1e-9))
 
 
 def cutoffs(sorted_controls: Floats, fpr: Floats | float) -> Floats:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 from scipy import special
 
@@ -14,7 +13,7 @@ from ..record import Record
 class History(NamedTuple):
     """For each visit, the number and the sum of the earlier values that count."""
 
-    count: Floats
+    size: Floats
     total: Floats
 
 
@@ -29,7 +28,7 @@ class Expectation(NamedTuple):
         return (values - self.mean) / self.sd
 
     def threshold(self, fpr: float) -> Floats:
-        return self.mean - special.ndtri(fpr) * self.sd
+        return self.mean - float(special.ndtri(fpr)) * self.sd
 
 
 def history_weight(count: Floats, ratio: float) -> Floats:
@@ -54,8 +53,8 @@ class Variances(Record):
 
     def expect(self, mean: Floats | float, history: History) -> Expectation:
         """Given the population's mean, and a history of deviations from it."""
-        weight = history_weight(history.count, self.ratio)
-        personal = mean + weight * history.total / np.maximum(history.count, 1)
+        weight = history_weight(history.size, self.ratio)
+        personal = mean + weight * history.total / np.maximum(history.size, 1)
         return Expectation(personal, np.sqrt(self.within + self.between * (1 - weight)), weight)
 
 
@@ -65,10 +64,17 @@ def histories(deviations: Floats, person: Ints, cap: int | None = None) -> Histo
     seen = np.cumsum(present) - present  # values before this visit, in the whole cohort
     first_visit = np.maximum.accumulate(np.where(np.diff(person, prepend=-1) != 0, np.arange(len(person)), 0))
     count = seen - seen[first_visit]
-    # Summed person by person, so that no one's score takes rounding error from anyone else's values.
-    running = np.r_[0, pd.Series(deviations[present]).groupby(person[present], sort=False).cumsum().to_numpy()]
+    running = np.r_[0, _running_sums(deviations[present], count[present])]
     total = np.where(count > 0, running[seen], 0)
     if cap is not None:
         total -= np.where(count > cap, running[np.maximum(seen - cap, 0)], 0)
         count = np.minimum(count, cap)
     return History(count.astype(float), total)
+
+
+def _running_sums(values: Floats, earlier: Ints) -> Floats:
+    """Each person's cumulative sums, in place, by doubling. One sum over all would mix people's rounding errors."""
+    for power in range(int(earlier.max(initial=0)).bit_length()):
+        step = 2**power
+        values[step:] += np.where(earlier[step:] >= step, values[:-step], 0)
+    return values

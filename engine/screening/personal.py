@@ -99,7 +99,7 @@ class Limits:
 def personal_limits(
     settings: ThresholdSettings, results: Sequence[float], left_out: Sequence[int] = (), restarts: Sequence[int] = ()
 ) -> Limits:
-    """`results` run from the oldest. Those at positions `left_out` join no history, and one begins at each of `restarts`."""
+    """`results` run from the oldest. Positions in `left_out` join no history, and `restarts` begin a new one."""
     scale, variances, lab = settings.reference.scale, settings.reference.variances, np.array(results, dtype=float)
     bad = ~np.isfinite(lab) | ((lab <= 0) & (scale.marker.transform != "none"))
     if bad.any():
@@ -114,7 +114,7 @@ def personal_limits(
     threshold = expected.threshold(settings.fpr)
     fixed = mean - special.ndtri(settings.fpr) * np.sqrt([variances.between + variances.within])
     with np.errstate(over="ignore"):
-        lab_limits = [scale.back(one) for one in (threshold, 2 * expected.mean - threshold, expected.mean, fixed)]
-    if scale.marker.transform == "log" and not np.isfinite(lab_limits[3]).all():
+        limit, other, middle, plain = map(scale.back, (threshold, 2 * expected.mean - threshold, expected.mean, fixed))
+    if scale.marker.transform == "log" and not np.isfinite(plain).all():
         raise InputError("The mean and variances are too large for a log scale. Give those of the logs of the results.")
-    return Limits(*lab_limits[:3], expected.weight, history.count, values > threshold[:-1], float(lab_limits[3][0]))
+    return Limits(limit, other, middle, expected.weight, history.size, values > threshold[:-1], float(plain[0]))

@@ -203,7 +203,7 @@ def ridge_logistic(columns: Floats, outcome: np.ndarray) -> Floats:
     """The slopes of a logistic regression whose intercept is free, by Newton's method with its steps held short."""
     x = np.column_stack([np.ones(len(columns)), columns])
     penalty = np.diag(np.r_[0, np.full(columns.shape[1], RIDGE)])
-    beta = np.r_[special.logit(outcome.mean()), np.zeros(columns.shape[1])]
+    beta: Floats = np.r_[special.logit(outcome.mean()), np.zeros(columns.shape[1])]
     for _ in range(200):
         p = special.expit(x @ beta)
         step = np.linalg.solve((x.T * (p * (1 - p))) @ x + penalty, x.T @ (outcome - p) - penalty @ beta)

@@ -10,8 +10,8 @@ from ..errors import InputError
 
 MOST_RESULTS = 200
 _DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}|\d\d?-[A-Za-z]{3}-\d\d"
-    r"|[A-Za-z]{3,9} \d\d?, \d{4})(?!\d)(?:[ T]\d\d?:\d\d(?::\d\d)?)?"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}"
+    r"|\d\d?-[A-Za-z]{3}-\d\d|[A-Za-z]{3,9} \d\d?, \d{4})(?!\d)(?:[ T]\d\d?:\d\d(?::\d\d)?)?"
 )
 
 

@@ -1,0 +1,49 @@
+"""Ways to make cohorts in tests."""
+
+import os
+
+import numpy as np
+import pandas as pd
+
+from engine.cohort.build import build_cohort
+from engine.cohort.columns import Columns
+from engine.cohort.data import Design
+from engine.cohort.guess import guess_columns
+from engine.cohort.table import read_table
+
+LONG = bool(os.environ.get("SOJOURN_LONG_TESTS"))
+
+
+def read(content, design="cohort", control_fraction=None, **columns):
+    """Read bytes, text or a DataFrame as a user's file, guessing the roles that are not given."""
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(index=False)
+    table = read_table(content.encode() if isinstance(content, str) else content)
+    roles = guess_columns(table, Columns(**columns))
+    return build_cohort(table, roles, Design(kind=design, control_fraction=control_fraction))
+
+
+def small_study(seed, people=40, cases=12, missing=0.0, decimals=None):
+    """Two positive markers that rise before diagnosis, with a numeric and a text covariate."""
+    rng, rows = np.random.default_rng(seed), []
+    for i in range(people):
+        times = np.cumsum(rng.uniform(0.3, 0.7, rng.integers(2, 7)))
+        end, level, weight = times[-1] + rng.uniform(0.05, 0.9), rng.normal(1, 0.8, 2), rng.uniform(50, 100)
+        for t in times:
+            values = np.exp(level + rng.normal(0, 0.4, 2) + (i < cases) * 1.5 * max(0, t - end + 1.2))
+            values = np.where(
+                rng.random(2) < missing, np.nan, values if decimals is None else values.round(decimals) + 1
+            )
+            rows.append([f"p{i:03}", t, int(i < cases), end, *values, weight, "fm"[i % 2]])
+    return pd.DataFrame(rows, columns=["id", "time", "status", "end", "a", "b", "weight", "sex"])
+
+
+def small_cohort(study, **options):
+    return read(study, **{"markers": ("a", "b"), "covariates": ("weight",)} | options).cohort
+
+
+def assert_matches(summary, mean, sd, last_digit):
+    """Within four of our Monte Carlo errors, and the reference's own: its rounding, and 10,000 effective draws."""
+    error = np.hypot(summary.mcse, sd / 100)
+    assert abs(summary.mean - mean) < 4 * error + last_digit / 2
+    assert abs(summary.sd / sd - 1) < 0.12  # an SD of a heavy-tailed posterior, given to two digits

@@ -1,0 +1,147 @@
+"""Simulation-based calibration: if a sampler is right, the truth ranks uniformly among its draws.
+
+The priors are fixed, proper and plausible. SOJOURN_LONG_TESTS=1 runs ten times as many cohorts.
+"""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from engine.errors import InputError
+from engine.fits import prepare
+from engine.mcmc.chains import WARMUP_DRAWS
+from engine.multimarker import simulate as multimarker
+from engine.multimarker.model import MultimarkerSettings
+from engine.natural_history import simulate as natural_history
+from engine.natural_history.lives import Disease
+from engine.natural_history.models import MODELS, parameters
+from engine.natural_history.setup import NaturalHistorySettings
+from engine.running import on_all_cores
+
+from .helpers import LONG, read
+
+COHORTS = 800 if LONG else 80
+LEAST_P = 1e-5  # some 600 tests are made, so a right sampler fails one with a chance under 1%
+
+
+def normal(mean, sd):
+    return {"mean": mean, "variance": sd**2}
+
+
+def lognormal(median, sd):
+    return {"log_mean": np.log(median), "log_variance": sd**2}
+
+
+PANEL_PRIORS = {
+    "baseline_mean": normal(2, 0.5),
+    "between_variance": {"shape": 6, "scale": 4},
+    "within_variance": {"shape": 6, "scale": 1.5},
+    "log_slope_mean": normal(1.2, 0.5),
+    "log_slope_variance": {"shape": 5, "scale": 1},
+    "lead_mean": normal(1, 0.4),
+    "lead_variance": {"shape": 5, "scale": 1.5},
+    "mrf_intercept": {"a": 4, "b": 4},
+    "mrf_coupling": {"a": 2, "b": 4},
+}
+HISTORY_PRIORS = {
+    "intercept_mean": normal(-1.4, 0.2),
+    "slope_mean": normal(0.035, 0.005),
+    "extra_slope_mean": normal(0.12, 0.08),
+    "intercept_sd": lognormal(0.4, 0.3),
+    "slope_sd": normal(0.012, 0.005),
+    "extra_slope_sd": {"shape": 4, "scale": 0.05},
+    "noise_sd": lognormal(0.25, 0.3),
+    "onset_rate": {"shape": 6, "rate": 10_000},
+    "onset_power": normal(1, 0.1),
+    "onset_high_rate": lognormal(1.5e-3, 0.4),
+    "onset_high_share": {"a": 3, "b": 5},
+    "detection_late_rate": lognormal(0.2, 0.6),
+}
+for part, rate in (("metastasis", 0.06), ("detection", 0.08)):
+    HISTORY_PRIORS[f"{part}_rate"] = lognormal(rate, 0.6)
+    HISTORY_PRIORS[f"{part}_intercept"] = normal(np.log(1.5 * rate), 0.6)
+    HISTORY_PRIORS[f"{part}_time_effect"] = normal(0.05, 0.1)
+    HISTORY_PRIORS[f"{part}_marker_effect"] = normal(0.6, 0.4)
+
+
+def from_prior(chosen, rng):
+    while True:
+        truth = {one.key: float(one.quantile(rng.random(1))[0]) for one in chosen}
+        ordered = ("onset_rate", "onset_high_rate"), ("detection_rate", "detection_late_rate")
+        if all(truth[low] < truth[high] for low, high in ordered if high in truth):
+            return truth
+
+
+def least_p(simulate, settings, seed):
+    """The smallest p-value, over the parameters, of tests of the ranks' centre and of their spread."""
+
+    def ranks(rng):
+        while True:  # leaving out cohorts for what they hold keeps the ranks uniform
+            truth, cohort = simulate(rng)
+            try:
+                _, sampler = prepare(settings, cohort)
+                break
+            except InputError:
+                continue
+        draws = sampler.advance(sampler.start(rng), rng, 0, WARMUP_DRAWS + 120)[WARMUP_DRAWS + 2 :: 3]
+        below = (draws < [truth[one.key] for one in sampler.parameters]).sum(axis=0)
+        return (below + rng.random(len(below))) / (len(draws) + 1)
+
+    with on_all_cores() as runner:
+        z = stats.norm.ppf(runner.map(ranks, [(rng,) for rng in np.random.default_rng(seed).spawn(COHORTS)]))
+    spread = stats.chi2(COHORTS).cdf((z**2).sum(axis=0))
+    return 2 * min(stats.norm.sf(np.abs(z.sum(axis=0)) / COHORTS**0.5).min(), spread.min(), 1 - spread.max())
+
+
+@pytest.mark.parametrize("markers", [1, 3])
+def test_the_multimarker_sampler_with_missing_values(markers):
+    names = [str(k) for k in range(markers)]
+    settings = MultimarkerSettings(priors=PANEL_PRIORS)
+
+    def cohort_of(theta, rng):
+        study = multimarker.simulate_study(rng, theta, 2, people=40, cases=20, follow_up_years=(1, 3))
+        gone = (rng.random((len(study), markers)) < 0.15) | (rng.random((41, markers)) < 0.1)[study.id]
+        study[names] = study[names].mask(gone)
+        return read(study, markers=names, transforms=dict.fromkeys(names, "none")).cohort
+
+    setup, sampler = prepare(
+        settings, cohort_of(np.r_[[2, 1, 1, 1, 1, 1, 1] * markers, 0, 0], np.random.default_rng(0))
+    )
+
+    def simulate(rng):
+        truth = from_prior(sampler.parameters, rng)
+        return truth, cohort_of(setup.vectors({key: np.array([value]) for key, value in truth.items()})[0], rng)
+
+    assert least_p(simulate, settings, markers) > LEAST_P
+
+
+def natural_history_p(model, joined_late, delayed_entry):
+    priors = {name: HISTORY_PRIORS[name] for name in MODELS[model].names()}
+    chosen = parameters(MODELS[model], True, "paper", priors, 0)
+    timing = (
+        {"entry_ages": (45, 65), "gap_years": 3}
+        if joined_late
+        else {"entry_ages": (20, 20), "follow_up_years": (30, 55), "gap_years": 5}
+    )
+
+    def simulate(rng):
+        truth = from_prior(chosen, rng)
+        study = natural_history.simulate_study(rng, Disease.of(model, truth), 30, **timing)
+        study["stage"] = study.stage.mask((rng.random(31) < 0.15)[study.id], "")
+        cohort = read(study, id="id", time="age", end="end_age", markers=["value"]).cohort
+        return (truth, cohort) if cohort.has_stages else simulate(rng)
+
+    settings = NaturalHistorySettings(
+        model=model, prior_set="paper", priors=priors, delayed_entry=delayed_entry, origin=20
+    )
+    return least_p(simulate, settings, [list(MODELS).index(model), joined_late])
+
+
+@pytest.mark.parametrize("delayed_entry", [True, False])
+@pytest.mark.parametrize("model", MODELS)
+def test_the_natural_history_sampler(model, delayed_entry):
+    assert natural_history_p(model, delayed_entry, delayed_entry) > LEAST_P
+
+
+def test_calibration_notices_when_delayed_entry_is_ignored():
+    assert natural_history_p("M7.1", joined_late=True, delayed_entry=False) < LEAST_P

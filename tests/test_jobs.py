@@ -1,0 +1,147 @@
+import multiprocessing
+import pickle
+import time
+
+import diskcache
+import numpy as np
+import pytest
+
+from engine.errors import InputError
+from engine.examples import EXAMPLES
+from engine.files import UNFINISHED
+from engine.fits import run_fit
+from engine.mcmc.chains import Sampling
+from engine.multimarker.model import MultimarkerSettings
+from engine.natural_history.setup import NaturalHistorySettings
+from engine.workspace import supervisor as limits
+from engine.workspace.board import Board
+from engine.workspace.folder import DataFolder
+from engine.workspace.jobs import stored_fit
+from engine.workspace.records import Job, StoredCohort
+from engine.workspace.store import NotFoundError
+from engine.workspace.supervisor import Supervisor
+
+SHORT = MultimarkerSettings(sampling=Sampling(chains=2, draws=6000))
+ENDLESS = MultimarkerSettings(sampling=Sampling(chains=16, draws=100_000))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120  # only so that a failure ends
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+def with_liver(workspace):
+    return workspace, workspace.add_cohort("Liver", EXAMPLES["liver"].read(), b"").id
+
+
+def ended(workspace, job):
+    return wait_for(lambda: (now := workspace.get(Job, job.id)).status != "pending" and now)
+
+
+def under_way(supervisor, workspace, job):
+    return wait_for(lambda: (entry := supervisor.pending(workspace)[job.id]).stage == "Drawing" and entry)
+
+
+def kill_a_worker():
+    wait_for(multiprocessing.active_children)[0].kill()
+
+
+@pytest.fixture
+def data(tmp_path):
+    return DataFolder.open(tmp_path / "data")
+
+
+@pytest.fixture
+def supervisor(data):
+    running = Supervisor(data, workers=2)
+    yield running
+    running.close()
+    wait_for(lambda: not multiprocessing.active_children())
+
+
+def test_a_cohort_comes_back_whole_and_only_from_its_own_workspace(data, prostate):
+    mine, theirs = data.workspace("mine"), data.workspace("theirs")
+    stored = mine.add_cohort("Prostate", EXAMPLES["prostate"].read(), b"")
+    np.testing.assert_equal(
+        vars(mine.cohort(stored.id)), {name: getattr(prostate, name) for name in prostate.__dataclass_fields__}
+    )
+    for id in (stored.id, f"../../{mine.path.name}/cohorts/{stored.id}", None):
+        with pytest.raises(NotFoundError):
+            theirs.cohort(id)
+    assert not theirs.path.exists()
+    assert data.path.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_write_that_fails_leaves_nothing(data):
+    workspace = data.workspace("mine")
+    with pytest.raises(FileNotFoundError):
+        workspace.add_cohort("Liver", EXAMPLES["liver"].read(), data.path / "missing")
+    assert list((workspace.path / "cohorts").iterdir()) == []
+
+
+def test_a_newer_format_is_refused_by_name(data):
+    workspace, id = with_liver(data.workspace("mine"))
+    manifest = workspace.folder(StoredCohort, id) / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"format":1', '"format":2'))
+    with pytest.raises(InputError, match="newer Sojourn"):
+        workspace.cohort(id)
+
+
+def test_the_queue_never_unpickles(tmp_path):
+    board = Board(tmp_path / "queue")
+    with diskcache.Cache(tmp_path / "queue") as other:
+        other["job"] = pickle.PickleError()
+    with pytest.raises(ValueError, match="other than text"):
+        board.get("job")
+
+
+def test_a_fit_outlives_a_killed_worker_and_a_restart_with_the_same_draws(data, supervisor, liver):
+    workspace, cohort = with_liver(data.workspace("mine"))
+    job = supervisor.submit(workspace, "Fit", cohort, SHORT)
+    assert under_way(supervisor, workspace, job).seconds_left > 0
+    kill_a_worker()
+    wait_for(lambda: workspace.get(Job, job.id).attempts == 2)
+    supervisor.close()
+    (litter := workspace.path / "cohorts" / f"{UNFINISHED}1").mkdir()
+    again = Supervisor(data, workers=1)
+    try:
+        assert ended(workspace, job).status == "done"
+    finally:
+        again.close()
+    assert np.array_equal(stored_fit(workspace, job.id).posterior.draws, run_fit(SHORT, liver).posterior.draws)
+    assert not litter.exists()
+
+
+def test_two_crashes_fail_visibly(data, supervisor):
+    workspace, cohort = with_liver(data.workspace("mine"))
+    job = supervisor.submit(workspace, "Fit", cohort, ENDLESS)
+    for attempt in (1, 2):
+        wait_for(lambda attempt=attempt: workspace.get(Job, job.id).attempts == attempt)
+        wait_for(
+            lambda: (
+                len(multiprocessing.active_children()) == 2
+                and supervisor.pending(workspace)[job.id].stage == "Warming up"
+            )
+        )
+        kill_a_worker()
+    assert "crashed twice" in ended(workspace, job).error
+
+
+def test_the_queue_is_bounded_fair_and_can_be_cancelled(data, supervisor):
+    (busy, theirs), (mine, cohort) = with_liver(data.workspace("busy")), with_liver(data.workspace("mine"))
+    with pytest.raises(InputError, match="has no ages"):
+        supervisor.submit(mine, "Fit", cohort, NaturalHistorySettings())
+    jobs = [supervisor.submit(busy, "Fit", theirs, ENDLESS) for _ in range(limits.MOST_PENDING_PER_WORKSPACE)]
+    with pytest.raises(InputError, match="fits under way"):
+        supervisor.submit(busy, "Fit", theirs, ENDLESS)
+    last = supervisor.submit(mine, "Fit", cohort, MultimarkerSettings(sampling=Sampling(draws=10)))
+    with pytest.raises(NotFoundError):
+        supervisor.cancel(mine, jobs[0].id)
+    supervisor.cancel(busy, jobs[0].id)
+    assert (ended(busy, jobs[0]).status, ended(mine, last).status) == ("cancelled", "done")
+    assert len(supervisor.pending(busy)) == len(jobs) - 1
+    with pytest.raises(InputError, match="Another Sojourn"):
+        Supervisor(data)

@@ -1,0 +1,184 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+from engine.cohort.data import Design
+from engine.cohort.table import read_table
+from engine.errors import InputError
+from engine.fits import prepare, run_fit
+from engine.mcmc.chains import Sampling
+from engine.natural_history import curves, trajectory
+from engine.natural_history import hazards as h
+from engine.natural_history.life_table import LifeTable, read_life_table, us_life_table
+from engine.natural_history.lives import INOUE, Disease
+from engine.natural_history.models import MODELS
+from engine.natural_history.overdiagnosis import MEASURES, OverdiagnosisSettings, overdiagnosis_table
+from engine.natural_history.setup import NaturalHistorySettings
+
+from . import naive
+
+BRIEF = NaturalHistorySettings(sampling=Sampling(chains=1, draws=20))
+VALUES = INOUE | {
+    "onset_power": 1.3,
+    "onset_high_rate": 9e-4,
+    "onset_high_share": 0.3,
+    "metastasis_rate": 0.05,
+    "metastasis_intercept": -3,
+    "metastasis_time_effect": 0.1,
+    "metastasis_marker_effect": 0.7,
+    "detection_rate": 0.06,
+    "detection_late_rate": 0.2,
+    "detection_intercept": -2,
+    "detection_marker_effect": 0.4,
+}
+
+
+def values_of(model):
+    return {name: VALUES[name] for name in MODELS[model].names()}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_outcomes_match_the_forward_equations(model):
+    p, where = values_of(model), (0.8, 0.25, 4.0)
+    localized, metastatic = naive.disease_states(model, p, *where)
+    early, late = (naive.hazard_rates(model, p, *where, flag)[1] for flag in (False, True))
+    expected = {
+        h.UNDIAGNOSED: localized + metastatic,
+        h.DIAGNOSED_EARLIER: 1 - localized - metastatic,
+        h.DIAGNOSED_LOCALIZED: early * localized,
+        h.DIAGNOSED_METASTATIC: late * metastatic,
+        h.DIAGNOSED: early * localized + late * metastatic,
+    }
+    for outcome, chance in expected.items():
+        assert np.exp(h.log_outcome(MODELS[model].theta(p), MODELS[model].form, outcome, *where)) == pytest.approx(
+            chance, rel=1e-6
+        )
+
+
+@pytest.mark.parametrize("model", ["M0", "M1", "M2"])
+def test_onset_matches_the_table_in_density_and_in_simulation(model):
+    p, form = values_of(model), MODELS[model].form
+    mass = integrate.quad(lambda t: np.exp(h.log_onset_density(MODELS[model].theta(p), form, t)), 0, 50)[0]
+    assert [mass, Disease.of(model, p).onset_by(np.array([50]))[0, 0]] == pytest.approx(
+        [1 - naive.onset_survival(model, p, 50)] * 2
+    )
+    simulated = Disease.of(model, p).onsets(np.random.default_rng(1), (1, 5000))[0]
+    assert stats.kstest(simulated, lambda t: 1 - naive.onset_survival(model, p, t)).pvalue > 0.001
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_simulated_courses_match_the_forward_equations(model):
+    p = values_of(model) | {"intercept_sd": 0, "slope_sd": 0, "extra_slope_sd": 1e-9}
+    disease, rng, shape = Disease.of(model, p), np.random.default_rng(2), (1, 100_000)
+    spread, found = disease.course(rng, shape, disease.lines(rng, shape), 50.0)
+    level, growth = p["intercept_mean"] + 50 * p["slope_mean"], p["slope_mean"] + p["extra_slope_mean"]
+    shares = [((found > 4) & (spread > 4)).mean(), ((found > 4) & (spread < 4)).mean()]
+    assert shares == pytest.approx(naive.disease_states(model, p, level, growth, 4), abs=4 * 0.5 / 100_000**0.5)
+
+
+@pytest.mark.parametrize("extra_mean", [0.18, -0.3])
+def test_a_bent_line_has_the_weight_and_the_distribution_of_the_dense_model(extra_mean):
+    p, onset = INOUE | {"extra_slope_mean": extra_mean, "extra_slope_sd": 0.3, "slope_sd": 0.05}, 43.0
+    times, values = np.array([35, 38, 41, 44, 46.0]), np.array([0.1, 0.0, 0.4, 0.3, 0.6])
+    sums = np.array([[term.sum()] for term in (times**0, times, times**2, values, times * values, values**2)])
+    population = trajectory.population(MODELS["M7.1"].theta(p), 0.0)
+    straight, rise = trajectory.line(population, sums, 0), trajectory.rise_sums(times, values, 0, 5, onset)
+    rng = np.random.default_rng(3)
+    log_weight, *fast = np.array(
+        [trajectory.bend(population, straight, rise, trajectory.fresh_noise(rng), onset) for _ in range(20_000)]
+    ).T
+    flat = naive.line_log_likelihood(p, times, values, 99)[0]
+    assert trajectory.lines_log_likelihood(population, sums, 1) - 2.5 * np.log(2 * np.pi) == pytest.approx(flat)
+    bent, mean, covariance = naive.line_log_likelihood(p, times, values, onset)
+    b0, b1, b2 = rng.multivariate_normal(mean, covariance, 400_000).T
+    weight = np.exp(bent - flat) * (b2 > -b1) / stats.norm.cdf((extra_mean + b1) / 0.3)
+    for ours, theirs in zip(
+        [1, *fast, fast[0] * fast[1]], [1, b0 + b1 * onset, b1 + b2, (b0 + b1 * onset) * (b1 + b2)], strict=True
+    ):
+        terms = np.exp(log_weight) * ours
+        assert terms.mean() == pytest.approx(
+            (weight * theirs).mean(), abs=4 * np.hypot(stats.sem(terms), stats.sem(weight * theirs))
+        )
+
+
+def test_overdiagnosis_matches_counting_whole_lives():
+    qx = np.minimum(0.0001 * np.exp(0.08 * np.arange(125)), 0.9)
+    settings = OverdiagnosisSettings(ages=[75], thresholds=[3])
+    table = overdiagnosis_table(Disease.of("M7.1", INOUE), LifeTable.of(np.arange(125.0), qx), settings)
+    for measure, counted in zip(
+        MEASURES, naive.lifetimes(INOUE, qx, 75, 3, 600_000, np.random.default_rng(4)), strict=True
+    ):
+        assert table.estimates[measure].value[0, 0] == pytest.approx(counted.mean(), abs=4 * stats.sem(counted))
+
+
+def test_the_preset_gives_the_figures_that_it_was_recovered_from():
+    disease = Disease.of("M7.1", INOUE)
+    assert 1 - curves.onset_by_age(disease, np.array([70])).median == pytest.approx(0.806, abs=5e-4)
+    assert curves.undiagnosed_after_onset(disease, 70, np.array([1, 2])).median == pytest.approx(
+        [0.742, 0.547], abs=1e-3
+    )
+
+
+def test_the_shipped_life_table_has_the_life_expectancy_of_2014():
+    for sex, published in (("male", 76.5), ("female", 81.3)):  # NCHS, United States Life Tables, 2014
+        ages = np.linspace(0, 120, 2401)
+        assert np.trapezoid(1 - us_life_table(sex).dies_between(0, ages), ages) == pytest.approx(published, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("age,deaths\n50,3", "one column named"),
+        ("age,qx\n50,0.1\n52,0.2", "gap"),
+        ("age,qx\n50,12\n51,13", "from 0 to 1"),
+    ],
+)
+def test_a_bad_life_table_says_why(text, message):
+    with pytest.raises(InputError, match=message):
+        read_life_table(read_table(text.encode()), "male")
+
+
+def test_units_change_only_what_has_units(prostate):
+    def first_draws(cohort):  # over many draws, rounding error alone would part the two chains
+        sampler, rng = prepare(BRIEF.replace(model="M0"), cohort)[1], np.random.default_rng(1)
+        return dict(zip(MODELS["M0"].names(), sampler.advance(sampler.start(rng), rng, 0, 5).T, strict=True))
+
+    first, second = first_draws(prostate), first_draws(replace(prostate, results=prostate.results * 1000))
+    second["intercept_mean"] -= np.log(1000)
+    second["metastasis_rate"] *= 1000
+    second["detection_rate"] *= 1000
+    for name, draws in first.items():
+        assert second[name] == pytest.approx(draws, rel=1e-4)
+
+
+@pytest.mark.parametrize("design", ["matched", "unstated"])
+def test_onset_and_detection_are_withheld_without_a_design(prostate, design):
+    fit = run_fit(BRIEF, replace(prostate, design=Design(kind=design), stage=0 * prostate.stage))
+    assert [key for key in fit.posterior.keys if key.startswith(("onset", "detection", "metastasis"))] == []
+    assert "extra_slope_mean" in fit.posterior.keys
+    with pytest.raises(InputError, match="overdiagnosis are withheld"):
+        Disease.fitted(fit.setup, fit.posterior, 10)
+
+
+def test_a_runaway_onset_rate_fails_with_a_message(prostate):
+    _, sampler = prepare(BRIEF, prostate)
+    state = sampler.start(rng := np.random.default_rng(5))
+    state.theta[[h.ONSET_RATE, h.DETECTION + h.INTERCEPT]] = 1, 1
+    with pytest.raises(InputError, match="onset rate so high"):
+        sampler.advance(state, rng, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "model", "message"),
+    [
+        (lambda one: replace(one, birth=one.birth * np.nan), "M0", "has no ages"),
+        (lambda one: one.subset(~one.is_case), "M0", "has no cases"),
+        (lambda one: replace(one, results=one.results - 1), "M0", "has negative values"),
+        (lambda one: replace(one, stage=0 * one.stage), "M4.1", "no case has a stage"),
+    ],
+)
+def test_a_cohort_that_cannot_be_fitted_says_why(prostate, change, model, message):
+    with pytest.raises(InputError, match=message):
+        prepare(BRIEF.replace(model=model), change(prostate))

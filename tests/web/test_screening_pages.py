@@ -1,0 +1,76 @@
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from ..test_reading import INPUTS
+
+
+def test_a_clinician_on_a_phone(new_user):
+    user = new_user(390, 800)
+    user.clicks("Try a personal threshold", "link")
+    user.types("The patient’s results", "1.1, 1.4, 77.7, 1.2")
+    user.page.get_by_label("Leave out result 3").check()
+    expect(user.lead).to_have_text("The next result is flagged above 2.1 ng/mL; with no history it would be 3.8.")
+    assert user.traces("personal-limits")["Left out"] == [77.7]
+    assert user.page.evaluate("() => document.documentElement.scrollWidth") <= 390
+    user.page.get_by_label("Restart at result 5").check()
+    expect(user.lead).to_contain_text("With no history, a result is flagged above 3.82")
+    user.chooses("Marker", "from CVs")
+    user.types("Typical level", "20")
+    expect(user.page).to_have_url(re.compile("median=20"))
+    assert "77" not in user.page.url.split("?")[1]
+    colleague = new_user()
+    colleague.page.goto(user.page.url)
+    expect(colleague.lead).to_have_text("With no history, a result is flagged above 37.7.")
+
+
+def test_the_threshold_prints_on_one_page(user):
+    user.opens("Threshold explorer")
+    user.types("The patient’s results", "\n".join(f"{2010 + i}-03-01 1.{i}" for i in range(10)))
+    user.sees("With 10 earlier results")
+    assert len(re.findall(rb"/Type\s*/Page\b", user.page.pdf(format="Letter"))) == 1
+
+
+def test_from_a_missed_case_to_its_page_and_from_a_frozen_rule_to_new_patients(user, tmp_path):
+    user.clicks("Compare rules")
+    user.chooses("Rule", "PEB panel")
+    for tab, text in (
+        ("All rules", "Two operating points"),
+        ("False alarms", "Work-ups for each"),
+        ("Checks", "Does the ratio matter?"),
+        ("How early", "Cases that are missed"),
+    ):
+        user.clicks(tab, "tab")
+        user.sees(text)
+    missed = user.page.locator(".people a").first
+    id = missed.inner_text()
+    missed.click()
+    expect(user.lead).to_contain_text(re.compile(f"Person {id} was diagnosed .* the PEB panel flagged"))
+    assert "PEB panel" in user.traces("patient-marker-1")
+    user.types("Person", "41")
+    user.page.get_by_role("option", name=re.compile("^412")).click()
+    expect(user.lead).to_contain_text("Person 412 ")
+    user.page.go_back()
+    user.sees("Cases that are missed")
+    user.chooses("Rule", "PEB on AFP")
+    expect(user.lead).to_contain_text("PEB on AFP flags")
+    user.clicks("Freeze or download", "tab")
+    assert len(pd.read_csv(user.downloads("Download the scores"))) == 3172
+    user.clicks("Freeze this rule")
+    user.sees("locked at a false-positive rate of 10%")
+    rule = user.downloads("Download")
+
+    patients = pd.read_csv(INPUTS / "clean.csv", dtype=str, keep_default_na=False)[["id", "date", "afp"]]
+    patients.to_csv(tmp_path / "new.csv", index=False)
+    user.drops(tmp_path / "new.csv")
+    user.chooses("Outcome", "new patients")
+    user.sees("40people222visits")
+    user.clicks("Save the cohort")
+    user.clicks("Apply a frozen rule", "link")
+    user.sends("Open a rule file", rule)
+    expect(user.page.get_by_role("button", name="Delete")).to_have_count(2)
+    flags = pd.read_csv(user.downloads("Download every visit’s flag"))
+    expect(user.lead).to_contain_text(f"flags {flags.flag.sum()} of 222 tests")
+    user.clicks("Zoë-4", "link")
+    expect(user.lead).to_contain_text("Person Zoë-4 was followed for")
