@@ -9,6 +9,7 @@ from typing import NoReturn, TypeAlias
 
 from .. import __version__
 from ..errors import InputError, explain
+from .column_options import add_cohort_options
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 RULES = ("fixed", "peb", "peb-panel", "peb-score", "bayes")
@@ -25,7 +26,7 @@ def new_parser() -> tuple[Parser, Commands]:
     parser = Parser(prog="sojourn", description="Find cancer early from repeated blood markers.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    _cohort(_command(commands, "check", "read a cohort, and show its audit"))
+    add_cohort_options(_command(commands, "check", "read a cohort, and show its audit"))
     _threshold(_command(commands, "threshold", "one patient's personal threshold"))
     _screen(_command(commands, "screen", "compare screening rules on a cohort"))
     _freeze(_command(commands, "freeze", "fit a rule and save it, for use on other people"))
@@ -63,29 +64,6 @@ def _command(commands: Commands, name: str, purpose: str, module: str | None = N
     return parser
 
 
-def _cohort(parser: Parser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a table with one row per visit")
-    add = parser.add_argument_group("columns", "What is left out is guessed, but for the design.").add_argument
-    add("--id", metavar="COL", help="the person")
-    add("--time", metavar="COL", help="the visit's time or date")
-    add("--status", metavar="COL", help="case or control")
-    add("--marker", metavar="COL", action="append", default=[], help="a marker; repeat for more")
-    add("--end", metavar="COL", help="diagnosis or last follow-up, on the scale of --time")
-    add("--diagnosis-at-zero", action="store_true", help="cases' times count from diagnosis")
-    add("--time-unit", choices=("days", "months", "years"), help="for numeric times")
-    add("--date-order", choices=("dmy", "mdy"), help="for dates that could be read either way")
-    add("--decimal", choices=("point", "comma"), help="for numbers that could be read either way, as 1,234")
-    add("--case", metavar="VALUE", help="the status that means a case")
-    add("--control", metavar="VALUE", help="the status that means a control")
-    add("--age", metavar="COL", help="age at the visit; may be the --time column")
-    add("--stage", metavar="COL", help="localized, metastatic or empty")
-    add("--sex-column", metavar="COL")
-    add("--transform", metavar="[MARKER=]none|log|boxcox", action="append", default=[], help="the analysis scale")
-    add("--falls", metavar="MARKER", action="append", default=[], help="a marker that falls with disease")
-    add("--design", choices=("cohort", "sampled", "matched"), help="how people came to be in the file")
-    add("--control-fraction", type=float, metavar="F", help="for the sampled design: the fraction of controls drawn")
-
-
 def _sampling(parser: Parser) -> None:
     parser.add_argument("--chains", type=int, default=4, metavar="N")
     parser.add_argument("--seed", type=int, default=1, metavar="N")
@@ -120,7 +98,7 @@ def _threshold(parser: Parser) -> None:
 
 
 def _rules(parser: Parser) -> None:
-    _cohort(parser)
+    add_cohort_options(parser)
     _false_positives(parser)
     parser.add_argument("--ratio", type=float, help="the between/within variance ratio, in place of the fitted one")
     parser.add_argument("--covariate", metavar="COL", action="append", default=[], help="adjust PEB for this")
@@ -146,7 +124,7 @@ def _freeze(parser: Parser) -> None:
 
 def _apply(parser: Parser) -> None:
     parser.add_argument("rule", type=Path, metavar="RULE_FILE", help="written by `freeze`, or by the dashboard")
-    _cohort(parser)
+    add_cohort_options(parser)
     parser.add_argument("--out", type=Path, metavar="FILE", help="write every visit's score, threshold and flag")
 
 
@@ -154,7 +132,7 @@ def _fit(models: Commands) -> None:
     panel = _command(models, "multimarker", "Tayob's multi-marker changepoint model", "fit")
     history = _command(models, "natural-history", "Inoue's natural-history model", "fit")
     for parser in (panel, history):
-        _cohort(parser)
+        add_cohort_options(parser)
         parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets draws.csv and fit.json")
     _changepoints(panel)
     _sampling(history)

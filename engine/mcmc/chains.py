@@ -14,7 +14,7 @@ from ..running import Runner
 from .diagnostics import MIN_ESS, Summary, summarise
 from .priors import Parameter
 
-WARMUP_DRAWS = 200
+WARMUP_DRAWS = 150
 FIRST_DRAWS = 500  # per chain, before the first check
 MOST_DRAWS = 16_000  # per chain: a fit that needs more is not converged
 CHUNK_SECONDS = 0.15

@@ -41,7 +41,7 @@ def new_walks(blocks: Sequence[Sequence[int]], first_steps: Floats) -> Walks:
 
 
 def prior_table(parameters: Sequence[Parameter], slots: Sequence[int], slot_count: int) -> Floats:
-    table = np.zeros((slot_count, 4))
+    table = np.tile([NORMAL, 0, np.inf, REAL], (slot_count, 1))  # flat, where there is no parameter
     for parameter, slot in zip(parameters, slots, strict=True):
         prior = parameter.prior
         table[slot] = list(KEYS).index(prior.family), prior.first, prior.second, list(LOWEST).index(parameter.support)
@@ -80,10 +80,12 @@ def adaptation_gain(sweep: int, warmup_sweeps: int) -> float:
 
 
 @kernel
-def _shifted(support: float, x: float, step: float) -> tuple[float, float]:
+def _shifted(support: float, family: float, x: float, step: float) -> tuple[float, float]:
     """x after a step on its unbounded scale, and the log of the Jacobian's ratio."""
     if support == REAL:
         return x + step, 0.0
+    if support == POSITIVE and family == NORMAL:  # it may lie against zero, where its log would have a long tail
+        return (x + step, 0.0) if x + step > 0 else (x, -np.inf)
     if support == POSITIVE:
         return x * math.exp(step), step
     if support == ABOVE_MINUS_ONE:
@@ -105,7 +107,7 @@ def propose(rng: np.random.Generator, walks: Walks, block: int, priors: Floats, 
             step += shapes[block, i, j] * scratch[NOISE, j]
         slot = slots[block, i]
         family, a, b, old = priors[slot, FAMILY], priors[slot, FIRST], priors[slot, SECOND], theta[slot]
-        theta[slot], jacobian = _shifted(priors[slot, SUPPORT], old, step)
+        theta[slot], jacobian = _shifted(priors[slot, SUPPORT], family, old, step)
         scratch[STEP, i], scratch[BEFORE, i] = step, old
         log_ratio += jacobian + log_prior(family, a, b, theta[slot]) - log_prior(family, a, b, old)
     return log_ratio

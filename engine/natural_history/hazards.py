@@ -19,7 +19,8 @@ Value: TypeAlias = Any  # a float in a kernel, an array in Python
 INTERCEPT_MEAN, SLOPE_MEAN, EXTRA_MEAN, INTERCEPT_SD, SLOPE_SD, EXTRA_SD, NOISE_SD = range(7)
 ONSET_RATE, ONSET_POWER, ONSET_HIGH_RATE, ONSET_HIGH_SHARE = range(7, 11)
 RATE, INTERCEPT, TIME_EFFECT, MARKER_EFFECT, CENTRE = range(5)  # counted from METASTASIS or DETECTION
-METASTASIS, DETECTION, LATE_DETECTION_RATE, SLOTS = 11, 16, 21, 22
+METASTASIS, DETECTION, LATE_DETECTION_RATE = 11, 16, 21
+STRETCH, SLOTS = 22, 23  # STRETCH is no parameter: the sampler keeps a move of its own there
 
 UNDIAGNOSED, DIAGNOSED, DIAGNOSED_LOCALIZED, DIAGNOSED_METASTATIC, DIAGNOSED_EARLIER = range(5)
 _FLAT = 1e-12  # added to exponents that are divided by, so that a constant hazard needs no case of its own

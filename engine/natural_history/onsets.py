@@ -13,7 +13,7 @@ from .trajectory import Line, Population, RiseSums, Triple, bend, fresh_noise, l
 
 # The columns of `sick`. RISE begins four columns, and NOISE three.
 PERSON, ONSET, DURATION, OUTCOME, LEVEL, GROWTH, RISE, NOISE, COLUMNS = 0, 1, 2, 3, 4, 5, 6, 10, 13
-BIRTH_CHANCE = 0.25  # that a control with no onset is offered one in a sweep; few have one, so most offers fail
+BIRTH_CHANCE = 0.15  # that a control with no onset is offered one in a sweep; few have one, so most offers fail
 RECENT_YEARS = 2.0  # fresh durations are proposed with a density of 1/(duration + this)
 NEARBY_YEARS = 3.0
 NO_RISE = (0.0, 0.0, 0.0, 0.0)
@@ -91,7 +91,7 @@ def update_onsets(rng: np.random.Generator, data: Data, state: State, sick: Floa
             if new + math.log((duration + RECENT_YEARS) * span) - odds > -rng.standard_exponential():
                 onset, noise, weight = end - duration, fresh, new
         if onset <= end:
-            for move in range(3):
+            for move in range(2):
                 step = 2 * rng.random() - 1
                 nearby, fresh = onset + NEARBY_YEARS * step * abs(step), noise if move == 0 else fresh_noise(rng)
                 if 0 < nearby < end:

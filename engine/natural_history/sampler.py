@@ -54,19 +54,20 @@ class NaturalHistorySampler:
         values = {name: guesses[name] * rng.uniform(0.7, 1.4) for name in names}
         values["intercept_mean"] = guesses["intercept_mean"] + rng.uniform(-0.1, 0.1)
         theta = model.theta(values, self.setup.centre)
-        steps = np.full(h.SLOTS, 0.2)
+        steps = np.full(h.SLOTS, 1 / np.sqrt(np.count_nonzero(data.outcome) + 4))
         steps[[h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.NOISE_SD]] = np.array([1, 0.03, 0.5]) / np.sqrt(data.measured)
-        steps[[h.EXTRA_MEAN, h.ONSET_POWER]] = 0.05
-        blocks = [
-            [h.INTERCEPT_MEAN, h.SLOPE_MEAN],
-            [h.INTERCEPT_SD, h.SLOPE_SD, h.NOISE_SD],
-            [h.EXTRA_MEAN, h.EXTRA_SD],
-        ]
-        for part in ("onset", "metastasis", "detection"):
-            blocks.append([SLOTS[name].at for name in names if name.startswith(part)])
+        for parameter in self.free:  # these are walked on their own scale, not on its log
+            if (parameter.support, parameter.prior.family) == ("positive", "normal"):
+                steps[SLOTS[parameter.name].at] *= values[parameter.name]
+        onset, metastasis, detection = (
+            [SLOTS[name].at for name in names if name.startswith(part)] for part in ("onset", "metastasis", "detection")
+        )
+        growth, line = [h.EXTRA_MEAN, h.EXTRA_SD], [h.INTERCEPT_MEAN, h.SLOPE_MEAN]
+        blocks = [line, [h.INTERCEPT_SD, h.SLOPE_SD, h.NOISE_SD], growth, [h.STRETCH, *growth, *detection]]
+        blocks += [onset, metastasis, detection]
         duration = np.minimum(rng.uniform(1, 6, len(data.end)), data.end / 2)
-        onset = np.where(data.outcome == h.UNDIAGNOSED, np.inf, data.end - duration)
-        return State(theta, onset, np.tile([0, 0, 0.5], (len(onset), 1)), new_walks(blocks, steps))
+        onsets = np.where(data.outcome == h.UNDIAGNOSED, np.inf, data.end - duration)
+        return State(theta, onsets, np.tile([0, 0, 0.5], (len(onsets), 1)), new_walks(blocks, steps))
 
     def _guesses(self) -> dict[str, float]:
         data, form = self.data, self.data.form

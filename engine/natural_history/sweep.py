@@ -4,6 +4,8 @@ People with no onset have their lines integrated out. The others keep their onse
 moves, which is nearly as good.
 """
 
+import math
+
 import numpy as np
 
 from ..arrays import Floats
@@ -24,10 +26,10 @@ from .onsets import (
     add_the_unseen,
     update_onsets,
 )
-from .trajectory import bend, line, lines_log_likelihood, population
+from .trajectory import bend, line, lines_log_likelihood, population, rise_sums
 
-LINE_MEANS, LINE_SDS, GROWTH_WALK, ONSET_WALK, METASTASIS_WALK, DETECTION_WALK = range(6)
-STEPS = (1, 2, 3, 1, 1, 3)  # of each walk, per sweep
+LINE_MEANS, LINE_SDS, GROWTH_WALK, STRETCH_WALK, ONSET_WALK, METASTASIS_WALK, DETECTION_WALK = range(7)
+STEPS = (1, 2, 1, 2, 2, 1, 4)  # of each walk, per sweep
 
 
 @kernel
@@ -63,18 +65,66 @@ def _onsets(data: Data, state: State, sick: Floats, rows: int) -> float:
 
 
 @kernel
-def _log_likelihood(data: Data, state: State, sick: Floats, rows: int, walk: int) -> float:
-    """The terms that change with a walk's parameters."""
+def _stretch(data: Data, state: State, sick: Floats, seen: int) -> float:
+    """Lengthen everyone's time since onset by e^theta[STRETCH]. Returns the log density of those onsets."""
+    total, factor = 0.0, math.exp(state.theta[h.STRETCH])
+    for r in range(seen):
+        i = int(sick[r, PERSON])
+        duration = (data.end[i] - state.onset[i]) * factor
+        onset = data.end[i] - duration
+        if onset <= 0:
+            return -np.inf
+        sick[r, ONSET], sick[r, DURATION] = onset, duration
+        rise = rise_sums(data.times, data.values, data.first[i], data.first[i + 1], onset)
+        sick[r, RISE], sick[r, RISE + 1], sick[r, RISE + 2], sick[r, RISE + 3] = rise
+        total += h.log_onset_density(state.theta, data.form, onset) + state.theta[h.STRETCH]
+    return total
+
+
+@kernel
+def _markers_and_outcomes(data: Data, state: State, sick: Floats, seen: int, everyone: int) -> float:
+    theta = state.theta
+    if h.detection_speedup(theta, data.form) < 1:
+        return -np.inf
+    total = _bend_lines(data, theta, sick, everyone if data.detection_follows_marker else seen)
+    total += lines_log_likelihood(population(theta, data.centre), data.sums, data.measured)
+    return total + _outcomes(data.form, theta, sick, everyone)
+
+
+@kernel
+def _move_markers(
+    rng: np.random.Generator, data: Data, state: State, sick: Floats, seen: int, everyone: int, gain: float
+) -> None:
+    """The walks that change people's lines.
+
+    The last also stretches all times since onset: a slow rise over a long time fits much like a quick, brief one.
+    """
+    theta, now = state.theta, _markers_and_outcomes(data, state, sick, seen, everyone)
+    for walk in range(ONSET_WALK):
+        if walk == STRETCH_WALK:
+            now += _stretch(data, state, sick, seen)
+        for _ in range(STEPS[walk]):
+            log_ratio, new = propose(rng, state.walks, walk, data.priors, theta), 0.0
+            if walk == STRETCH_WALK:
+                new = _stretch(data, state, sick, seen)
+            if log_ratio + new > -np.inf:
+                new += _markers_and_outcomes(data, state, sick, seen, everyone)
+            if settle(rng, state.walks, walk, theta, log_ratio + new - now, gain):
+                now = new
+    _stretch(data, state, sick, seen)  # the last proposal may have been refused
+    _bend_lines(data, theta, sick, everyone if data.detection_follows_marker else seen)
+    theta[h.STRETCH] = 0
+    for r in range(seen):
+        state.onset[int(sick[r, PERSON])] = sick[r, ONSET]
+
+
+@kernel
+def _hazards_log_likelihood(data: Data, state: State, sick: Floats, rows: int, walk: int) -> float:
     theta, form = state.theta, data.form
     if walk == ONSET_WALK:
         ordered = not form.mixture or theta[h.ONSET_RATE] < theta[h.ONSET_HIGH_RATE]
         return _onsets(data, state, sick, rows) if ordered else -np.inf
-    if walk > ONSET_WALK:
-        return _outcomes(form, theta, sick, rows) if h.detection_speedup(theta, form) >= 1 else -np.inf
-    total = _bend_lines(data, theta, sick, rows)
-    if walk != GROWTH_WALK:
-        total += lines_log_likelihood(population(theta, data.centre), data.sums, data.measured)
-    return total + _outcomes(form, theta, sick, rows)
+    return _outcomes(form, theta, sick, rows) if h.detection_speedup(theta, form) >= 1 else -np.inf
 
 
 @kernel
@@ -83,18 +133,15 @@ def _sweep(rng: np.random.Generator, data: Data, state: State, sick: Floats, gai
     everyone = add_the_unseen(rng, data, state.theta, sick, seen)
     if everyone < 0:
         return False
-    bent = everyone if data.detection_follows_marker else seen  # the rows whose lines matter
-    staged = everyone if data.form.late_detection else seen
-    for walk in range(len(STEPS)):
-        if walk == ONSET_WALK:
-            _bend_lines(data, state.theta, sick, bent)  # the last proposal may have been refused
+    _move_markers(rng, data, state, sick, seen, everyone, gain)
+    for walk in range(ONSET_WALK, len(STEPS)):
         if state.walks.sizes[walk] == 0:
             continue
-        rows = bent if walk < ONSET_WALK else staged if walk == METASTASIS_WALK else everyone
-        now = _log_likelihood(data, state, sick, rows, walk)
+        rows = seen if walk == METASTASIS_WALK and not data.form.late_detection else everyone
+        now = _hazards_log_likelihood(data, state, sick, rows, walk)
         for _ in range(STEPS[walk]):
             log_ratio = propose(rng, state.walks, walk, data.priors, state.theta)
-            new = _log_likelihood(data, state, sick, rows, walk)
+            new = _hazards_log_likelihood(data, state, sick, rows, walk)
             if settle(rng, state.walks, walk, state.theta, log_ratio + new - now, gain):
                 now = new
     return True

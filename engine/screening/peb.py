@@ -28,7 +28,7 @@ class Expectation(NamedTuple):
         return (values - self.mean) / self.sd
 
     def threshold(self, fpr: float) -> Floats:
-        return self.mean - float(special.ndtri(fpr)) * self.sd
+        return np.asarray(self.mean - special.ndtri(fpr) * self.sd)
 
 
 def history_weight(count: Floats, ratio: float) -> Floats:

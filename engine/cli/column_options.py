@@ -1,0 +1,27 @@
+"""The COLUMNS options, which every command that reads a cohort takes. `options.py` reads them."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+
+def add_cohort_options(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a table with one row per visit")
+    add = parser.add_argument_group("columns", "What is left out is guessed, but for the design.").add_argument
+    add("--id", metavar="COL", help="the person")
+    add("--time", metavar="COL", help="the visit's time or date")
+    add("--status", metavar="COL", help="case or control")
+    add("--marker", metavar="COL", action="append", default=[], help="a marker; repeat for more")
+    add("--end", metavar="COL", help="diagnosis or last follow-up, on the scale of --time")
+    add("--diagnosis-at-zero", action="store_true", help="cases' times count from diagnosis")
+    add("--time-unit", choices=("days", "months", "years"), help="for numeric times")
+    add("--date-order", choices=("dmy", "mdy"), help="for dates that could be read either way")
+    add("--decimal", choices=("point", "comma"), help="for numbers that could be read either way, as 1,234")
+    add("--case", metavar="VALUE", help="the status that means a case")
+    add("--control", metavar="VALUE", help="the status that means a control")
+    add("--age", metavar="COL", help="age at the visit; may be the --time column")
+    add("--stage", metavar="COL", help="localized, metastatic or empty")
+    add("--sex-column", metavar="COL")
+    add("--transform", metavar="[MARKER=]none|log|boxcox", action="append", default=[], help="the analysis scale")
+    add("--falls", metavar="MARKER", action="append", default=[], help="a marker that falls with disease")
+    add("--design", choices=("cohort", "sampled", "matched"), help="how people came to be in the file")
+    add("--control-fraction", type=float, metavar="F", help="for the sampled design: the fraction of controls drawn")
