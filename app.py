@@ -2,15 +2,20 @@
 
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
-from engine.cli.parser import execute, new_parser
+from engine.cli.parser import add_scheduler, execute, new_parser
 
 
 def _serve(arguments: Namespace) -> None:
     from components.web.server import serve  # here, because workers and the other commands have no use for Dash
+    from engine.cluster import cluster
 
-    serve(arguments.host, arguments.port, arguments.data_dir, arguments.public_url, not arguments.no_browser)
+    with cluster(arguments.scheduler) if arguments.scheduler else nullcontext() as executor:
+        serve(
+            arguments.host, arguments.port, arguments.data_dir, arguments.public_url, not arguments.no_browser, executor
+        )
 
 
 def main() -> None:
@@ -21,6 +26,7 @@ def main() -> None:
     serve.add_argument("--data-dir", type=Path, metavar="DIR", help="where cohorts and fits are kept")
     serve.add_argument("--no-browser", action="store_true", help="print the link without opening it")
     serve.add_argument("--public-url", metavar="URL", help="the address at which other machines reach this server")
+    add_scheduler(serve)
     serve.set_defaults(run=_serve)
     words = sys.argv[1:]
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):

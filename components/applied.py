@@ -1,14 +1,35 @@
-"""A frozen rule, applied to a stored cohort."""
+"""Rules that are ready to apply: those that were frozen, and those of finished multi-marker fits."""
 
 import pandas as pd
 
-from engine.workspace.records import StoredRule
+from engine.screening.frozen import FrozenRule
+from engine.workspace.jobs import stored_rule
+from engine.workspace.records import Job, StoredRule
+from engine.workspace.store import NotFoundError
 
-from . import visitor
+from . import ui, visitor
+
+
+def ready_rules(cohort_id: str) -> dict[str, str]:
+    """Their names, by ID: this cohort's fits first."""
+    workspace = visitor.workspace()
+    fits = [job for job in workspace.all(Job) if job.settings.kind == "multimarker" and job.status == "done"]
+    names = {
+        job.id: f"Fit: {job.name}, {ui.when(job.created)}"
+        for job in sorted(fits, key=lambda job: job.cohort_id != cohort_id)
+    }
+    return names | {one.id: f"Frozen: {one.name}" for one in workspace.all(StoredRule)}
+
+
+def ready_rule(id: str) -> FrozenRule:
+    try:
+        return visitor.workspace().get(StoredRule, id).frozen
+    except NotFoundError:
+        return stored_rule(visitor.workspace(), id)
 
 
 def applied(rule_id: str, cohort_id: str) -> pd.DataFrame:
-    frozen, cohort = visitor.workspace().get(StoredRule, rule_id).frozen, visitor.cohort(cohort_id)
+    frozen, cohort, runner = ready_rule(rule_id), visitor.cohort(cohort_id), visitor.supervisor().runner()
     return visitor.remember(
-        ("applied", rule_id, cohort_id), lambda: frozen.apply(cohort), lambda table: 20 * table.size
+        ("applied", rule_id, cohort_id), lambda: frozen.apply(cohort, runner), lambda table: 20 * table.size
     )

@@ -86,7 +86,7 @@ def fields(cohort_id: str | None, query: dict[str, str]) -> list[View]:
         debounce=300,
     )
     return [
-        choice("preset", "Marker", presets, comboboxProps={"width": 300, "position": "bottom-start"}),
+        choice("preset", "Marker", presets, wide=True),
         ui.stack(*numbers("cvs"), id="reference-cvs", hidden=True),
         ui.stack(*numbers("variances"), scale, id="reference-variances", hidden=True),
         ui.stack(

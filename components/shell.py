@@ -14,6 +14,7 @@ from engine.workspace.records import StoredCohort
 from . import ui, visitor
 from .ui import View
 
+JOBS_CHANGED = "jobs-changed"
 FAVICON = '<link rel="icon" href="/assets/logo.svg" type="image/svg+xml">'
 FONT = 'Inter, ui-sans-serif, system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 BLUES = ["#edf6fb", "#d7eaf5", "#aed5ec", "#7fbce0", "#4fa2d2", "#2489c3", "#0072B2", "#00639b", "#005283", "#003f65"]
@@ -49,6 +50,7 @@ def layout() -> View:
     plumbing = [
         dcc.Location(id="url", refresh=False),  # only read: written to, it mixes in parts of the old address
         dcc.Store(id="destination"),
+        dcc.Store(id=JOBS_CHANGED, data=""),
         dcc.Store(id="address"),  # a page writes its settings here, to have them shown in the address bar
         dcc.Download(id="download"),
         dcc.Interval(id="running-poll", interval=1000, disabled=True),
@@ -97,8 +99,9 @@ def _cohort_menu(cohorts: list[StoredCohort], chosen: StoredCohort | None, path:
     Input("running-poll", "n_intervals"),
     Input("brand", "href"),
     Input("url", "search"),
+    Input(JOBS_CHANGED, "data"),
 )
-def show_running(_: int, home: str, search: str) -> tuple[View, bool]:
+def show_running(_: int, home: str, *changes: str) -> tuple[View, bool]:
     count = len(visitor.supervisor().pending(visitor.workspace()))
     label = dcc.Link(f"{counted(count, 'fit')} running", href="/fits" + home[1:], className="running")
     return label if count else None, not count

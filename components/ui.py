@@ -16,6 +16,7 @@ from engine.errors import InputError
 from engine.export import csv_bytes
 
 View: TypeAlias = Any  # a component, text, or a list of those
+Tone = Literal["plain", "good", "warning"]
 Arguments = ParamSpec("Arguments")
 
 
@@ -61,17 +62,22 @@ def explained(view: Callable[Arguments, View]) -> Callable[Arguments, View]:
     return guarded
 
 
+def _flat(*children: View) -> list[View]:
+    """Dash takes no list within a list."""
+    return [one for child in children for one in (_flat(*child) if isinstance(child, list) else [child])]
+
+
 def page(title: str, question: str, *children: View, aside: View = None) -> View:
     heading = html.Div([html.H1(title), html.P(question, className="question")])
-    return html.Div([html.Div([heading, aside], className="page-heading"), *children], className="page")
+    return html.Div(_flat(html.Div([heading, aside], className="page-heading"), *children), className="page")
 
 
 def card(*children: View, title: View = None, hint: View = None, aside: View = None, className: str = "") -> View:
     heading = html.Div([html.Div([html.H2(title), small(hint)]), aside], className="card-heading") if title else None
-    return html.Section([heading, *children], className=f"card {className}")
+    return html.Section(_flat(heading, *children), className=f"card {className}")
 
 
-def grid(*children: View, kind: Literal["halves", "thirds", "small", "fields"] = "halves") -> View:
+def grid(*children: View, kind: Literal["halves", "small", "fields"] = "halves") -> View:
     return html.Div([child for child in children if child is not None], className=f"grid {kind}")
 
 
@@ -81,7 +87,7 @@ def beside(controls: Sequence[View], results: View) -> View:
 
 
 def stack(*children: View, **props: Any) -> View:
-    return html.Div(list(children), className="stack", **props)
+    return html.Div(_flat(*children), className="stack", **props)
 
 
 def row(*children: View) -> View:
@@ -97,8 +103,8 @@ def small(text: View) -> View:
     return html.P(text, className="small") if text else None
 
 
-def notice(text: View, tone: Literal["note", "warning"] = "note") -> View:
-    return html.Div(text, className=f"notice {tone}", role="alert" if tone == "warning" else "note")
+def notice(text: View, tone: Literal["note", "warning", "warning not-converged"] = "note") -> View:
+    return html.Div(text, className=f"notice {tone}", role="note" if tone == "note" else "alert")
 
 
 def plainly(error: Exception | str) -> str:
@@ -106,7 +112,7 @@ def plainly(error: Exception | str) -> str:
     return re.sub(r" \(--[^()]*\)", "", str(error))
 
 
-def problem(error: Exception) -> View:
+def problem(error: Exception | str) -> View:
     return notice(plainly(error), "warning")
 
 
@@ -127,22 +133,34 @@ def stats(*tiles: tuple[View, View] | tuple[View, View, View]) -> View:
     )
 
 
-def table(header: Sequence[View], rows: Iterable[Sequence[View]], text_columns: int = 1) -> View:
+def table(header: Sequence[View], rows: Iterable[Sequence[View]], text_columns: int = 1, saveable: bool = True) -> View:
     """Columns of text, then of numbers. It scrolls sideways on a phone."""
 
     def cells(kind: Any, line: Sequence[View]) -> View:
-        return html.Tr([kind(cell, className=None if i < text_columns else "number") for i, cell in enumerate(line)])
+        return html.Tr(
+            [
+                (html.Td if cell == "" else kind)(cell, className=None if i < text_columns else "number")
+                for i, cell in enumerate(line)
+            ]
+        )
 
     body = html.Table([html.Thead(cells(html.Th, header)), html.Tbody([cells(html.Td, line) for line in rows])])
-    return html.Div(body, className="table", tabIndex=0)
+    scrolling = html.Div(body, className="table", tabIndex=0)
+    return with_saving(scrolling, "CSV") if saveable else scrolling
+
+
+def with_saving(content: View, *formats: str) -> View:
+    """`assets/save.js` does the work."""
+    buttons = [html.Button(name, title=f"Save as {name}") for name in formats]
+    return html.Div([content, html.Div(buttons, className="save")], className="saveable")
 
 
 def with_detail(text: View, detail: View) -> View:
     """A table cell with a second, quieter line."""
-    return [text, html.Span(detail, className="detail")]
+    return _flat(text, html.Span(detail, className="detail"))
 
 
-def tag(text: str, tone: Literal["plain", "good", "warning"] = "plain") -> View:
+def tag(text: str, tone: Tone = "plain") -> View:
     return html.Span(text, className=f"tag {tone}")
 
 
@@ -162,15 +180,9 @@ def quiet_button(text: str, id: object, **props: Any) -> View:
     return dmc.Button(text, id=id, variant="subtle", size="compact-sm", **props)
 
 
-def delete_button(id: object, question: str) -> View:
-    """Asks first. `id` belongs to the button that confirms."""
-    confirm = [html.P(question), dmc.Button("Delete for good", id=id, color="red.9", size="xs")]
-    opener = dmc.Button("Delete", variant="subtle", size="compact-sm", color="gray.7")
-    parts = [dmc.PopoverTarget(opener), dmc.PopoverDropdown(confirm)]
-    return dmc.Popover(parts, width=260, shadow="md", position="bottom-end", trapFocus=True, keepMounted=False)
-
-
 def select(id: object, label: str, options: dict[str, str] | Sequence[str], value: str | None, **props: Any) -> View:
+    """With `wide=True`, it opens a list that is wider than itself."""
+    props |= {"comboboxProps": {"width": 350, "position": "bottom-start"}} if props.pop("wide", False) else {}
     labels = options if isinstance(options, dict) else {option: option for option in options}
     data = [{"value": key, "label": text} for key, text in labels.items()]
     return dmc.Select(id=id, label=label, data=data, value=value, **{"allowDeselect": False, **props})
@@ -207,6 +219,10 @@ def slider(
     return html.Div([html.Div(title, className="field-label"), small(hint), control], className="slider")
 
 
+def labelled(label: str, control: View) -> View:
+    return html.Div([html.Div(label, className="field-label"), control], role="group", **{"aria-label": label})  # type: ignore[arg-type]
+
+
 def fpr_slider(id: str, fpr: float) -> View:
     """Its value is in per cent."""
     marks: dict[float, str] = {1: "1%", 10: "10%", 20: "20%", 30: "30%"}
@@ -225,7 +241,7 @@ def tabs(id: str, names: dict[str, str], value: str) -> View:
     return dmc.Tabs([strip, *panels], id=id, value=value if value in names else next(iter(names)))
 
 
-def live(id: str) -> View:
+def live(id: Any) -> View:
     """A place that a callback fills. While that takes long, it shows that work is going on."""
     return html.Div(id=id, className="stack live")
 

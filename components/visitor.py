@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from engine.cohort.data import Cohort
 from engine.fits import Fit
 from engine.workspace.jobs import stored_fit
-from engine.workspace.records import Job, Manifest, StoredCohort
+from engine.workspace.records import Job, JobSettings, Manifest, StoredCohort
 from engine.workspace.store import Workspace
 from engine.workspace.supervisor import Supervisor
 
@@ -63,6 +63,12 @@ def cohort(id: str) -> Cohort:
 def fit(id: str) -> Fit:
     workspace().folder(Job, id)
     return remember(("fit", id), lambda: stored_fit(workspace(), id), lambda one: one.posterior.draws.nbytes)
+
+
+def job_with(cohort_id: str, settings: JobSettings) -> Job | None:
+    """The newest job with just these settings, but a finished one before any other."""
+    jobs = [job for job in workspace().jobs_of(cohort_id) if (job.cohort_id, job.settings) == (cohort_id, settings)]
+    return max(jobs, key=lambda job: job.status == "done", default=None)
 
 
 def delete(kind: type[Manifest], id: str) -> None:

@@ -18,23 +18,23 @@ _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"
 
 
 @cache
-def _cache_folder() -> str:
-    """A folder named after the source of every module with kernels in it.
+def source_digest() -> str:
+    """Of every module with kernels in it. It names their cache, and shows that two machines run the same samplers.
 
     numba notices only changes to a kernel's own file, so it would serve stale code after a change to a callee.
     """
     digest = hashlib.sha256(__name__.encode())
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         source = path.read_bytes()
-        if b"compiled import" in source:
+        if b"compiled import" in source or path.name in ("model.py", "priors.py"):  # those two hold kernels' constants
             digest.update(source)
-    return str(user_cache_path("sojourn") / "kernels" / digest.hexdigest()[:16])
+    return digest.hexdigest()[:16]
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk."""
     settings = vars(numba.config)
-    before, settings["CACHE_DIR"] = settings["CACHE_DIR"], _cache_folder()
+    before, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(user_cache_path("sojourn") / "kernels" / source_digest())
     try:
         return cast(Function, numba.njit(**_OPTIONS)(function))
     finally:

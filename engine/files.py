@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -47,18 +47,33 @@ def new_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Gone when the block ends; after a crash, its name marks it for tidying."""
+    folder = _beside(parent / "scratch")
+    try:
+        folder.mkdir(parents=True)
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """A temporary folder to fill. It becomes `path` only if the block finishes."""
-    temporary = _beside(path)
-    temporary.mkdir(parents=True)
-    try:
+    with scratch_folder(path.parent) as temporary:
         yield temporary
-        for file in temporary.rglob("*"):
-            if file.is_file():
-                _flush(file)
+        for file in filter(Path.is_file, temporary.rglob("*")):
+            _flush(file)
         temporary.rename(path)
-    finally:
-        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def folder_bytes(path: Path) -> int:
+    """What its files take up, in whole blocks of the disk. Others may be deleting them meanwhile."""
+    total = 0
+    for file in (Path(root, name) for root, _, names in os.walk(path) for name in names):
+        with suppress(FileNotFoundError):
+            total += -(-file.stat().st_size // 4096) * 4096
+    return total
 
 
 def remove_folder(path: Path) -> None:

@@ -47,6 +47,12 @@ class FitFile(Stored):
     summaries: tuple[Summary, ...]
 
 
+def parameters_of(settings: FitSettings, cohort: Cohort) -> tuple[Parameter, ...]:
+    if isinstance(settings, multimarker.MultimarkerSettings):
+        return multimarker.set_up(settings, cohort)[1]
+    return natural_history.set_up(settings, cohort)[1]
+
+
 def prepare(settings: FitSettings, cohort: Cohort) -> tuple[Setup, Sampler]:
     """All that comes before sampling. It is quick, and raises whatever is wrong with the cohort or the settings."""
     if isinstance(settings, multimarker.MultimarkerSettings):
@@ -56,9 +62,9 @@ def prepare(settings: FitSettings, cohort: Cohort) -> tuple[Setup, Sampler]:
     return history, NaturalHistorySampler.of(history, parameters, cohort)
 
 
-def run_fit(settings: FitSettings, cohort: Cohort, runner: Runner = HERE) -> Fit:
+def run_fit(settings: FitSettings, cohort: Cohort, runner: Runner = HERE, latents: bool = False) -> Fit:
     setup, sampler = prepare(settings, cohort)
-    return Fit(settings, setup, cohort.counts, sample(sampler, settings.sampling, runner))
+    return Fit(settings, setup, cohort.counts, sample(sampler, settings.sampling, runner, latents))
 
 
 def draws_table(posterior: Posterior) -> pd.DataFrame:
@@ -73,7 +79,11 @@ def save_fit(fit: Fit, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with new_file(folder / "draws.csv") as temporary:
         draws_table(posterior).to_csv(temporary, index=False)
-        (folder / "fit.json").unlink(missing_ok=True)
+        for stale in ("fit.json", "people.npz"):
+            (folder / stale).unlink(missing_ok=True)
+    if posterior.latents:
+        with new_file(folder / "people.npz") as temporary, temporary.open("wb") as file:
+            np.savez(file, allow_pickle=False, **posterior.latents)
     record = FitFile(
         version=fit.version,
         settings=fit.settings,
@@ -97,5 +107,9 @@ def load_fit(folder: Path) -> Fit:
         draws = values.reshape(record.settings.sampling.chains, -1, len(record.parameters))
     except (ValueError, KeyError):
         raise InputError("draws.csv no longer holds the draws that fit.json describes. Run the fit again.") from None
-    posterior = Posterior(record.parameters, draws, record.summaries, record.sampling_cpu_seconds)
+    latents = {}
+    if (folder / "people.npz").exists():
+        with np.load(folder / "people.npz", allow_pickle=False) as arrays:
+            latents = dict(arrays)
+    posterior = Posterior(record.parameters, draws, record.summaries, record.sampling_cpu_seconds, latents)
     return Fit(record.settings, record.setup, record.counts, posterior, record.version)

@@ -47,6 +47,11 @@ class Runner:
         """A runner for the stretch of this one's work from fraction `start` to `stop`."""
         return replace(self, report=lambda stage, done: self.report(prefix + stage, start + done * (stop - start)))
 
+    def steps(self, count: int, noun: str = "") -> list["Runner"]:
+        """Equal parts. With a `noun`, their stages begin like `Fold 2 of 10: `."""
+        prefixes = (f"{noun} {i + 1} of {count}: " if noun and count > 1 else "" for i in range(count))
+        return [self.part(i / count, (i + 1) / count, prefix) for i, prefix in enumerate(prefixes)]
+
 
 HERE = Runner()
 

@@ -3,18 +3,20 @@
 import shutil
 
 import dash
-from dash import ALL, Input, Output, State, callback, dcc, html
+from dash import Input, Output, State, callback, dcc, html
 
-from components import audit, column_form, ui, visitor
+from components import audit, column_form, manage, ui, visitor
 from components.choose_cohort import example_button, simulated_tag
-from components.drop_zone import drop_zone
+from components.drop_zone import drop_zone, used_up
 from components.figures.cohort import MOST_PEOPLE, trajectories
 from components.ui import View
 from engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from engine.errors import counted
 from engine.examples import EXAMPLES
+from engine.words import figure
+from engine.workspace.archive import import_archive
 from engine.workspace.records import StoredCohort, Upload
-from engine.workspace.store import SOURCE
+from engine.workspace.store import MOST_BYTES_PER_WORKSPACE, SOURCE
 
 
 def layout(cohort: str | None = None, **_: str) -> View:
@@ -24,7 +26,7 @@ def layout(cohort: str | None = None, **_: str) -> View:
         "Who is in the data? Bring people’s repeated results, or begin with a simulated example.",
         _chosen(cohort) if cohort else None,
         ui.grid(_upload(), _examples()),
-        _listing(stored) if stored else None,
+        _listing(stored),
     )
 
 
@@ -56,13 +58,22 @@ def _listing(stored: list[StoredCohort]) -> View:
             ", ".join(marker.name for marker in one.markers),
             f"{one.counts['people']:,}",
             f"{one.counts['cases']:,}" if one.has_outcomes else "no outcomes",
-            ui.delete_button({"type": "cohorts-delete", "id": one.id}, f"Delete “{one.name}”, with all its fits?"),
+            manage.actions(
+                one, html.A("Export", href=ui.href("/export", cohort=one.id), download="", className="action")
+            ),
         ]
         for one in stored
     ]
+    everything = html.A("Export everything", href="/export", download="", className="link-button") if stored else None
+    room = (
+        f"They take {figure(visitor.workspace().size / 1e6, 2)} MB of your {MOST_BYTES_PER_WORKSPACE / 1e9:g} GB. An "
+        "export is one file with a cohort and its fits, to keep or to import elsewhere. It holds patient data."
+    )
     return ui.card(
-        ui.table(["Cohort", "Markers", "People", "Cases", html.Span("Actions", className="unseen")], rows, 2),
+        ui.table(["Cohort", "Markers", "People", "Cases", manage.HEADER], rows, 2, saveable=False) if stored else None,
         title="Your cohorts",
+        hint=room if stored else "None yet. If you have an export from Sojourn, import it here.",
+        aside=ui.row(everything, drop_zone("cohorts-import", "Import an export")),
     )
 
 
@@ -136,11 +147,12 @@ def remap(_: int, id: str) -> None:
     ui.go("/upload", upload=upload.id)
 
 
-@callback(Input({"type": "cohorts-delete", "id": ALL}, "n_clicks"), prevent_initial_call=True)
-def delete(_: list[int]) -> None:
-    id = ui.clicked()["id"]
-    visitor.delete(StoredCohort, id)
-    ui.go("/cohorts", deleted=id)
+@callback(Input("cohorts-import", "data"), prevent_initial_call=True)
+def import_export(upload: str) -> None:
+    ui.clicked()
+    with used_up(upload) as (_, file):
+        first = import_archive(visitor.workspace(), file)[0]
+    ui.go(ui.href("/cohorts", cohort=first.id) if isinstance(first, StoredCohort) else ui.href("/rules", rule=first.id))
 
 
 dash.register_page(

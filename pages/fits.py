@@ -1,23 +1,23 @@
 """Every fit in the workspace, running or finished."""
 
 import dash
-from dash import ALL, Input, Output, callback, ctx, dcc, html, set_props
+from dash import Input, Output, State, callback, dcc
 
-from components import fit_status, ui, visitor
+from components import manage, ui, visitor
+from components.models import status
+from components.shell import JOBS_CHANGED
 from components.ui import View
 from engine.words import duration
 from engine.workspace.records import Job, StoredCohort
 
 
 def layout(cohort: str | None = None, **_: str) -> View:
-    return ui.page(
-        "Fits",
-        "What is running, and what has finished? Fits are kept until you delete them.",
-        html.Div(_listing(cohort), id="fits-listing"),
-    )
+    question = "What is running, and what has finished? Fits are kept until you delete them."
+    return ui.page("Fits", question, dcc.Store(id="fits-cohort", data=cohort), ui.live("fits-listing"))
 
 
-def _listing(cohort: str | None = None) -> View:
+@callback(Output("fits-listing", "children"), Input(JOBS_CHANGED, "data"), State("fits-cohort", "data"))
+def show(_: str, cohort: str | None) -> View:
     workspace = visitor.workspace()
     jobs, cohorts = workspace.all(Job), {one.id: one.name for one in workspace.all(StoredCohort)}
     if not jobs:
@@ -27,43 +27,16 @@ def _listing(cohort: str | None = None) -> View:
             ui.link_button("Fit the multi-marker model", ui.href("/multimarker", cohort=cohort), primary=True),
             ui.link_button("Fit a natural history", ui.href("/natural-history", cohort=cohort)),
         )
-    pending, rows = visitor.supervisor().pending(workspace), []
+    rows = []
     for job in jobs:
-        status = ui.with_detail(fit_status.status_tag(job), job.seconds and f"took {duration(job.seconds)}")
-        action = ui.delete_button({"type": "fits-delete", "id": job.id}, f"Delete the fit “{job.name}”?")
-        if job.id in pending:
-            status = html.Div(fit_status.progress(pending[job.id]), id={"type": "fits-progress", "id": job.id})
-            action = ui.quiet_button("Cancel", {"type": "fits-cancel", "id": job.id})
-        name = ui.with_detail(ui.link(job.name, fit_status.job_href(job)), ui.when(job.created))
-        rows.append([name, cohorts.get(job.cohort_id), status, action])
-    poll = dcc.Interval(id="fits-poll", interval=2 * fit_status.POLL_MILLISECONDS) if pending else None
-    return ui.card(ui.table(["Fit", "Cohort", "Status", html.Span("Actions", className="unseen")], rows, 3), poll)
-
-
-@callback(
-    Output({"type": "fits-progress", "id": ALL}, "children"),
-    Input("fits-poll", "n_intervals"),
-    prevent_initial_call=True,
-)
-def poll(_: int) -> list[View]:
-    pending, shown = visitor.supervisor().pending(visitor.workspace()), [one["id"]["id"] for one in ctx.outputs_list]
-    if not pending.keys() >= set(shown):
-        set_props("fits-listing", {"children": _listing()})
-        return [dash.no_update] * len(shown)
-    return [fit_status.progress(pending[id]) for id in shown]
-
-
-@callback(Input({"type": "fits-cancel", "id": ALL}, "n_clicks"), prevent_initial_call=True)
-def cancel(_: list[int]) -> None:
-    visitor.supervisor().cancel(visitor.workspace(), ui.clicked()["id"])
-
-
-@callback(Input({"type": "fits-delete", "id": ALL}, "n_clicks"), prevent_initial_call=True)
-def delete(_: list[int]) -> None:
-    visitor.delete(Job, ui.clicked()["id"])
-    set_props("fits-listing", {"children": _listing()})
+        state = ui.with_detail(status.status_tag(job), job.seconds and f"took {duration(job.seconds)}")
+        name = ui.with_detail(
+            ui.link(job.name, status.job_href(job)), f"{cohorts.get(job.cohort_id)} · {ui.when(job.created)}"
+        )
+        rows.append([name, status.watch(job), None] if job.status == "pending" else [name, state, manage.actions(job)])
+    return ui.card(ui.table(["Fit", "Status", manage.HEADER], rows, 2, saveable=False))
 
 
 dash.register_page(
-    __name__, path="/fits", name="Fits", title="Fits · Sojourn", layout=layout, order=26, group="Researcher"
+    __name__, path="/fits", name="Fits", title="Fits · Sojourn", layout=layout, order=27, group="Researcher"
 )

@@ -1,49 +1,56 @@
-"""What one screen finds, and how much of that would never have mattered (Inoue's Table 4)."""
+"""What screening does to a population: one screen (Inoue's Table 4), or whole programmes."""
+
+from typing import Any
 
 import dash
 import dash_mantine_components as dmc
 import numpy as np
 import pandas as pd
-from dash import Input, Output, State, callback
+from dash import ALL, Input, Output, State, callback, clientside_callback, ctx, dcc, html
 
-from components import fit_status, ui, visitor
-from components.figures import natural_history as figures
+from components import one_screen, programmes, ui, visitor
+from components.drop_zone import drop_zone, used_up
+from components.models.natural_history import disease_of
+from components.models.status import convergence_warning
 from components.ui import View
+from engine.cohort.table import read_file
 from engine.errors import InputError
-from engine.natural_history.life_table import US_CREDIT, us_life_table
-from engine.natural_history.lives import INOUE, Disease
+from engine.natural_history import curves
+from engine.natural_history.life_table import US_CREDIT, LifeTable, life_table_columns, us_life_table
+from engine.natural_history.lives import Disease, Preset
 from engine.natural_history.overdiagnosis import BATCHES, OverdiagnosisSettings, OverdiagnosisTable, overdiagnosis_table
-from engine.natural_history.setup import NaturalHistorySetup
+from engine.natural_history.programmes import run_programmes
 from engine.screening.typed import typed_numbers
-from engine.words import percent
+from engine.words import figure, percent
 from engine.workspace.records import Job, StoredCohort
 
 PATH, TITLE, PRESET = "/overdiagnosis", "Overdiagnosis", "inoue"
-MEANINGS = {
-    "overdiagnosis": "Of the cancers that the test finds, the share that would not have been diagnosed before death.",
-    "sensitivity": "Of the people with a silent cancer, the share who test positive.",
-    "specificity": "Of the people with no cancer, the share who test negative.",
-}
+US = {"male": "US men", "female": "US women"}
+FACTORS = {"sojourn": "Sojourn time", "onset": "Onset rate", "growth": "Extra growth after onset"}
 ABOUT_PRESET = (
     "The preset is model M7.1 for PSA, recovered from the results that Inoue prints. The paper gives no standard "
-    "deviations, so realistic ones are assumed, and the table differs from the paper’s Table 4. That cohort’s cancers "
+    "deviations, so realistic ones are assumed, and the table differs from its Table 4. That cohort’s cancers "
     "surfaced within about three years, which keeps overdiagnosis low."
 )
-_CONTROLS = ("source", "sex", "ages", "thresholds")
+_POPULATION = {name: (f"overdiagnosis-{name}", "value") for name in ("source", "deaths", *FACTORS)} | {
+    "own": ("overdiagnosis-own", "data")
+}
+_GRID = {name: (f"overdiagnosis-{name}", "value") for name in ("ages", "thresholds")}
 
 
-def layout(cohort: str | None = None, fit: str | None = None, **_: str) -> View:
-    workspace, defaults = visitor.workspace(), OverdiagnosisSettings()
+def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_: str) -> View:
+    workspace = visitor.workspace()
     cohorts = {one.id: one.name for one in workspace.all(StoredCohort)}
     jobs = [job for job in workspace.all(Job) if job.settings.kind == "natural-history" and job.status == "done"]
     sources = {PRESET: "Inoue’s prostate preset"} | {
         job.id: f"{job.name}, {cohorts.get(job.cohort_id)}, {ui.when(job.created)}" for job in jobs
     }
     chosen = fit if fit in sources else next((job.id for job in jobs if job.cohort_id == cohort), PRESET)
-    lists = {
-        "ages": ("Ages at the screen", defaults.ages),
-        "thresholds": ("Thresholds, in the lab’s units", defaults.thresholds),
-    }
+    marks: dict[float, str] = {-2: "×¼", -1: "×½", 0: "preset", 1: "×2", 2: "×4"}  # the sliders hold log₂
+    sliders = [
+        ui.slider(f"overdiagnosis-{name}", title, 0, marks, 0.25, label=None, updatemode="mouseup")
+        for name, title in FACTORS.items()
+    ]
     controls = [
         ui.select(
             "overdiagnosis-source",
@@ -51,108 +58,136 @@ def layout(cohort: str | None = None, fit: str | None = None, **_: str) -> View:
             sources,
             chosen,
             description="The preset, or one of your fits",
-            comboboxProps={"width": 340, "position": "bottom-start"},
+            wide=True,
         ),
-        ui.select(
-            "overdiagnosis-sex", "Other deaths", {"male": "US men", "female": "US women"}, "male", description=US_CREDIT
-        ),
-        *(
-            dmc.TextInput(
-                id=f"overdiagnosis-{name}", label=label, value=", ".join(f"{x:g}" for x in values), debounce=500
-            )
-            for name, (label, values) in lists.items()
-        ),
-        ui.button("Download the table", "overdiagnosis-download"),
+        ui.stack(*sliders, id="overdiagnosis-sliders"),
+        ui.select("overdiagnosis-deaths", "Other deaths", US, "male", description=f"US figures: {US_CREDIT}"),
+        drop_zone("overdiagnosis-file", "Use my own life table"),
+        dcc.Store(id="overdiagnosis-own", data={}),
+        html.Div(id="overdiagnosis-about", className="stack"),
     ]
-    question = "How many of the cancers that a test finds would never have surfaced in the person’s lifetime?"
-    return ui.page(TITLE, question, ui.beside(controls, ui.live("overdiagnosis-results")))
+    tabs = ui.tabs("overdiagnosis-tab", {"screen": "One screen", "programmes": "Screening programmes"}, tab)
+    question = "How many of the cancers that screening finds would never have surfaced in the person’s lifetime?"
+    return ui.page(TITLE, question, ui.beside(controls, [tabs, ui.stack(id="overdiagnosis-view")]))
 
 
-def _table(source: str, sex: str, ages: str, thresholds: str) -> OverdiagnosisTable:
-    settings = OverdiagnosisSettings(
-        sex=sex, ages=sorted(set(typed_numbers(ages))), thresholds=sorted(set(typed_numbers(thresholds)))
-    )
-    disease = Disease.of("M7.1", INOUE)
-    if source != PRESET:
-        fit = visitor.fit(source)
-        if not isinstance(fit.setup, NaturalHistorySetup):
-            raise InputError("Overdiagnosis needs a natural-history fit.")
-        disease = Disease.fitted(fit.setup, fit.posterior, BATCHES)
-    return visitor.remember(
-        ("overdiagnosis", source, settings), lambda: overdiagnosis_table(disease, us_life_table(settings.sex), settings)
-    )
-
-
-@callback(Output("overdiagnosis-results", "children"), *(Input(f"overdiagnosis-{name}", "value") for name in _CONTROLS))
-@ui.explained
-def show(source: str, *controls: str) -> View:
-    result = _table(source, *controls)
-    job = None if source == PRESET else visitor.workspace().get(Job, source)
-    simulated = job and visitor.workspace().get(StoredCohort, job.cohort_id).simulated
-    about = f"From the fit “{job.name}”{', on simulated data' if simulated else ''}." if job else ABOUT_PRESET
-    return [
-        fit_status.convergence_warning(job) if job else None,
-        ui.card(
-            ui.lead(_headline(result)),
-            ui.small(
-                f"{about} From {result.settings.lives:,} simulated lives, counting people who are alive and "
-                "undiagnosed at the screen."
-            ),
-        ),
-        *(
-            ui.card(
-                _grid(result, measure),
-                figures.by_threshold(result, measure),
-                title=measure.capitalize(),
-                hint=f"{meaning} With the {result.interval}.",
-            )
-            for measure, meaning in MEANINGS.items()
-        ),
-    ]
-
-
-def _headline(result: OverdiagnosisTable) -> str:
-    settings = result.settings
-    t = settings.thresholds.index(4) if 4 in settings.thresholds else len(settings.thresholds) // 2
-    shares = result.estimates["overdiagnosis"].value[:, t]
-    if np.isnan(shares[-1]):
-        return (
-            f"A threshold of {settings.thresholds[t]:g} finds no cancer at age {settings.ages[-1]:g}. Try lower "
-            "thresholds."
-        )
-    younger = f" At age {settings.ages[0]:g} it is {percent(shares[0])}." if len(shares) > 1 else ""
-    return (
-        f"Of the cancers that a threshold of {settings.thresholds[t]:g} finds at age {settings.ages[-1]:g}, "
-        f"{percent(shares[-1])} would never have been diagnosed without the test.{younger}"
-    )
-
-
-def _grid(result: OverdiagnosisTable, measure: str) -> View:
-    cells = np.stack(result.estimates[measure], axis=-1)
-    rows = [
-        [
-            f"{age:g}",
-            *(
-                ui.with_detail(percent(value, 1), f"{percent(low, 1)[:-1]}–{percent(high, 1)[:-1]}")
-                for value, low, high in line
-            ),
-        ]
-        for age, line in zip(result.settings.ages, cells, strict=True)
-    ]
-    return ui.table(["Age", *(f"above {threshold:g}" for threshold in result.settings.thresholds)], rows)
+clientside_callback(
+    f"source => source !== '{PRESET}'",
+    Output("overdiagnosis-sliders", "hidden"),
+    Input("overdiagnosis-source", "value"),
+)
 
 
 @callback(
-    Input("overdiagnosis-download", "n_clicks"),
-    *(State(f"overdiagnosis-{name}", "value") for name in _CONTROLS),
+    Output("overdiagnosis-own", "data"),
+    Output("overdiagnosis-deaths", "data"),
+    Output("overdiagnosis-deaths", "value"),
+    Input("overdiagnosis-file", "data"),
     prevent_initial_call=True,
 )
-def download(_: int, source: str, *controls: str) -> None:
+def use_life_table(upload: str) -> tuple[dict[str, Any], list[dict[str, str]], str]:
     ui.clicked()
-    doubtful = source != PRESET and not visitor.fit(source).posterior.converged
-    ui.download(f"overdiagnosis{'-not-converged' * doubtful}.csv", pd.DataFrame(_table(source, *controls).rows()))
+    with used_up(upload) as (name, file):
+        own = {
+            f"{name}: {column}": [part.tolist() for part in table]
+            for column, table in life_table_columns(read_file(file)).items()
+        }
+    return own, [{"value": key, "label": US.get(key, key)} for key in (*US, *own)], next(iter(own))
+
+
+def _population(values: dict[str, Any]) -> tuple[Disease, LifeTable, tuple[object, ...]]:
+    """With a key to remember results by."""
+    preset, deaths = Preset(**{name: 2 ** values[name] for name in FACTORS}), values["deaths"]
+    disease = preset.disease() if values["source"] == PRESET else disease_of(values["source"], BATCHES)
+    if deaths not in US and deaths not in values["own"]:
+        raise InputError("Choose a life table.")
+    life_table = us_life_table(deaths) if deaths in US else LifeTable.of(*values["own"][deaths])
+    return disease, life_table, (values["source"], preset, life_table.cumulative_hazard.tobytes())
+
+
+@callback(
+    Output("overdiagnosis-about", "children"),
+    inputs={"values": {name: Input(*one) for name, one in _POPULATION.items()}},
+)
+def describe(values: dict[str, Any]) -> list[View]:
+    if values["source"] != PRESET:
+        job = visitor.workspace().get(Job, values["source"])
+        simulated = visitor.workspace().get(StoredCohort, job.cohort_id).simulated
+        return [ui.small(f"From the fit “{job.name}”{', on simulated data' * simulated}."), convergence_warning(job)]
+    disease = _population(values)[0]
+    onset, sojourn = curves.onset_by_age(disease, np.array([70.0])).at(0), curves.sojourn_years(disease, 70)[0]
+    now = (
+        f"Now: {percent(float(onset.median))} have an onset by 70, and the mean sojourn time is "
+        f"{figure(float(sojourn.median), 2)} years."
+    )
+    return [html.P(now, className="small strong"), ui.small(ABOUT_PRESET)]
+
+
+@callback(Output("overdiagnosis-view", "children"), Input("overdiagnosis-tab", "value"))
+def show_tab(tab: str) -> list[View]:
+    if tab == "programmes":
+        return [programmes.controls(), ui.live("overdiagnosis-programmes")]
+    usual = OverdiagnosisSettings()
+    lists = {
+        "ages": ("Ages at the screen", usual.ages),
+        "thresholds": ("Thresholds, in the lab’s units", usual.thresholds),
+    }
+    fields = [
+        dmc.TextInput(id=f"overdiagnosis-{name}", label=label, value=", ".join(f"{x:g}" for x in values), debounce=500)
+        for name, (label, values) in lists.items()
+    ]
+    return [
+        ui.card(ui.grid(*fields, ui.button("Download the table", "overdiagnosis-download"), kind="fields")),
+        ui.live("overdiagnosis-results"),
+    ]
+
+
+def _table(values: dict[str, Any]) -> OverdiagnosisTable:
+    settings = OverdiagnosisSettings(**{name: sorted(set(typed_numbers(values[name]))) for name in _GRID})
+    disease, life_table, key = _population(values)
+    return visitor.remember(
+        ("overdiagnosis", key, settings), lambda: overdiagnosis_table(disease, life_table, settings)
+    )
+
+
+@callback(
+    Output("overdiagnosis-results", "children"),
+    inputs={"values": {name: Input(*one) for name, one in (_POPULATION | _GRID).items()}},
+)
+@ui.explained
+def show_table(values: dict[str, Any]) -> View:
+    return one_screen.results(_table(values))
+
+
+@callback(
+    inputs={"_": Input("overdiagnosis-download", "n_clicks")},
+    state={"values": {name: State(*one) for name, one in (_POPULATION | _GRID).items()}},
+    prevent_initial_call=True,
+)
+def download(_: int, values: dict[str, Any]) -> None:
+    ui.clicked()
+    doubtful = values["source"] != PRESET and not visitor.fit(values["source"]).posterior.converged
+    ui.download(f"overdiagnosis{'-not-converged' * doubtful}.csv", pd.DataFrame(_table(values).rows()))
+
+
+@callback(
+    Output("overdiagnosis-programmes", "children"),
+    inputs={
+        "_": Input(programmes.field(ALL, ALL), "value"),
+        "values": {name: Input(*one) for name, one in _POPULATION.items()},
+    },
+)
+@ui.explained
+def show_programmes(_: list[Any], values: dict[str, Any]) -> View:
+    chosen, (disease, life_table, key) = programmes.read(ctx.inputs_list[0]), _population(values)
+    listed = tuple(chosen.values())
+    return programmes.results(
+        chosen,
+        visitor.remember(("programmes", key, listed), lambda: run_programmes(disease, life_table, listed)),
+        disease.staged,
+    )
 
 
 dash.register_page(
-    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=25, group="Researcher"
+    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=26, group="Researcher"
 )

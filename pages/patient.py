@@ -1,93 +1,91 @@
-"""One person of the cohort: their markers, thresholds, flags and diagnosis. The address holds a position, not an ID."""
+"""One person: their markers, thresholds, flags and risk. The address holds their position, never their ID."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import dash
+import dash_mantine_components as dmc
 import numpy as np
-import pandas as pd
-from dash import Input, Output, State, callback, dcc, html, set_props
+from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
 
-from components import ui, visitor
-from components.applied import applied
+from components import people, person, ui, visitor
+from components.applied import ready_rule, ready_rules
 from components.choose_cohort import cohort_page
-from components.figures.patient import timeline
-from components.screening.contest import Choices, Contest, entrants
-from components.screening.headline import in_a_sentence
+from components.screening.contest import Choices, Contest
 from components.ui import View
-from engine.cohort.data import LOCALIZED, METASTATIC, Cohort
-from engine.cohort.scale import shown_values
-from engine.errors import counted
-from engine.screening.rules import RuleSettings
-from engine.words import figure, rate
-from engine.workspace.records import StoredCohort, StoredRule
+from engine.cohort.data import Cohort
+from engine.errors import InputError
+from engine.multimarker.risk import Triage
+from engine.multimarker.score import BayesRule
+from engine.screening.typed import typed_visits
+from engine.words import rate
+from engine.workspace.records import StoredCohort
 
-PATH, TITLE = "/patient", "Patient"
+PATH, TITLE, NEW = "/patient", "Patient", "new"
 MOST_OFFERED = 50
+Shown = dict[str, Any]
 
 
-class Judged(NamedTuple):
-    """A cohort with each visit's result under the chosen rule, and then under its comparator if it has one."""
-
-    cohort: Cohort
-    tables: list[tuple[RuleSettings, pd.DataFrame]]
-    about: str
-
-
-def _judged(shown: dict[str, Any], rule: str) -> Judged:
-    if not rule.isdecimal() or len(rule) > 3:
-        frozen = visitor.workspace().get(StoredRule, rule).frozen
-        return Judged(
-            visitor.cohort(shown["cohort"]), [(frozen.settings, applied(rule, shown["cohort"]))], frozen.describe()
-        )
-    contest = Contest(shown["cohort"], Choices.from_address(shown["view"]).replace(rule=int(rule)))
-    tables = [(one, contest.visits(one)) for one in contest.pair]
-    about = f"Thresholds are set for a false-positive rate of {rate(contest.choices.fpr)}. {contest.checked_by}"
-    return Judged(contest.study.split.evaluated, tables, about)
+def _contest(shown: Shown, rule: str) -> Contest | None:
+    """A rule is either a position in the contest, or the ID of one that is ready to apply."""
+    is_position = len(rule) <= 3 and rule.isdecimal()
+    return (
+        Contest(shown["cohort"], Choices.from_address(shown["view"]).replace(rule=int(rule))) if is_position else None
+    )
 
 
-def _options(cohort: Cohort, chosen: int, search: str = "") -> list[dict[str, str]]:
+def _cohort(shown: Shown, rule: str) -> Cohort:
+    contest = _contest(shown, rule)
+    return contest.study.split.evaluated if contest else visitor.cohort(shown["cohort"])
+
+
+def _options(cohort: Cohort, chosen: str, search: str = "") -> list[dict[str, str]]:
     """The chosen person, and the first few who match: cases first."""
     matches = np.flatnonzero(np.strings.find(np.strings.lower(cohort.ids), search.lower()) >= 0)
-    people = matches[np.lexsort((np.strings.str_len(cohort.ids[matches]), ~cohort.is_case[matches] & (not search)))]
+    matches = matches[np.lexsort((np.strings.str_len(cohort.ids[matches]), ~cohort.is_case[matches] & (not search)))]
+    first = [] if chosen == NEW else [int(chosen) % len(cohort.ids)]
     return [
-        {"value": str(i), "label": f"{cohort.ids[i]}{' (case)' * int(cohort.is_case[i])}"}
-        for i in dict.fromkeys([chosen, *people[:MOST_OFFERED]])
+        {"value": NEW, "label": "A new patient…"},
+        *people.options(cohort, list(dict.fromkeys([*first, *matches[:MOST_OFFERED]]))),
     ]
 
 
 @cohort_page(PATH, TITLE, "What did the rule see in one person, and when?", "liver")
-def layout(cohort: StoredCohort, person: str = "", view: str | None = None, rule: str | None = None, **_: str) -> View:
-    rules = (
-        {str(i): one.label for i, one in enumerate(entrants([marker.name for marker in cohort.markers]))}
-        if cohort.has_outcomes
-        else {}
-    )
-    rules |= {one.id: f"Frozen: {one.name}" for one in visitor.workspace().all(StoredRule)}
+def layout(cohort: StoredCohort, view: str | None = None, rule: str | None = None, **query: str) -> View:
+    contest, shown = Contest(cohort.id, Choices.from_address(view)), {"cohort": cohort.id, "view": view}
+    rules = {str(i): one.label for i, one in enumerate(contest.rules) if cohort.has_outcomes and contest.is_ready(one)}
+    rules |= ready_rules(cohort.id)
     if not rules:
+        text = "These patients have no outcomes to learn from. Freeze a rule on another cohort first."
         return ui.empty(
-            "No rule to apply",
-            "These patients have no outcomes to learn from. Freeze a rule on another cohort first.",
-            ui.link_button("Frozen rules", ui.href("/rules", cohort=cohort.id), True),
+            "No rule to apply", text, ui.link_button("Frozen rules", ui.href("/rules", cohort=cohort.id), True)
         )
-    wanted = rule or str(Choices.from_address(view).rule)
-    chosen, shown = wanted if wanted in rules else next(iter(rules)), {"cohort": cohort.id, "view": view}
-    people = _judged(shown, chosen).cohort
-    position = (
-        int(person) % len(people.ids)
-        if str(person).isdecimal()
-        else int(np.argmax(people.is_case * np.diff(people.first_visit)))
+    rule = next(one for one in (rule, str(contest.choices.rule), *rules) if one in rules)
+    everyone, wanted = _cohort(shown, rule), str(query.get("person"))
+    longest = np.argmax(everyone.is_case * np.diff(everyone.first_visit))
+    chosen = wanted if wanted == NEW else str(int(wanted) % len(everyone.ids) if wanted.isdecimal() else longest)
+    typed = dmc.Textarea(
+        id="patient-typed",
+        label="The new patient’s visits",
+        autosize=True,
+        minRows=3,
+        maxRows=10,
+        debounce=300,
+        autoComplete="off",
     )
-    chooser = ui.select(
-        "patient-person", "Person", {}, str(position), searchable=True, nothingFoundMessage="No such ID"
-    )
-    chooser.data = _options(people, position)
-    return ui.stack(
-        dcc.Store(id="patient-shown", data=shown),
-        ui.card(
-            ui.grid(chooser, ui.select("patient-rule", "Rule", rules, chosen), kind="fields"), className="no-print"
+    fields = [
+        people.chooser(
+            "patient-person", everyone, np.array([0]), value=chosen, data=_options(everyone, chosen), w=None
         ),
-        ui.live("patient-results"),
+        ui.select("patient-rule", "Rule", rules, rule, wide=True),
+        *(ui.number(f"patient-{name}", name, None, display="none") for name in Triage.model_fields),
+    ]
+    controls = ui.card(
+        ui.grid(*fields, kind="fields"), html.Div(typed, id="patient-new", hidden=True), className="no-print"
     )
+    return ui.stack(dcc.Store(id="patient-shown", data=shown), controls, ui.live("patient-results"))
+
+
+clientside_callback(f"person => person !== '{NEW}'", Output("patient-new", "hidden"), Input("patient-person", "value"))
 
 
 @callback(
@@ -98,119 +96,67 @@ def layout(cohort: StoredCohort, person: str = "", view: str | None = None, rule
     State("patient-shown", "data"),
     prevent_initial_call=True,
 )
-def search(text: str | None, person: str, rule: str, shown: dict[str, Any]) -> list[dict[str, str]]:
-    cohort = _judged(shown, rule).cohort
-    position = int(person) % len(cohort.ids)
-    typed = (text or "").removesuffix(" (case)")
-    return _options(cohort, position, "" if typed == cohort.ids[position] else typed)
+def search(text: str | None, chosen: str, rule: str, shown: Shown) -> list[dict[str, str]]:
+    usual = _options(cohort := _cohort(shown, rule), chosen)
+    return usual if {"value": chosen, "label": text} in usual else _options(cohort, chosen, text or "")
+
+
+@callback(
+    [Output(f"patient-{name}", part) for name in Triage.model_fields for part in ("label", "value", "display")],
+    Output("patient-typed", "description"),
+    Input("patient-rule", "value"),
+    State("patient-shown", "data"),
+)
+def fit_the_form_to_the_rule(rule: str, shown: Shown) -> list[Any]:
+    """Only a fitted Bayesian rule has cut-offs for triage: on the risk, in per cent, or else on its ratio."""
+    contest = _contest(shown, rule)
+    settings, fitted = (contest.rule, None) if contest else ((frozen := ready_rule(rule)).settings, frozen.rule)
+    on_risk, display = (
+        isinstance(fitted, BayesRule) and fitted.calibration,
+        "block" if isinstance(fitted, BayesRule) else "none",
+    )
+    measure, (repeat, refer) = ("risk of, %", (5, 20)) if on_risk else ("likelihood ratio of", (3, 20))
+    how = (
+        f"One visit on each line: its date or year, then {', '.join(settings.markers)}. Write - for a missing value. "
+        "Nothing is stored."
+    )
+    return [f"Repeat from a {measure}", repeat, display, f"Refer from a {measure}", refer, display, how]
 
 
 @callback(
     Output("patient-results", "children"),
-    Input("patient-person", "value"),
-    Input("patient-rule", "value"),
+    *(Input(f"patient-{name}", "value") for name in ("person", "rule", "typed", *Triage.model_fields)),
     State("patient-shown", "data"),
 )
 @ui.explained
-def show(person: str, rule: str, shown: dict[str, Any]) -> View:
-    set_props("address", {"data": ui.href(PATH, **shown, person=person, rule=rule)})
-    cohort, whole, about = _judged(shown, rule)
-    position = int(person) % len(cohort.ids)
-    visits = slice(*cohort.first_visit[position : position + 2])
-    tables = [(settings, table.iloc[visits]) for settings, table in whole]
-    alone = cohort.subset(np.arange(len(cohort.ids)) == position)
-    return [
-        ui.card(
-            ui.lead(_story(alone, *tables[0])),
-            ui.small(f"{about} A result that is not flagged does not rule cancer out."),
-        ),
-        ui.grid(*_figures(alone, tables)),
-        ui.card(_visits(alone, tables), title="Visits"),
-    ]
-
-
-def _flags(table: pd.DataFrame) -> np.ndarray:
-    return table["flag"].fillna(0).to_numpy(dtype=bool)
-
-
-def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame) -> str:
-    flags, years = _flags(table), figure(person.lag[0], 2)
-    stage = {LOCALIZED: " with localized cancer", METASTATIC: " with metastatic cancer"}.get(int(person.stage[0]), "")
-    fate = (
-        f"was diagnosed{stage} {years} years after the first visit"
-        if person.is_case[0]
-        else f"had no diagnosis in {years} years"
-        if person.has_outcomes
-        else f"was followed for {years} years"
-    )
-    first = (
-        f", first {figure(12 * person.lag[flags][0], 2)} months before diagnosis"
-        if flags.any() and person.is_case[0]
-        else ""
-    )
-    return (
-        f"Person {person.ids[0]} {fate}. Of {counted(len(flags), 'test')}, {in_a_sentence(rule)} flagged "
-        f"{flags.sum() or 'none'}{first}."
-    )
-
-
-def _figures(person: Cohort, tables: list[tuple[RuleSettings, pd.DataFrame]]) -> list[View]:
-    (rule, table), years = tables[0], person.time - person.time[0]
-    end, cards = (float(person.lag[0]), "Diagnosis" if person.is_case[0] else "Last seen"), []
-    if not any(name.startswith("threshold[") for name in table.columns):
-        figure = timeline(
-            "patient-score",
-            years,
-            table["score"].to_numpy(),
-            _flags(table),
-            {"Cut-off": table["cutoff"].to_numpy()},
-            "Score",
-            False,
-            end,
-        )
-        cards.append(ui.card(figure, title=rule.label))
-    for k, marker in enumerate(person.markers):
-        column = f"threshold[{marker.name}]"
-        limits = {one.label: other[column].to_numpy() for one, other in tables if column in other}
-        values = shown_values(person, marker.name)
-        past = (
-            (values - table[column].to_numpy()) * (-1 if marker.falls else 1) > 0
-            if column in table
-            else np.zeros(len(years), dtype=bool)
-        )
-        logarithmic = marker.transform != "none" and not (values <= 0).any()
-        drawn = timeline(
-            f"patient-marker-{k}",
-            years,
-            values,
-            past if len(rule.markers) > 1 else _flags(table) & (column in table),
-            limits,
-            marker.name,
-            logarithmic,
-            end,
-        )
-        cards.append(
-            ui.card(
-                drawn if np.isfinite(values).any() else ui.small("Never measured in this person."), title=marker.name
+def show(chosen: str, rule: str, typed: str | None, repeat: Any, refer: Any, shown: Shown) -> View:
+    set_props("address", {"data": ui.href(PATH, **shown, person=chosen, rule=rule)})
+    cohort, contest = _cohort(shown, rule), _contest(shown, rule)
+    if chosen == NEW:
+        frozen = contest.frozen() if contest else ready_rule(rule)
+        if frozen.settings.covariates:
+            raise InputError(
+                "This rule needs covariates. Upload the new patients as a file, and apply the rule to that."
             )
-        )
-    return cards
-
-
-def _visits(person: Cohort, tables: list[tuple[RuleSettings, pd.DataFrame]]) -> View:
-    table = tables[0][1]
-    numbers = {
-        name.replace("value[", "").replace("threshold[", "Threshold, ").removesuffix("]"): table[name]
-        for name in table.columns
-        if name.startswith(("value[", "threshold["))
-    }
-    times = [figure(time) if person.time_unit else time for time in table.iloc[:, 1]]
-    flags = [
-        [ui.tag("Flagged", "warning") if flag else html.Span("no", className="quiet") for flag in _flags(other)]
-        for _, other in tables
-    ]
-    rows = zip(times, *(map(figure, column) for column in numbers.values()), *flags, strict=True)
-    return ui.table([(person.time_unit or "date").capitalize(), *numbers, *(one.label for one, _ in tables)], rows)
+        if not (typed or "").strip():
+            return ui.empty(
+                "Type the patient’s results above", "Their thresholds and flags, or their risk, will appear here."
+            )
+        alone = typed_visits(str(typed), frozen.settings.markers)
+    else:
+        position = int(chosen) % len(cohort.ids)
+        alone = cohort.subset(np.arange(len(cohort.ids)) == position)
+        if contest:
+            tables = [
+                (one, contest.visits(one).iloc[slice(*cohort.first_visit[position : position + 2])])
+                for one in contest.pair
+            ]
+            about = f"Thresholds are set for a false-positive rate of {rate(contest.choices.fpr)}. {contest.checked_by}"
+            return person.results(alone, tables, about)
+        frozen = ready_rule(rule)
+    bayes = frozen.rule if isinstance(frozen.rule, BayesRule) and not contest else None
+    triage = Triage(repeat=repeat, refer=refer).per(100 if bayes.calibration else 1) if bayes else None
+    return person.results(alone, [(frozen.settings, frozen.apply(alone))], frozen.describe(), bayes, triage)
 
 
 dash.register_page(

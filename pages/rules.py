@@ -6,12 +6,14 @@ import dash
 import numpy as np
 from dash import ALL, Input, Output, State, callback, dcc, html
 
-from components import ui, visitor
-from components.applied import applied
+from components import manage, person, ui, visitor
+from components.applied import applied, ready_rule
 from components.drop_zone import drop_zone, used_up
+from components.risk import calibration_card
 from components.ui import View
 from engine.errors import counted
 from engine.files import parse_record
+from engine.multimarker.score import BayesRule
 from engine.screening.evaluate import WINDOWS, Evaluation
 from engine.screening.frozen import FrozenRule
 from engine.screening.outcomes import Outcomes
@@ -48,14 +50,11 @@ def _listing(stored: list[StoredRule], chosen: StoredRule, cohort: str | None) -
                 html.B(one.name) if one == chosen else ui.link(one.name, ui.href(PATH, cohort=cohort, rule=one.id)),
                 one.frozen.describe(),
             ),
-            ui.row(
-                ui.quiet_button("Download", {"type": "rules-download", "id": one.id}),
-                ui.delete_button({"type": "rules-delete", "id": one.id}, f"Delete “{one.name}”?"),
-            ),
+            manage.actions(one, ui.quiet_button("Download", {"type": "rules-download", "id": one.id})),
         ]
         for one in stored
     ]
-    return ui.card(ui.table(["Rule", html.Span("Actions", className="unseen")], rows))
+    return ui.card(ui.table(["Rule", manage.HEADER], rows, saveable=False))
 
 
 @callback(Output("rules-applied", "children"), Input("rules-shown", "data"))
@@ -66,7 +65,7 @@ def show(shown: dict[str, str]) -> View:
         return ui.empty("Apply it to whom?", text, ui.link_button("Upload a cohort", "/cohorts", primary=True))
     name, cohort = visitor.workspace().get(StoredCohort, shown["cohort"]).name, visitor.cohort(shown["cohort"])
     visits = applied(shown["rule"], shown["cohort"])
-    scores, flags = visits["score"].to_numpy(), visits["flag"].fillna(0).to_numpy(dtype=bool)
+    scores, flags = visits["score"].to_numpy(), person.flags(visits)
     scored = np.flatnonzero(~np.isnan(scores))
     latest = scored[np.diff(cohort.person[scored], append=-1) != 0]
     latest = latest[flags[latest]]
@@ -90,6 +89,9 @@ def show(shown: dict[str, str]) -> View:
             (f"{found[key].detected:,} of {len(found[key].evaluation.cases):,}", text)
             for key, text in (("12m", "cancers flagged within 12 months"), ("any", "at any time"))
         ]
+    rule, calibration = ready_rule(shown["rule"]).rule, None
+    if isinstance(rule, BayesRule) and rule.calibration and not cohort.design.withheld_because:
+        calibration = calibration_card(cohort, rule.calibration.risk(scores), rule.setup.horizon, "On this cohort.")
     listed = ui.table(["Person", (cohort.time_unit or "date").capitalize(), "Score"], rows)
     return [
         ui.card(
@@ -105,6 +107,7 @@ def show(shown: dict[str, str]) -> View:
         )
         if rows
         else None,
+        calibration,
     ]
 
 
@@ -129,15 +132,6 @@ def download_rule(_: list[int]) -> None:
 def download_scores(_: int, shown: dict[str, str]) -> None:
     ui.clicked()
     ui.download("flags.csv", applied(shown["rule"], shown["cohort"]))
-
-
-@callback(
-    Input({"type": "rules-delete", "id": ALL}, "n_clicks"), State("rules-shown", "data"), prevent_initial_call=True
-)
-def delete(_: list[int], shown: dict[str, str]) -> None:
-    id = ui.clicked()["id"]
-    visitor.delete(StoredRule, id)
-    ui.go(PATH, cohort=shown["cohort"], deleted=id)
 
 
 dash.register_page(

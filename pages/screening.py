@@ -8,14 +8,15 @@ from dash import Input, Output, State, callback, ctx, dcc, no_update, set_props
 
 from components import ui, visitor
 from components.choose_cohort import cohort_page
-from components.screening import controls
+from components.models.status import start_in_place
+from components.screening import bayes, controls
 from components.screening.contest import Choices, Contest
 from components.screening.controls import control
 from components.screening.headline import headline
 from components.screening.tabs import TABS
+from components.shell import JOBS_CHANGED
 from components.ui import View
 from engine.errors import InputError
-from engine.screening.frozen import FrozenRule
 from engine.words import figure, rate
 from engine.workspace.records import StoredCohort, StoredRule
 
@@ -52,16 +53,20 @@ def layout(cohort: StoredCohort, view: str | None = None, tab: str = "", **_: st
             name: Input(control(name), "checked" if name == "own_ratio" else "value") for name in controls.NAMES
         },
         "tab": Input("screening-tab", "value"),
+        "_": Input(JOBS_CHANGED, "data"),
     },
     state={"cohort_id": State("screening-cohort", "data")},
 )
-def show(values: dict[str, Any], tab: str, cohort_id: str) -> list[Any]:
+def show(values: dict[str, Any], tab: str, _: str, cohort_id: str) -> list[Any]:
     """Moving the ratio's slider overrides the fitted ratio; otherwise the slider follows the fit."""
     as_fitted = values["own_ratio"] and ctx.triggered_id != control("ratio")
     try:
         contest = Contest(cohort_id, controls.read(values, visitor.workspace().get(StoredCohort, cohort_id), as_fitted))
         set_props("address", {"data": contest.choices.href(PATH, cohort_id, tab=None if tab == "curves" else tab)})
-        views = [headline(contest), ui.explained(TABS[tab][1])(contest)]
+        if all(map(contest.is_ready, contest.pair)):
+            views = [[bayes.doubt(contest, contest.pair), headline(contest)], ui.explained(TABS[tab][1])(contest)]
+        else:
+            views = [bayes.invitation(contest), None]
     except InputError as error:
         return [ui.problem(error), None, no_update, as_fitted]
     ratio = contest.choices.ratio or _fitted_ratio(contest)
@@ -80,11 +85,19 @@ def download(_: int, cohort_id: str, choices: str) -> None:
     ui.download("scores.csv", contest.visits(contest.rule))
 
 
+@callback(Input("screening-bayes", "n_clicks"), *_SHOWN, prevent_initial_call=True)
+def fit_bayes(_: int, cohort_id: str, choices: str) -> None:
+    ui.clicked()
+    contest = Contest(cohort_id, Choices.from_address(choices))
+    checked = "a second cohort" if contest.validation_id else contest.study.settings.folds.describe()
+    start_in_place(f"Bayesian rule ({checked})", cohort_id, contest.trial_settings)
+
+
 @callback(Input("screening-freeze", "n_clicks"), *_SHOWN, prevent_initial_call=True)
 def freeze(_: int, cohort_id: str, choices: str) -> None:
     ui.clicked()
     contest, workspace = Contest(cohort_id, Choices.from_address(choices)), visitor.workspace()
-    frozen = FrozenRule.freeze(contest.rule, contest.study.split.cohort, contest.choices.fpr)
+    frozen = contest.frozen()
     name = f"{contest.rule.label} at {rate(frozen.fpr)}, from {workspace.get(StoredCohort, cohort_id).name}"
     ui.go("/rules", cohort=cohort_id, rule=workspace.add(StoredRule(name=name[:200], frozen=frozen)).id)
 

@@ -86,11 +86,11 @@ def test_a_bent_line_has_the_weight_and_the_distribution_of_the_dense_model(extr
     population = trajectory.population(MODELS["M7.1"].theta(p), 0.0)
     straight, rise = trajectory.line(population, sums, 0), trajectory.rise_sums(times, values, 0, 5, onset)
     rng = np.random.default_rng(3)
-    log_weight, *fast = np.array(
+    log_weight, *fast, _ = np.array(
         [trajectory.bend(population, straight, rise, trajectory.fresh_noise(rng), onset) for _ in range(20_000)]
     ).T
     flat = naive.line_log_likelihood(p, times, values, 99)[0]
-    assert trajectory.lines_log_likelihood(population, sums, 1) - 2.5 * np.log(2 * np.pi) == pytest.approx(flat)
+    assert trajectory.line_log_likelihood(population, sums, 0, 1) == pytest.approx(flat)
     bent, mean, covariance = naive.line_log_likelihood(p, times, values, onset)
     b0, b1, b2 = rng.multivariate_normal(mean, covariance, 400_000).T
     weight = np.exp(bent - flat) * (b2 > -b1) / stats.norm.cdf((extra_mean + b1) / 0.3)

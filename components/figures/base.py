@@ -8,8 +8,10 @@ import numpy as np
 from dash import dcc
 from numpy.typing import ArrayLike
 
+from engine.arrays import Floats
+
 from ..shell import FONT
-from ..ui import View
+from ..ui import View, with_saving
 
 Trace = dict[str, Any]
 Dash = Literal["solid", "dash", "dot", "dashdot", "longdash"]
@@ -20,13 +22,8 @@ BLUE, VERMILLION, GREEN, PURPLE, GREY, PALE = "#0072B2", "#D55E00", "#009E73", "
 SERIES = (BLUE, VERMILLION, GREEN, PURPLE)
 DASHES: tuple[Dash, ...] = ("solid", "dash", "dashdot", "longdash")
 INK, RULE = "#2b3640", "#e9edf1"
-CONFIG: Any = {
-    "showSendToCloud": False,  # or Plotly offers to upload the chart, patients and all
-    "displaylogo": False,
-    "responsive": True,
-    "modeBarButtons": [["toImage"]],
-    "toImageButtonOptions": {"format": "svg", "filename": "sojourn-figure"},
-}
+# Plotly's own toolbar would offer to upload the chart, patients and all.
+CONFIG: Any = {"showSendToCloud": False, "displayModeBar": False, "responsive": True}
 
 
 def text(users: object) -> str:
@@ -86,6 +83,20 @@ def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "", colour: 
     there = np.asarray(x)
     outline = line(np.r_[there, there[::-1]], np.r_[low, np.asarray(high)[::-1]], name, colour, width=0)
     return outline | {"fill": "toself", "fillcolor": faint(colour), "hoverinfo": "skip", "hovertemplate": None}
+
+
+def histogram_below(draws: ArrayLike, edges: Floats, total: float, name: str, colour: str) -> Trace:
+    """Draws of a time, in the strip that `under` makes. The bars add up to `total`, less what falls outside."""
+    shares = np.histogram(draws, edges)[0] * total / max(np.size(draws), 1)
+    return bars((edges[1:] + edges[:-1]) / 2, shares, name, faint(colour, 0.65), yaxis="y2")
+
+
+def under(y: dict[str, Any]) -> dict[str, Any]:
+    """Arguments for `graph`, which leave a strip below the main plot."""
+    strip = share_axis(
+        "", domain=[0, 0.17], range=None, showticklabels=False, showgrid=False, autorangeoptions={"include": [0, 0.12]}
+    )
+    return {"y": y | {"domain": [0.21, 1]}, "yaxis2": strip, "barmode": "overlay", "bargap": 0.05, "height": 340}
 
 
 def _trace(x: ArrayLike, y: ArrayLike, name: str) -> Trace:
@@ -185,4 +196,4 @@ def graph(
         }
         | layout,
     }
-    return dcc.Graph(id=id, figure=figure, config=CONFIG, style={"height": height})
+    return with_saving(dcc.Graph(id=id, figure=figure, config=CONFIG, style={"height": height}), "SVG", "PNG")

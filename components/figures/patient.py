@@ -1,6 +1,7 @@
 """One person's results against their thresholds."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def timeline(
     thresholds: dict[str, Floats],
     title: str,
     logarithmic: bool,
-    end: tuple[float, str],
+    end: tuple[float, str] | None,
 ) -> View:
     """Values over the years since the first visit, with up to two rules' thresholds, and the end of follow-up."""
     mode = "lines" if len(years) > 1 else "markers"
@@ -92,9 +93,14 @@ def timeline(
     ]
     traces += _results(years, values, flagged, np.ones(len(years), dtype=bool))
     y = lab_axis(title, logarithmic, np.r_[values, *thresholds.values()])
-    span = max(end[0], 0.1)
-    mark = upright(end[0], end[1] + " ", VERMILLION if end[1] == "Diagnosis" else GREY)
-    mark["label"] |= {"textposition": "start", "yanchor": "bottom"}
-    return graph(
-        id, traces, axis("Years since the first visit", range=[-0.03 * span, 1.03 * span]), y, 280, shapes=[mark]
-    )
+    x, shapes = years_axis(years, end)
+    return graph(id, traces, x, y, 280, shapes=shapes)
+
+
+def years_axis(years: Floats, end: tuple[float, str] | None) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """With a line at the end of follow-up, if there is one."""
+    span, marks = max(end[0] if end else years[-1], 0.1), []
+    if end:
+        marks.append(upright(end[0], end[1] + " ", VERMILLION if end[1] == "Diagnosis" else GREY))
+        marks[0]["label"] |= {"textposition": "start", "yanchor": "bottom"}
+    return axis("Years since the first visit", range=[-0.03 * span, 1.03 * span]), marks

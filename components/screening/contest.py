@@ -9,15 +9,17 @@ from pydantic import Field
 
 from engine.cohort.data import Cohort, Transform
 from engine.errors import InputError
+from engine.multimarker.model import MOST_MARKERS, MultimarkerSettings
 from engine.record import Record
 from engine.screening.bootstrap import Bootstrap
 from engine.screening.evaluate import WINDOWS, Window
-from engine.screening.frozen import trial_table
+from engine.screening.frozen import FrozenRule, trial_table
 from engine.screening.outcomes import Outcomes
 from engine.screening.rules import PebRule, RuleKind, RuleSettings, Tuning, each_rule, fit_rule
 from engine.screening.study import Study, StudySettings
 from engine.screening.trial import Folds, Trial
-from engine.workspace.records import StoredCohort
+from engine.workspace.jobs import stored_rule, stored_trial
+from engine.workspace.records import Job, StoredCohort, TrialSettings
 
 from .. import ui, visitor
 
@@ -53,9 +55,13 @@ class Choices(Record):
         return ui.href(path, cohort=cohort_id, **more, view=None if view == "{}" else view)
 
 
+class TrialNeededError(InputError):
+    """The Bayesian rule has yet to be fitted for this study."""
+
+
 def entrants(markers: list[str]) -> list[RuleSettings]:
     panels: list[RuleKind] = ["peb-panel", "peb-score"] if len(markers) > 1 else []
-    return each_rule(["peb", *panels, "fixed"], markers)
+    return each_rule(["peb", *panels, "bayes", "fixed"], markers)
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,31 @@ class Contest:
         tuning = Tuning(max_history=self.choices.max_history, ratio=self.choices.ratio)
         adjusted = {"covariates": self.choices.covariates, "tuning": tuning}
         plain = entrants(list(self.cohort.marker_names))
-        return [rule.replace(**adjusted) if rule.kind.startswith("peb") else rule for rule in plain]
+        fits = (job.settings for job in visitor.workspace().jobs_of(self.cohort_id) if job.status == "done")
+        model = next((one for one in fits if isinstance(one, MultimarkerSettings)), MultimarkerSettings())
+        changes = {
+            "fixed": {},
+            "bayes": {"model": model, "markers": model.markers or self.cohort.marker_names[:MOST_MARKERS]},
+        }
+        return [rule.replace(**changes.get(rule.kind, adjusted)) for rule in plain]
+
+    @property
+    def trial_settings(self) -> TrialSettings:
+        """The Bayesian rule takes its markers and priors from the cohort's latest multi-marker fit."""
+        rule = next(rule for rule in self.rules if rule.kind == "bayes")
+        return TrialSettings(rule=rule, study=self._settings, validation_id=self.validation_id)
+
+    @cached_property
+    def trial_job(self) -> Job | None:
+        return visitor.job_with(self.cohort_id, self.trial_settings)
+
+    def is_ready(self, rule: RuleSettings) -> bool:
+        return rule.kind != "bayes" or bool(self.trial_job and self.trial_job.status == "done")
+
+    def _finished_trial(self) -> str:
+        if not (self.trial_job and self.trial_job.status == "done"):
+            raise TrialNeededError("The Bayesian rule has not been fitted with these settings yet.")
+        return self.trial_job.id
 
     @property
     def rule(self) -> RuleSettings:
@@ -128,6 +158,8 @@ class Contest:
         untuned, size = rule.replace(tuning=Tuning()), 100 * len(self.cohort.time)
 
         def fit() -> Trial:
+            if rule.kind == "bayes":
+                return stored_trial(visitor.workspace(), self._finished_trial(), self.study, rule)
             return self.study.trial(rule) if rule == untuned else self.trial(untuned).with_tuning(rule.tuning)
 
         return visitor.remember(("trial", *self._key, rule.model_dump_json()), fit, lambda _: size)
@@ -163,11 +195,21 @@ class Contest:
     @cached_property
     def fitted(self) -> PebRule | None:
         """The chosen rule, fitted on everyone, if it is a PEB rule."""
+        if not self.rule.kind.startswith("peb"):
+            return None
         untuned = self.rule.replace(tuning=Tuning())
         rule = visitor.remember(
             ("whole", *self._key, untuned.model_dump_json()), lambda: fit_rule(untuned, self.study.split.cohort)
         )
         return rule if isinstance(rule, PebRule) else None
+
+    def frozen(self) -> FrozenRule:
+        """The chosen rule, fitted on everyone and locked at the chosen rate."""
+        cohort, fpr = self.study.split.cohort, self.choices.fpr
+        if self.rule.kind != "bayes":
+            return FrozenRule.freeze(self.rule, cohort, fpr)
+        rule = stored_rule(visitor.workspace(), self._finished_trial()).rule
+        return FrozenRule.of(self.rule, rule, cohort, rule.score(cohort, visitor.supervisor().runner()), fpr)
 
     @property
     def period(self) -> str:

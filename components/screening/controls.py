@@ -60,7 +60,7 @@ def controls(cohort: StoredCohort, choices: Choices) -> list[View]:
             "Judge the rules",
             checks,
             choices.check,
-            comboboxProps={"width": 300, "position": "bottom-start"},
+            wide=True,
         ),
         ui.more(
             "More settings",

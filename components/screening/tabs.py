@@ -16,7 +16,8 @@ from engine.words import UNKNOWN, figure, percent, rate
 from .. import ui
 from ..figures import screening as figures
 from ..ui import View
-from .contest import WINDOW_NAMES, Contest
+from . import bayes
+from .contest import WINDOW_NAMES, Contest, TrialNeededError
 from .headline import in_a_sentence
 from .tables import auc_cell, difference_cell, performance_table, sensitivity_cell
 
@@ -58,6 +59,8 @@ def _all_rules(contest: Contest) -> View:
         try:
             contest.judge(rule)
             rules.append(rule)
+        except TrialNeededError:
+            refusals.append(bayes.invitation(contest))
         except InputError as error:
             refusals.append(ui.notice(f"{rule.label} is left out. {ui.plainly(error)}"))
     by_window = [
@@ -84,6 +87,7 @@ def _all_rules(contest: Contest) -> View:
             )
     return [
         *refusals,
+        bayes.doubt(contest, [rule for rule in rules if rule not in contest.pair]),
         ui.card(
             ui.table(["Rule", "6 months", "12 months", "24 months", "Any time", "AUC"], by_window),
             title="Cancers flagged before diagnosis",

@@ -1,6 +1,7 @@
 """Routes beside Dash's own. Uploads are streamed to disk: `dcc.Upload` would hold five times the file in memory."""
 
 import shutil
+import tempfile
 from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
@@ -8,6 +9,8 @@ import flask
 
 from engine.cohort.table import MAX_BYTES, TOO_LARGE
 from engine.errors import InputError, explain
+from engine.files import UNFINISHED
+from engine.workspace import archive
 from engine.workspace.records import Upload
 from engine.workspace.store import SOURCE
 
@@ -29,6 +32,7 @@ def upload() -> tuple[dict[str, str], int]:
     try:
         if (request.content_length or 0) > MAX_BYTES:
             raise InputError(TOO_LARGE)
+        workspace.require_room(request.content_length or 0)
         for old in workspace.all(Upload):
             if datetime.now(UTC) - old.created > UNCONFIRMED_FOR:
                 workspace.delete(Upload, old.id)
@@ -38,3 +42,19 @@ def upload() -> tuple[dict[str, str], int]:
     except (InputError, OSError) as error:
         return {"error": explain(error)}, 400
     return {"id": manifest.id}, 201
+
+
+@routes.get("/export")
+def export() -> flask.Response:
+    """One cohort with its fits, or the whole workspace. The zip is built on the data folder's own disk."""
+    workspace = visitor.workspace()
+    if not workspace.holds_work:
+        flask.abort(404)
+    file = tempfile.TemporaryFile(dir=workspace.path, prefix=UNFINISHED)  # noqa: SIM115 (the response closes it)
+    try:
+        archive.export(workspace, file, flask.request.args.get("cohort"))
+    except (InputError, OSError) as error:
+        file.close()
+        return flask.Response(explain(error), 404 if isinstance(error, InputError) else 507, mimetype="text/plain")
+    file.seek(0)
+    return flask.send_file(file, "application/zip", as_attachment=True, download_name="sojourn-export.zip")

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import webbrowser
+from concurrent.futures import Executor
 from pathlib import Path
 
 import dash
@@ -13,6 +14,7 @@ from waitress.server import create_server
 from engine.cohort.table import MAX_BYTES
 from engine.errors import InputError, explain
 from engine.workspace.folder import DataFolder
+from engine.workspace.pool import warm_pages
 from engine.workspace.supervisor import Supervisor
 
 from .. import shell, ui
@@ -49,10 +51,23 @@ def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
     return app
 
 
-def serve(host: str, port: int, data_dir: Path | None, public_url: str | None, open_browser: bool) -> None:
+def _warm_up(supervisor: Supervisor) -> None:
+    """After the workers, whose compiled kernels this process then finds in the cache."""
+    supervisor.wait_until_warm()
+    warm_pages()
+
+
+def serve(
+    host: str,
+    port: int,
+    data_dir: Path | None,
+    public_url: str | None,
+    open_browser: bool,
+    cluster: Executor | None = None,
+) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a busy moment is no news
     guard = Guard(DataFolder.open(data_dir), public_url)
-    supervisor = Supervisor(guard.data)
+    supervisor = Supervisor(guard.data, cluster=cluster)
     try:
         app = create_app(guard, supervisor)
         try:
@@ -66,6 +81,7 @@ def serve(host: str, port: int, data_dir: Path | None, public_url: str | None, o
         print(f"Sojourn keeps its data in {guard.data.path}\nOpen {link}\nPress Ctrl-C to stop.", flush=True)
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        threading.Thread(target=_warm_up, args=[supervisor], daemon=True).start()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         server.run()
     finally:

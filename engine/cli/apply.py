@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> None:
     frozen = read_record(arguments.rule, FrozenRule)
     settings = frozen.settings
     cohort = read_cohort(arguments, no_outcomes=True, markers=settings.markers, covariates=settings.covariates).cohort
-    with runner() as running:
+    with runner(arguments) as running:
         visits = frozen.apply(cohort, running)
     if arguments.out:
         arguments.out.write_bytes(csv_bytes(visits))

@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> None:
     if others:
         raise InputError(f"This rule takes one marker. Choose one of {quoted(reading.columns.markers)} (--marker).")
     cohort = StudySettings(least_follow_up=arguments.least_follow_up).prepare(reading.cohort)
-    with runner() as running:
+    with runner(arguments) as running:
         frozen = FrozenRule.freeze(settings, cohort, arguments.fpr, running)
     write_record(arguments.out, frozen)
     show(arguments, {"rule": settings.kind, "cutoff": frozen.cutoff}, f"Wrote {arguments.out}: {frozen.describe()}")

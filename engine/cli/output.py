@@ -42,8 +42,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns:
 
 
 @contextmanager
-def runner() -> Iterator[Runner]:
-    """Uses every core, and says each new stage once."""
+def runner(arguments: Namespace) -> Iterator[Runner]:
+    """Uses the cluster if there is one, or else every core, and says each new stage once."""
     said: set[str] = set()
 
     def report(stage: str, fraction: float) -> None:
@@ -51,5 +51,11 @@ def runner() -> Iterator[Runner]:
             said.add(stage)
             note(f"{stage}…")
 
-    with on_all_cores(report) as running:
-        yield running
+    if getattr(arguments, "scheduler", None):
+        from ..cluster import cluster  # imports numba, which `threshold` and `check` do without
+
+        with cluster(arguments.scheduler) as executor:
+            yield Runner(executor, report)
+    else:
+        with on_all_cores(report) as running:
+            yield running

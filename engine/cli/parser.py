@@ -32,6 +32,9 @@ def new_parser() -> tuple[Parser, Commands]:
     _freeze(_command(commands, "freeze", "fit a rule and save it, for use on other people"))
     _apply(_command(commands, "apply", "score a cohort, or new patients, with a frozen rule"))
     _fit(commands.add_parser("fit", help="fit a Bayesian model").add_subparsers(metavar="MODEL", required=True))
+    _compare(_command(commands, "compare", "compare natural-history models by their evidence"))
+    _outlook(_command(commands, "outlook", "one person's chance of onset and of metastasis"))
+    _programmes(_command(commands, "programmes", "compare screening programmes on simulated lives"))
     _overdiagnosis(_command(commands, "overdiagnosis", "sensitivity, specificity and overdiagnosis of one screen"))
     _workspaces(_command(commands, "workspaces", "list or delete the dashboard's workspaces"))
     return parser, commands
@@ -64,7 +67,12 @@ def _command(commands: Commands, name: str, purpose: str, module: str | None = N
     return parser
 
 
+def add_scheduler(parser: Parser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster; patient data is sent to it")
+
+
 def _sampling(parser: Parser) -> None:
+    add_scheduler(parser)
     parser.add_argument("--chains", type=int, default=4, metavar="N")
     parser.add_argument("--seed", type=int, default=1, metavar="N")
     parser.add_argument(
@@ -134,24 +142,57 @@ def _fit(models: Commands) -> None:
     for parser in (panel, history):
         add_cohort_options(parser)
         parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets draws.csv and fit.json")
+        parser.add_argument("--check-priors", action="store_true", help="refit under other priors, and show what moves")
     _changepoints(panel)
-    _sampling(history)
+    _natural_history(history)
     history.add_argument("--model", choices=MODELS, default="M7.1")
-    history.add_argument("--priors", metavar="paper|FILE", help="Inoue's priors, or a JSON file of changes")
-    history.add_argument("--no-delayed-entry", action="store_true", help="ignore that people joined undiagnosed")
-    history.add_argument("--origin", type=float, metavar="AGE", help="the age at which time starts (20)")
 
 
-def _overdiagnosis(parser: Parser) -> None:
+def _natural_history(parser: Parser) -> None:
+    _sampling(parser)
+    parser.add_argument("--priors", metavar="paper|FILE", help="Inoue's priors, or a JSON file of changes")
+    parser.add_argument("--no-delayed-entry", action="store_true", help="ignore that people joined undiagnosed")
+    parser.add_argument("--origin", type=float, metavar="AGE", help="the age at which time starts (20)")
+
+
+def _compare(parser: Parser) -> None:
+    add_cohort_options(parser)
+    _natural_history(parser)
+    parser.add_argument("--model", choices=MODELS, action="extend", nargs="+", default=[], help="repeat for more (all)")
+
+
+def _disease(parser: Parser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--fit", type=Path, metavar="DIR", help="a natural-history fit")
     source.add_argument("--preset", choices=("inoue",))
+    for name, meaning in (("sojourn", "sojourn time"), ("onset", "onset rate"), ("growth", "extra growth after onset")):
+        parser.add_argument(f"--{name}-factor", type=float, default=1, metavar="F", help=f"on the preset's {meaning}")
+
+
+def _lives(parser: Parser) -> None:
+    _disease(parser)
     parser.add_argument("--life-table", type=Path, metavar="FILE", help="columns age and qx (the US table of 2014)")
     parser.add_argument("--sex", choices=("male", "female"), default="male")
+    parser.add_argument("--seed", type=int, default=1, metavar="N")
+
+
+def _overdiagnosis(parser: Parser) -> None:
+    _lives(parser)
     parser.add_argument("--age", type=float, action="append", help="at the screen; repeat for more")
     parser.add_argument("--threshold", type=float, action="append", help="in lab units; repeat for more")
     parser.add_argument("--lives", type=int, default=500_000, metavar="N")
-    parser.add_argument("--seed", type=int, default=1, metavar="N")
+
+
+def _programmes(parser: Parser) -> None:
+    _lives(parser)
+    meaning = "as 50 70 2 fixed 4 (a threshold), or 50 70 2 peb 0.05 (a false-positive rate); repeat for more"
+    names = ("START", "STOP", "INTERVAL", "RULE", "THRESHOLD")
+    parser.add_argument("--programme", nargs=5, action="append", required=True, metavar=names, help=meaning)
+
+
+def _outlook(parser: Parser) -> None:
+    _disease(parser)
+    parser.add_argument("--result", nargs=2, type=float, action="append", required=True, metavar=("AGE", "VALUE"))
 
 
 def _workspaces(parser: Parser) -> None:

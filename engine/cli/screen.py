@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from ..export import csv_bytes
-from ..multimarker.score import BayesRule
 from ..screening.bootstrap import paired_difference
 from ..screening.evaluate import WINDOWS, Window, check_fpr
 from ..screening.frozen import trial_table
@@ -33,7 +32,7 @@ def run(arguments: Namespace) -> None:
     study = Study.of(
         settings, reading.cohort, read_like(arguments.validate, reading).cohort if arguments.validate else None
     )
-    with runner() as running:
+    with runner(arguments) as running:
         trials = [
             study.trial(rule, running) for rule in models.rules(arguments, arguments.rule or ["fixed", "peb"], reading)
         ]
@@ -76,7 +75,7 @@ def _result(study: Study, trial: Trial, first: Trial, windows: dict[str, Window]
     if trial.settings.kind == "peb" and isinstance(whole := fit_rule(trial.settings, study.split.cohort), PebRule):
         result["parameters"] = whole.baselines[0].parameters()
     if trial.settings.kind == "bayes":
-        result["converged"] = all(isinstance(rule, BayesRule) and rule.converged for rule in trial.rules)
+        result["converged"] = trial.converged
         if not result["converged"]:
             note("The Bayesian rule is not converged.")
     return result

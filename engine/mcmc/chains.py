@@ -2,13 +2,15 @@
 
 import copy
 import time
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
-from pydantic import Field
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
 
 from ..arrays import Floats
+from ..errors import InputError
 from ..record import Record
 from ..running import Runner
 from .diagnostics import MIN_ESS, Summary, summarise
@@ -18,12 +20,23 @@ WARMUP_DRAWS = 150
 FIRST_DRAWS = 500  # per chain, before the first check
 MOST_DRAWS = 16_000  # per chain: a fit that needs more is not converged
 CHUNK_SECONDS = 0.15
+SNAPSHOTS = 400  # of each person's hidden quantities, over all chains
+MOST_DRAWS_IN_ALL = 1_000_000
+
+
+Latents = dict[str, NDArray[np.float32]]
 
 
 class Sampling(Record):
     chains: int = Field(4, ge=1, le=16, title="Chains")
     seed: int = Field(1, ge=0, lt=2**53, title="Seed")
-    draws: int | None = Field(None, ge=10, le=200_000, title="Draws per chain")  # None runs to convergence
+    draws: int | None = Field(None, ge=10, le=MOST_DRAWS_IN_ALL, title="Draws per chain")  # None runs to convergence
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        if self.chains * (self.draws or 0) > MOST_DRAWS_IN_ALL:
+            raise InputError(f"Ask for at most {MOST_DRAWS_IN_ALL:,} draws over all chains.")
+        return self
 
 
 class Sampler(Protocol):
@@ -42,6 +55,9 @@ class Sampler(Protocol):
     def advance(self, state: Any, rng: np.random.Generator, done: int, count: int) -> Floats:
         """Update `state` in place through `count` more draws, adapting while fewer than WARMUP_DRAWS are done."""
 
+    def latents(self, state: Any, rng: np.random.Generator) -> Latents:
+        """People's hidden quantities in this state."""
+
 
 @dataclass(frozen=True)
 class Chain:
@@ -57,6 +73,7 @@ class Posterior:
     draws: Floats  # (chains, draws, parameters)
     summaries: tuple[Summary, ...]
     cpu_seconds: float  # summed over chains, warm-up included
+    latents: Latents = field(default_factory=dict)  # if asked for; the first axis counts the snapshots
 
     @property
     def converged(self) -> bool:
@@ -82,11 +99,33 @@ def run_chunk(sampler: Sampler, chain: Chain, count: int) -> tuple[Chain, Floats
     return Chain(state, rng, chain.done + count, chain.cpu_seconds + time.thread_time() - began), draws
 
 
-def sample(sampler: Sampler, sampling: Sampling, runner: Runner) -> Posterior:
+def snapshot_chunk(sampler: Sampler, chain: Chain, count: int) -> tuple[Chain, list[Latents]]:
+    state, rng = copy.deepcopy((chain.state, chain.rng))
+    snapshots = []
+    for _ in range(count):
+        sampler.advance(state, rng, chain.done, 1)
+        snapshots.append(sampler.latents(state, rng))
+    return Chain(state, rng, chain.done), snapshots
+
+
+def _snapshots(sampler: Sampler, chains: list[Chain], chunk: int, runner: Runner) -> Latents:
+    """Carry the chains on, past their last kept draw."""
+    taken: list[Latents] = []
+    each = -(-SNAPSHOTS // len(chains))
+    for done in range(0, each, chunk):
+        runner.report("Fitting each person", done / each)
+        results = runner.map(snapshot_chunk, [(sampler, chain, min(chunk, each - done)) for chain in chains])
+        chains = [chain for chain, _ in results]
+        taken += [snapshot for _, snapshots in results for snapshot in snapshots]
+    return {name: np.stack([snapshot[name] for snapshot in taken]) for name in taken[0]}
+
+
+def sample(sampler: Sampler, sampling: Sampling, runner: Runner, latents: bool = False) -> Posterior:
     """Draw from the posterior. The draws depend on the seed alone, not on the runner or its number of workers."""
     chains = [Chain(sampler.start(rng), rng) for rng in np.random.default_rng(sampling.seed).spawn(sampling.chains)]
     chunk = max(1, round(CHUNK_SECONDS / sampler.seconds_per_draw))
     pieces: list[Floats] = []
+    whole, runner = runner, runner.part(0, 0.9 if latents else 1)
     wanted = sampling.draws or FIRST_DRAWS
     while True:
         total = WARMUP_DRAWS + wanted
@@ -102,6 +141,10 @@ def sample(sampler: Sampler, sampling: Sampling, runner: Runner) -> Posterior:
         summaries = tuple(runner.call(summarise, draws))
         posterior = Posterior(sampler.parameters, draws, summaries, sum(chain.cpu_seconds for chain in chains))
         if sampling.draws or posterior.converged or wanted >= MOST_DRAWS:
-            return posterior
+            return (
+                replace(posterior, latents=_snapshots(sampler, chains, chunk, whole.part(0.9, 1)))
+                if latents
+                else posterior
+            )
         shortfall = 1.5 * MIN_ESS / max(1, min(summary.least_ess for summary in summaries))
         wanted = min(MOST_DRAWS, round(wanted * np.clip(shortfall, 1.5, 4)))

@@ -14,7 +14,8 @@ from ..record import Record
 
 Family = Literal["normal", "lognormal", "gamma", "inverse_gamma", "inverse_gamma_on_square", "beta", "beta_on_logistic"]
 Support = Literal["real", "positive", "unit", "above_minus_one"]
-PriorChanges = dict[str, dict[str, float | list[float]]]
+Variant = Literal["given", "doubled", "wider", "lower", "higher"]
+PriorChanges = dict[str, dict[str, float | list[float | None]]]  # in a list, null keeps a default
 
 # The two numbers of each family, as a priors file names them. Kernels know a family by its position here.
 KEYS: dict[Family, tuple[str, str]] = {
@@ -39,6 +40,16 @@ class Prior(Record):
     @property
     def is_proper(self) -> bool:
         return self.second > 0 and (self.first > 0 or self.family in ("normal", "lognormal"))
+
+    def varied(self, variant: Variant) -> "Prior":
+        """With about two or four times the variance; or moved by one SD, or by a factor of two in scale or odds."""
+        located, a, b = self.family in ("normal", "lognormal"), self.first, self.second
+        if factor := {"given": 1, "doubled": 2, "wider": 4}.get(variant):
+            return prior(self.family, a, b * factor) if located else prior(self.family, a / factor, b / factor)
+        sign = 1 if variant == "higher" else -1
+        if located:
+            return prior(self.family, a + sign * math.sqrt(b), b)
+        return prior(self.family, a, b * 2.0 ** (sign if self.family.startswith("inverse") else -sign))
 
     def describe(self) -> str:
         first, second = KEYS[self.family]
@@ -79,6 +90,13 @@ class Parameter(Record):
             case "beta_on_logistic":
                 return special.logit(special.betaincinv(a, b, p))
 
+    def distance_from_prior(self, draws: Floats) -> float:
+        """The widest gap between the prior's distribution function and that of the draws, from 0 to 1."""
+        if not self.prior.is_proper:
+            return 1.0
+        p = np.linspace(0.01, 0.99, 99)
+        return float(np.abs(np.searchsorted(np.sort(draws, axis=None), self.quantile(p)) / draws.size - p).max())
+
     def log_normaliser(self) -> float:
         """What `walk.log_prior` lacks of the log density."""
         a, b = self.prior.first, self.prior.second
@@ -118,14 +136,15 @@ def change_priors(
     for parameter in parameters:
         namesakes = [other for other in parameters if other.name == parameter.name]
         values = {
-            key: _for_marker(parameter.name, value, namesakes.index(parameter), len(namesakes))
+            key: own
             for key, value in changes.get(parameter.name, {}).items()
+            if (own := _for_marker(parameter.name, value, namesakes.index(parameter), len(namesakes))) is not None
         }
         changed.append(parameter.replace(prior=_changed_prior(parameter, values, families[parameter.name])))
     return tuple(changed)
 
 
-def _for_marker(name: str, value: float | list[float], position: int, count: int) -> float:
+def _for_marker(name: str, value: float | list[float | None], position: int, count: int) -> float | None:
     if isinstance(value, list) and len(value) != count:
         raise InputError(f"The prior of {name} lists {len(value)} values. Give one number, or a list of {count}.")
     return value[position] if isinstance(value, list) else value

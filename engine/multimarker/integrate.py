@@ -138,7 +138,7 @@ def _panels(lags: Floats, values: Floats, e: Evidence, max_lead: float, panels: 
 @kernel
 def _cdf(table: Floats, position: float) -> float:
     """Linear interpolation, at a position counted in the table's steps."""
-    if position >= len(table) - 1:
+    if not position < len(table) - 1:
         return 1.0
     j = int(position)
     return float(table[j] + (position - j) * (table[j + 1] - table[j]))

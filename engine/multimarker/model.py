@@ -21,7 +21,7 @@ from ..cohort.data import Cohort
 from ..cohort.scale import Scale
 from ..errors import InputError, counted
 from ..mcmc.chains import Sampling
-from ..mcmc.priors import Family, Parameter, Prior, PriorChanges, Support, change_priors, prior
+from ..mcmc.priors import Family, Parameter, Prior, PriorChanges, Support, Variant, change_priors, prior
 from ..record import Record
 from ..screening.reml import fit_reml
 
@@ -42,6 +42,7 @@ FIELD: dict[str, tuple[Support, Family]] = {
     "mrf_intercept": ("real", "beta_on_logistic"),
     "mrf_coupling": ("unit", "beta"),
 }
+_OF_CONTROLS = ("baseline_mean", "between_variance", "within_variance")
 WIDTH = len(PER_MARKER)
 BASELINE, BETWEEN, WITHIN, SLOPE_MEAN, SLOPE_VARIANCE, LEAD_MEAN, LEAD_VARIANCE = range(WIDTH)
 
@@ -52,6 +53,7 @@ class MultimarkerSettings(Record):
     max_lead: float = Field(2, ge=0.1, le=30, title="Longest lead time, in years")
     horizon: float = Field(1, ge=0.1, le=10, title="Horizon, in years")
     priors: PriorChanges = Field({}, title="Priors")
+    variant: Variant = "given"  # of the priors on the changepoints, for a check of how much they matter
     sampling: Sampling = Sampling()
 
     def with_priors_file(self, content: dict[str, Any]) -> "MultimarkerSettings":
@@ -63,9 +65,9 @@ class MultimarkerSetup(Record):
     """What a fit takes from its training cohort before it samples."""
 
     kind: Literal["multimarker"] = "multimarker"
-    scales: tuple[Scale, ...]
-    max_lead: float
-    horizon: float
+    scales: tuple[Scale, ...] = Field(min_length=1, max_length=MOST_MARKERS)
+    max_lead: float = Field(ge=0.1, le=30)
+    horizon: float = Field(ge=0.1, le=10)
 
     @property
     def markers(self) -> tuple[str, ...]:
@@ -106,7 +108,10 @@ def set_up(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSe
         defaults += _parameters(PER_MARKER, _marker_priors(scale.sign * mean, between, within, settings.max_lead), name)
     defaults += _parameters(FIELD, _field_priors(len(names)), None)
     families = {name: [family] for name, (_, family) in (PER_MARKER | FIELD).items()}
-    return setup, change_priors(defaults, settings.priors, families)
+    return setup, tuple(
+        one if one.name in _OF_CONTROLS else one.replace(prior=one.prior.varied(settings.variant))
+        for one in change_priors(defaults, settings.priors, families)
+    )
 
 
 def _require_cases(cohort: Cohort, values: Floats, name: str, max_lead: float) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..cohort.data import Cohort
-from ..mcmc.chains import WARMUP_DRAWS
+from ..mcmc.chains import WARMUP_DRAWS, Latents
 from ..mcmc.priors import Parameter
 from ..mcmc.walk import FIRST, new_walks, prior_table
 from . import sweep
@@ -65,6 +65,11 @@ class MultimarkerSampler:
         draws = np.empty((count, len(self.parameters)))
         sweep.run(rng, self.data, state, done, WARMUP_DRAWS, SWEEPS_PER_DRAW, draws)
         return draws * self.signs
+
+    def latents(self, state: sweep.State, rng: np.random.Generator) -> Latents:
+        """By marker and case: the lead time, and the slope, which is zero where the marker does not signal."""
+        slope = np.where(state.signals, np.exp(np.minimum(state.log_slope, 80)), 0)
+        return {"lead": state.lead.astype(np.float32), "slope": slope.astype(np.float32)}
 
 
 def _pack(cohort: Cohort, values: Floats, priors: Floats, max_lead: float) -> sweep.Data:

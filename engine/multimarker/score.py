@@ -1,17 +1,21 @@
 """The Bayesian screening rule: a fitted multi-marker model that scores visits."""
 
-from typing import Literal
+from itertools import pairwise
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 from scipy import special
 
 from ..arrays import Floats, Ints
 from ..cohort.data import Cohort
+from ..errors import InputError
 from ..mcmc.chains import Posterior
 from ..record import Record
 from ..running import HERE, Runner
 from . import integrate
-from .model import LEAD_MEAN, LEAD_VARIANCE, WIDTH, MultimarkerSetup
+from .model import BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_VARIANCE, WIDTH, WITHIN, MultimarkerSetup
+from .risk import Calibration
 
 SCORING_DRAWS = 24
 _VISITS_PER_TASK = 300
@@ -23,6 +27,17 @@ class BayesRule(Record):
     setup: MultimarkerSetup
     converged: bool
     draws: tuple[tuple[float, ...], ...]  # of the population parameters, over which each likelihood is averaged
+    calibration: Calibration | None = None  # from score to absolute risk, where the training design allows it
+
+    @model_validator(mode="after")
+    def _draws_fit_the_markers(self) -> Self:
+        """Kernels check no bounds, and a rule can come from a file."""
+        if not 0 < len(self.draws) <= 1_000 or {len(draw) for draw in self.draws} != {len(self.setup.signs)}:
+            raise InputError("Its draws do not fit its markers.")
+        variances = np.array(self.draws)[:, :-2].reshape(-1, WIDTH)[:, [BETWEEN, WITHIN, SLOPE_VARIANCE, LEAD_VARIANCE]]
+        if (variances <= 0).any():
+            raise InputError("Its variances are not all positive.")
+        return self
 
     @classmethod
     def of(cls, setup: MultimarkerSetup, posterior: Posterior) -> "BayesRule":
@@ -31,10 +46,24 @@ class BayesRule(Record):
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         """Each visit's log likelihood ratio of "diagnosed within the horizon" against "cancer-free"."""
-        model, values, first = self._model(), self.setup.values(cohort), cohort.first_visit
+        return self._score(cohort, self.setup.values(cohort), runner)
+
+    def score_each_marker(self, cohort: Cohort) -> dict[str, Floats]:
+        """The score that each marker would give if the others had never been measured."""
+        values, own = self.setup.values(cohort), np.eye(len(self.setup.scales), dtype=bool)[..., None]
+        return {
+            name: self._score(cohort, np.where(own[k], values, np.nan), HERE)
+            for k, name in enumerate(self.setup.markers)
+        }
+
+    def calibrated(self, training: Cohort, scores: Floats) -> "BayesRule":
+        return self.replace(calibration=Calibration.fit(training, scores, self.setup.horizon))
+
+    def _score(self, cohort: Cohort, values: Floats, runner: Runner) -> Floats:
+        model, first = self._model(), cohort.first_visit
         edges = np.unique(np.searchsorted(first, np.r_[: first[-1] : _VISITS_PER_TASK, first[-1]]))
         tasks = []
-        for start, stop in zip(edges[:-1], edges[1:], strict=True):  # noqa: RUF007
+        for start, stop in pairwise(edges):
             visits = slice(first[start], first[stop])
             tasks.append((model, first[start : stop + 1] - first[start], cohort.time[visits], values[:, visits].copy()))
         return np.concatenate(runner.map(_score_people, tasks, "Scoring visits"))

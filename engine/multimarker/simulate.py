@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, Ints
 from .model import WIDTH
 
 
@@ -25,15 +25,28 @@ def simulate_study(
     person, visit = np.nonzero(times < end[:, None])
     years = times[person, visit]
     study = pd.DataFrame({"id": person + 1, "years": years, "status": is_case[person].astype(int), "end": end[person]})
+    values = simulate_values(rng, theta, max_lead, is_case, person, end[person] - years)
+    return study.assign(**{str(k): marker for k, marker in enumerate(values)})
+
+
+def simulate_values(
+    rng: np.random.Generator, theta: Floats, max_lead: float, is_case: Bools, person: Ints, lag: Floats
+) -> Floats:
+    """(markers, visits), for visits that lie `lag` years before each person's end."""
+    people, values = len(is_case), []
     signals = _signals(rng, len(theta) // WIDTH, theta[-2], theta[-1], people) & is_case
     for k, marker in enumerate(theta[:-2].reshape(-1, WIDTH)):
         mean, between, within, slope_mean, slope_variance, lead_mean, lead_variance = marker
-        low, high = special.ndtr((np.array([0, max_lead]) - lead_mean) / np.sqrt(lead_variance))
-        lead = lead_mean + np.sqrt(lead_variance) * special.ndtri(rng.uniform(low, high, people))
+        lead = draw_leads(rng, lead_mean, lead_variance, max_lead, people)
         slope = signals[k] * rng.lognormal(slope_mean, np.sqrt(slope_variance), people)
-        rise = slope[person] * np.maximum(years - (end - lead)[person], 0)
-        study[str(k)] = rng.normal(rng.normal(mean, np.sqrt(between), people)[person] + rise, np.sqrt(within))
-    return study
+        rise = slope[person] * np.maximum(lead[person] - lag, 0)
+        values.append(rng.normal(rng.normal(mean, np.sqrt(between), people)[person] + rise, np.sqrt(within)))
+    return np.array(values)
+
+
+def draw_leads(rng: np.random.Generator, mean: Floats, variance: Floats, max_lead: float, count: int) -> Floats:
+    low, high = (special.ndtr((edge - mean) / np.sqrt(variance)) for edge in (0, max_lead))
+    return np.asarray(np.clip(mean + np.sqrt(variance) * special.ndtri(rng.uniform(low, high, count)), 0, max_lead))
 
 
 def _signals(rng: np.random.Generator, markers: int, intercept: float, coupling: float, people: int) -> np.ndarray:

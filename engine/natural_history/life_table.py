@@ -27,17 +27,24 @@ class LifeTable:
     cumulative_hazard: Floats
 
     @classmethod
-    def of(cls, ages: Floats, qx: Floats) -> "LifeTable":
+    def of(cls, ages: Floats | list[float], qx: Floats | list[float]) -> "LifeTable":
         hazard = -np.log1p(-np.minimum(qx, 1 - 1e-12))
         edges = np.r_[ages, _FOREVER]
         return cls(edges, np.r_[0, np.cumsum(hazard * np.diff(edges))])
 
-    def dies_between(self, age: float, later: Floats) -> Floats:
-        """The chance that someone alive at `age` has died by `later`."""
+    def _hazard_until(self, age: float) -> float:
         if age < self.ages[0]:
             raise InputError(f"The life table starts at age {self.ages[0]:g}. Choose screening ages from then on.")
-        start, stop = (np.interp(when, self.ages, self.cumulative_hazard) for when in (age, later))
-        return np.asarray(-np.expm1(start - stop))
+        return float(np.interp(age, self.ages, self.cumulative_hazard))
+
+    def dies_between(self, age: float, later: Floats) -> Floats:
+        """The chance that someone alive at `age` has died by `later`."""
+        return np.asarray(-np.expm1(self._hazard_until(age) - np.interp(later, self.ages, self.cumulative_hazard)))
+
+    def deaths(self, rng: np.random.Generator, shape: tuple[int, ...], age: float) -> Floats:
+        """Ages at death of people who are alive at `age`."""
+        total = self._hazard_until(age) + rng.standard_exponential(shape)
+        return np.asarray(np.interp(total, self.cumulative_hazard, self.ages))
 
 
 @cache
@@ -46,14 +53,28 @@ def us_life_table(sex: Sex) -> LifeTable:
 
 
 def read_life_table(table: Table, sex: Sex) -> LifeTable:
-    """A table with a row for each year of `age`, and the chance of dying in that year: `qx`, or one column per sex."""
+    columns = life_table_columns(table)
+    if sex not in columns and "qx" not in columns:
+        raise InputError(f"The life table has no column named “qx” or “qx_{sex}”. Choose the other sex (--sex).")
+    return LifeTable.of(*columns[sex if sex in columns else "qx"])
+
+
+def life_table_columns(table: Table) -> dict[str, tuple[Floats, Floats]]:
+    """Ages, and the chances of dying in those years: under `male` and `female`, or under `qx` if it has no sexes."""
     words = {name: set(re.findall("[a-z]+", name.lower())) for name in table.names}
-    for_sex = [name for name in table.names if words[name] & _WORDS[sex]]
-    names = [name for name in for_sex if "qx" in words[name]] or for_sex
-    names = names or [name for name in table.names if name.lower() == "qx"]
-    if len(names) != 1:
-        raise InputError(f"The life table needs one column named “qx” or “qx_{sex}”. It has {quoted(table.names, 10)}.")
-    age_column, qx_column = table.cells[table.find("age")], table.cells[names[0]]
+    names = [name for name in table.names if "qx" in words[name]] or table.names
+    found = {sex: [name for name in names if words[name] & spellings] for sex, spellings in _WORDS.items()}
+    found = {key: one for key, one in found.items() if one} or {"qx": [name for name in names if "qx" in words[name]]}
+    if any(len(one) != 1 for one in found.values()):
+        raise InputError(
+            "A life table needs one column named “qx”, or “qx_male” and “qx_female”. This has "
+            f"{quoted(table.names, 10)}."
+        )
+    return {key: _column(table, name) for key, (name,) in found.items()}
+
+
+def _column(table: Table, name: str) -> tuple[Floats, Floats]:
+    age_column, qx_column = table.cells[table.find("age")], table.cells[name]
     ages = cells.numbers(age_column.str.rstrip("+"), None, table.separator)
     qx = cells.numbers(qx_column, None, table.separator)
     if (bad := ~((qx >= 0) & (qx <= 1))).any():
@@ -65,4 +86,4 @@ def read_life_table(table: Table, sex: Sex) -> LifeTable:
             f"The life table's ages repeat or leave a gap at {cells.examples(age_column, bad)}. "
             "Give one row for each year of age, for one calendar year."
         )
-    return LifeTable.of(ages[order], qx[order])
+    return ages[order], qx[order]

@@ -1,15 +1,17 @@
 """Simulated people under a natural-history model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import Field
 from scipy import special
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..mcmc.chains import Posterior
+from ..record import Record
 from . import hazards as h
 from .models import MODELS, ModelName
 from .setup import USUAL_ORIGIN, NaturalHistorySetup
@@ -28,6 +30,21 @@ INOUE = {
     "detection_intercept": -1.222,
     "detection_time_effect": 0.023,
 }
+
+
+class Preset(Record):
+    """The `inoue` preset, or a disease that differs from it by these factors."""
+
+    sojourn: float = Field(1, ge=0.1, le=10, title="Factor on the sojourn time")
+    onset: float = Field(1, ge=0.1, le=10, title="Factor on the onset rate")
+    growth: float = Field(1, ge=0.1, le=10, title="Factor on the extra growth")
+
+    def disease(self) -> "Disease":
+        factors = {"onset_rate": self.onset, "detection_time_effect": 1 / self.sojourn}
+        factors |= {"extra_slope_mean": self.growth, "extra_slope_sd": self.growth}
+        values = {name: value * factors.get(name, 1) for name, value in INOUE.items()}
+        return Disease.of("M7.1", values | {"detection_intercept": INOUE["detection_intercept"] - np.log(self.sojourn)})
+
 
 Shape = tuple[int, ...]
 
@@ -57,6 +74,7 @@ class Disease:
     theta: Floats
     form: h.Form
     origin: float
+    staged: bool = True  # whether anything is known of metastasis
 
     @classmethod
     def of(
@@ -71,7 +89,7 @@ class Disease:
                 f"Onset, sojourn time and overdiagnosis are withheld, because {setup.withheld_because}. They need a "
                 "whole cohort, or all cases with a known fraction of the controls (--design)."
             )
-        return cls.of(setup.model, posterior.spread(draws), setup.origin, setup.centre)
+        return replace(cls.of(setup.model, posterior.spread(draws), setup.origin, setup.centre), staged=setup.staged)
 
     @property
     def draws(self) -> int:
@@ -90,6 +108,11 @@ class Disease:
         high = rng.random(shape) < self.theta[h.ONSET_HIGH_SHARE]
         return np.asarray(h.onset_time(self.theta, self.form, high, rng.standard_exponential(shape)))
 
+    def onsets_before(self, rng: np.random.Generator, shape: Shape, t: float) -> Floats:
+        """Onset times, given that they are before t: one from each of `shape[1]` equally likely stretches."""
+        grid, strata = np.linspace(0, t, 2_000), (np.arange(shape[1]) + rng.random(shape[1])) / shape[1]
+        return np.stack([np.interp(strata * share[-1], share, grid) for share in self.onset_by(grid)])
+
     def onset_by(self, t: Floats) -> Floats:
         """P(onset ≤ t), as (draws, times)."""
         return np.asarray(-np.expm1(h.log_onset_survival(self.theta, self.form, t)))
@@ -107,3 +130,32 @@ class Disease:
                 early = np.fmin(total, h.cumulative(finding, spread))
                 total = early + (total - early) / h.detection_speedup(self.theta, self.form)
             return spread, h.time_to_reach(finding, total)
+
+
+def chance_localized(
+    theta: Floats, form: h.Form, level: Floats, growth: Floats, u: Floats, diagnosed: Bools | bool
+) -> Floats:
+    """That the disease is localized u years after onset, in someone who is diagnosed just then, or not yet."""
+    spread = h.cumulative(h.metastasis(theta, form, level, growth), u)
+    found, speedup = h.cumulative(h.detection(theta, form, level, growth), u), h.detection_speedup(theta, form)
+    late = h.log_undiagnosed_metastatic(spread, found, speedup) + diagnosed * np.log(speedup)
+    return np.asarray(special.expit(-found - spread - late))
+
+
+def years_to_metastasis(
+    rng: np.random.Generator, theta: Floats, form: h.Form, outcome: Ints, level: Floats, growth: Floats, u: Floats
+) -> Floats:
+    """Counted from onset, given each person's outcome u years after it. Left alone, every cancer spreads in the end."""
+    with np.errstate(all="ignore"):
+        hazard = h.metastasis(theta, form, level, growth)
+        spread, found = h.cumulative(hazard, u), h.cumulative(h.detection(theta, form, level, growth), u)
+        chance = chance_localized(theta, form, level, growth, u, outcome != h.UNDIAGNOSED)
+        known = [outcome == h.DIAGNOSED_LOCALIZED, outcome == h.DIAGNOSED_METASTATIC]
+        localized = rng.random(len(u)) < np.select(known, [1, 0], chance)
+        tilt = (
+            spread - (h.detection_speedup(theta, form) - 1) * found + 1e-12
+        )  # an early spread had to escape detection
+        earlier = -spread * np.log1p(rng.random(len(u)) * np.expm1(-tilt)) / tilt
+        return np.asarray(
+            h.time_to_reach(hazard, np.where(localized, spread + rng.standard_exponential(len(u)), earlier))
+        )

@@ -59,7 +59,7 @@ def _list(
 def _log_weight(data: Data, theta: Floats, p: Population, i: int, straight: Line, onset: float, noise: Triple) -> float:
     """The log density of an onset time, with all that it means for person i."""
     rise = rise_sums(data.times, data.values, data.first[i], data.first[i + 1], onset)
-    weight, level, growth = bend(p, straight, rise, noise, onset)
+    weight, level, growth, _ = bend(p, straight, rise, noise, onset)
     weight += h.log_onset_density(theta, data.form, onset)
     weight += h.log_outcome(theta, data.form, data.outcome[i], level, growth, data.end[i] - onset)
     return weight if weight > -np.inf else -np.inf  # an overflow gives NaN
@@ -124,7 +124,7 @@ def add_the_unseen(rng: np.random.Generator, data: Data, theta: Floats, sick: Fl
             noise, level, growth = (0.0, 0.0, 0.0), 0.0, 0.0
             if data.detection_follows_marker:
                 noise = fresh_noise(rng)
-                _, level, growth = bend(p, unmeasured, NO_RISE, noise, onset)
+                _, level, growth, _ = bend(p, unmeasured, NO_RISE, noise, onset)
             if h.log_outcome(theta, form, h.UNDIAGNOSED, level, growth, entry - onset) > -rng.standard_exponential():
                 break
             if rows == len(sick):
@@ -133,3 +133,16 @@ def add_the_unseen(rng: np.random.Generator, data: Data, theta: Floats, sick: Fl
             sick[rows, LEVEL], sick[rows, GROWTH] = level, growth
             rows += 1
     return rows
+
+
+@kernel
+def draw_lines(rng: np.random.Generator, data: Data, state: State, out: Floats) -> None:
+    """Fill `out` with b₀, b₁ and b₂ of each person who has marker values."""
+    p = population(state.theta, data.centre)
+    for i in range(data.measured):
+        onset, noise = state.onset[i], (state.noise[i, 0], state.noise[i, 1], state.noise[i, 2])
+        if onset > data.end[i]:
+            onset, noise = data.end[i], fresh_noise(rng)
+        rise = rise_sums(data.times, data.values, data.first[i], data.first[i + 1], onset)
+        _, level, growth, slope = bend(p, line(p, data.sums, i), rise, noise, onset)
+        out[0, i], out[1, i], out[2, i] = level - slope * onset, slope, growth - slope

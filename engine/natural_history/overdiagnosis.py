@@ -98,8 +98,7 @@ def _screen(
 ) -> Floats:
     """Expected numbers with latent disease, positive, and overdiagnosed: (3, thresholds, batches)."""
     t, (batches, lives) = age - disease.origin, lines.slope.shape
-    grid, strata = np.linspace(0, t, 2_000), (np.arange(lives) + rng.random(lives)) / lives
-    onset = np.stack([np.interp(strata * share[-1], share, grid) for share in disease.onset_by(grid)])
+    onset = disease.onsets_before(rng, (batches, lives), t)
     diagnosis = onset + disease.course(rng, (batches, lives), lines, onset)[1]
     latent = diagnosis > t
     batch = np.nonzero(latent)[0]

@@ -7,15 +7,16 @@ import numpy as np
 from ..arrays import Floats
 from ..cohort.data import Cohort
 from ..errors import InputError
-from ..mcmc.chains import WARMUP_DRAWS
+from ..mcmc.chains import WARMUP_DRAWS, Latents
 from ..mcmc.priors import Parameter
 from ..mcmc.walk import new_walks, prior_table
 from . import hazards as h
 from . import sweep
+from .lives import Lines, years_to_metastasis
 from .models import MODELS, SLOTS
-from .onsets import COLUMNS, Data, State
+from .onsets import COLUMNS, Data, State, draw_lines
 from .setup import NaturalHistorySetup
-from .trajectory import COUNT, TT, TY, YY, T, Y
+from .trajectory import COUNT, TT, TY, YY, T, Y, visit_sums
 
 SWEEPS_PER_DRAW = 5
 MOST_PEOPLE = 500_000  # counting the controls that were not sampled
@@ -105,6 +106,21 @@ class NaturalHistorySampler:
             )
         return draws[:, [SLOTS[parameter.name].at for parameter in self.parameters]]
 
+    def latents(self, state: State, rng: np.random.Generator) -> Latents:
+        """Each person's line, and their times of onset and metastasis, which are infinite if there is no onset yet."""
+        data, lines = self.data, np.empty((3, self.data.measured))
+        draw_lines(rng, data, state, lines)
+        onset, metastasis = state.onset[: data.measured], np.full(data.measured, np.inf)
+        sick = np.flatnonzero(np.isfinite(onset))
+        mine, duration = Lines(*lines[:, sick]), data.end[sick] - onset[sick]
+        course = mine.at(onset[sick], onset[sick]), mine.growth, duration
+        metastasis[sick] = onset[sick] + years_to_metastasis(rng, state.theta, data.form, data.outcome[sick], *course)
+        found = dict(zip((*Lines._fields, "onset", "metastasis"), (*lines, onset, metastasis), strict=True))
+        hidden = (
+            ("onset", "metastasis") if self.setup.withheld_because else () if self.setup.staged else ("metastasis",)
+        )
+        return {name: values.astype(np.float32) for name, values in found.items() if name not in hidden}
+
 
 def pack(setup: NaturalHistorySetup, cohort: Cohort, priors: Floats) -> Data:
     """The cohort's people, then the controls that were not sampled: like the sampled ones, with no marker values."""
@@ -129,7 +145,7 @@ def pack(setup: NaturalHistorySetup, cohort: Cohort, priors: Floats) -> Data:
         entry=entry if setup.delayed_entry else entry[:0],
         end=end[people],
         outcome=np.where(cohort.is_case, h.DIAGNOSED + cohort.stage, h.UNDIAGNOSED)[people],
-        sums=np.stack([np.bincount(person, term, len(people) + 1) for term in (t**0, t, t * t, y, t * y, y * y)]),
+        sums=visit_sums(person, t, y, len(people) + 1),
         first=np.searchsorted(person, np.arange(len(people) + 1)),
         times=t,
         values=y,

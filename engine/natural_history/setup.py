@@ -10,7 +10,7 @@ from ..cohort.data import Cohort, Marker
 from ..cohort.scale import Scale
 from ..errors import InputError, quoted
 from ..mcmc.chains import Sampling
-from ..mcmc.priors import Parameter, PriorChanges
+from ..mcmc.priors import Parameter, PriorChanges, Variant
 from ..record import Record
 from .models import MODELS, ModelName, PriorSet, parameters
 
@@ -23,6 +23,7 @@ class NaturalHistorySettings(Record):
     model: ModelName = "M7.1"
     prior_set: PriorSet = "default"
     priors: PriorChanges = Field({}, title="Priors")
+    variant: Variant = "given"  # of the priors, for a check of how much they matter
     delayed_entry: bool = True
     origin: float | None = Field(None, ge=0, title="Age at which time starts")  # 20, or the youngest age if lower
     sampling: Sampling = Sampling()
@@ -35,6 +36,7 @@ class NaturalHistorySetup(Record):
     origin: float
     centre: float  # the log level from which a free marker effect counts
     staged: bool
+    youngest_age: float
     oldest_age: float
     diagnosis_age: float  # the cases' median, in whole years
     delayed_entry: bool
@@ -71,12 +73,14 @@ def set_up(settings: NaturalHistorySettings, cohort: Cohort) -> tuple[NaturalHis
         origin=min(USUAL_ORIGIN, youngest) if settings.origin is None else settings.origin,
         centre=typical if settings.prior_set == "default" else 0,
         staged=cohort.has_stages,
+        youngest_age=np.floor(youngest),
         oldest_age=np.ceil((cohort.end - cohort.birth).max()),
         diagnosis_age=np.ceil(np.median((cohort.end - cohort.birth)[cohort.is_case])),
         delayed_entry=settings.delayed_entry,
         withheld_because=cohort.design.withheld_because,
     )
-    return setup, parameters(MODELS[settings.model], setup.staged, settings.prior_set, settings.priors, typical)
+    given = parameters(MODELS[settings.model], setup.staged, settings.prior_set, settings.priors, typical)
+    return setup, tuple(one.replace(prior=one.prior.varied(settings.variant)) for one in given)
 
 
 def offered_models(cohort: Cohort) -> list[ModelName]:

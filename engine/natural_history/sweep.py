@@ -26,7 +26,7 @@ from .onsets import (
     add_the_unseen,
     update_onsets,
 )
-from .trajectory import bend, line, lines_log_likelihood, population, rise_sums
+from .trajectory import bend, line, line_log_likelihood, population, rise_sums
 
 LINE_MEANS, LINE_SDS, GROWTH_WALK, STRETCH_WALK, ONSET_WALK, METASTASIS_WALK, DETECTION_WALK = range(7)
 STEPS = (1, 2, 1, 2, 2, 1, 4)  # of each walk, per sweep
@@ -40,7 +40,7 @@ def _bend_lines(data: Data, theta: Floats, sick: Floats, rows: int) -> float:
         rise = sick[r, RISE], sick[r, RISE + 1], sick[r, RISE + 2], sick[r, RISE + 3]
         noise = sick[r, NOISE], sick[r, NOISE + 1], sick[r, NOISE + 2]
         straight = line(p, data.sums, int(sick[r, PERSON]))
-        weight, sick[r, LEVEL], sick[r, GROWTH] = bend(p, straight, rise, noise, sick[r, ONSET])
+        weight, sick[r, LEVEL], sick[r, GROWTH], _ = bend(p, straight, rise, noise, sick[r, ONSET])
         total += weight
     return total
 
@@ -87,7 +87,7 @@ def _markers_and_outcomes(data: Data, state: State, sick: Floats, seen: int, eve
     if h.detection_speedup(theta, data.form) < 1:
         return -np.inf
     total = _bend_lines(data, theta, sick, everyone if data.detection_follows_marker else seen)
-    total += lines_log_likelihood(population(theta, data.centre), data.sums, data.measured)
+    total += line_log_likelihood(population(theta, data.centre), data.sums, 0, data.measured)
     return total + _outcomes(data.form, theta, sick, everyone)
 
 

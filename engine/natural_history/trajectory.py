@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..compiled import kernel
 from ..mcmc.normal import normal_cdf, normal_quantile
 from .hazards import EXTRA_MEAN, EXTRA_SD, INTERCEPT_MEAN, INTERCEPT_SD, NOISE_SD, SLOPE_MEAN, SLOPE_SD
@@ -39,6 +39,10 @@ class Line(NamedTuple):
     pull1: float
 
 
+def visit_sums(person: Ints, t: Floats, y: Floats, people: int) -> Floats:
+    return np.stack([np.bincount(person, term, people) for term in (t**0, t, t * t, y, t * y, y * y)])
+
+
 @kernel
 def population(theta: Floats, centre: float) -> Population:
     mean = theta[INTERCEPT_MEAN] - centre, theta[SLOPE_MEAN], theta[EXTRA_MEAN]
@@ -57,13 +61,13 @@ def line(p: Population, sums: Floats, i: int) -> Line:
 
 
 @kernel
-def lines_log_likelihood(p: Population, sums: Floats, people: int) -> float:
-    """The log density of the first `people`'s values if none had an onset, less a constant, with b summed out."""
+def line_log_likelihood(p: Population, sums: Floats, first: int, stop: int) -> float:
+    """The log density of these people's values if none had an onset, with b summed out."""
     mean0, mean1 = p.mean[0], p.mean[1]
     ratio0, ratio1 = p.sd[0] ** 2 * p.precision, p.sd[1] ** 2 * p.precision
     values = squares = log_determinant = 0.0
     product = 1.0  # of determinants: logs are dear, so one is taken only before this would overflow
-    for i in range(people):
+    for i in range(first, stop):
         n, t, tt = sums[COUNT, i], sums[T, i], sums[TT, i]
         r, tr = sums[Y, i] - mean0 * n - mean1 * t, sums[TY, i] - mean0 * t - mean1 * tt
         a, c = 1 + n * ratio0, 1 + tt * ratio1
@@ -74,7 +78,9 @@ def lines_log_likelihood(p: Population, sums: Floats, people: int) -> float:
         product *= determinant
         if product > 1e200:
             log_determinant, product = log_determinant + math.log(product), 1.0
-    return 0.5 * (values * math.log(p.precision) - squares * p.precision - log_determinant - math.log(product))
+    return 0.5 * (
+        values * math.log(p.precision / math.tau) - squares * p.precision - log_determinant - math.log(product)
+    )
 
 
 @kernel
@@ -92,8 +98,10 @@ def rise_sums(times: Floats, values: Floats, first: int, stop: int, onset: float
 
 
 @kernel
-def bend(p: Population, straight: Line, rise: RiseSums, noise: Triple, onset: float) -> Triple:
-    """The log weight of a line that bends at `onset` against one that does not; its level at onset; and its growth.
+def bend(
+    p: Population, straight: Line, rise: RiseSums, noise: Triple, onset: float
+) -> tuple[float, float, float, float]:
+    """The log weight of a line that bends at `onset` against one that does not; its level at onset; b₁ + b₂; b₁.
 
     The weight is the ratio of the marginal likelihoods, times the chance of b₂ > −b₁ given the values over that
     chance without them. It is zero for someone with no value after the onset.
@@ -119,7 +127,7 @@ def bend(p: Population, straight: Line, rise: RiseSums, noise: Triple, onset: fl
     if sx > 0:
         weight = p.mean[2] * (evidence - 0.5 * information * p.mean[2]) + 0.5 * variance * surprise**2
         weight += math.log(math.sqrt(shrink) * rising / normal_cdf((p.mean[2] + slope) / p.sd[2]))
-    return weight, p.centre + p.mean[0] + p.sd[0] * intercept_z + slope * onset, slope + extra
+    return weight, p.centre + p.mean[0] + p.sd[0] * intercept_z + slope * onset, slope + extra, slope
 
 
 @kernel

@@ -34,11 +34,14 @@ class FrozenRule(Stored):
 
     @classmethod
     def freeze(cls, settings: RuleSettings, cohort: Cohort, fpr: float, runner: Runner = HERE) -> "FrozenRule":
-        return cls.of(settings, fit_rule(settings, cohort, runner), cohort, fpr, runner)
+        rule = fit_rule(settings, cohort, runner)
+        return cls.of(settings, rule, cohort, rule.score(cohort, runner), fpr)
 
     @classmethod
-    def of(cls, settings: RuleSettings, rule: Rule, cohort: Cohort, fpr: float, runner: Runner = HERE) -> "FrozenRule":
-        cutoff = Evaluation(cohort, rule.score(cohort, runner), Window()).at(check_fpr(fpr)).cutoff
+    def of(cls, settings: RuleSettings, rule: Rule, cohort: Cohort, scores: Floats, fpr: float) -> "FrozenRule":
+        """From a rule that was fitted on `cohort`, and its scores there."""
+        cutoff = Evaluation(cohort, scores, Window()).at(check_fpr(fpr)).cutoff
+        rule = rule.calibrated(cohort, scores) if isinstance(rule, BayesRule) else rule
         return cls(settings=settings, rule=rule, fpr=fpr, cutoff=cutoff, trained_on=cohort.counts)
 
     def describe(self) -> str:
@@ -50,7 +53,10 @@ class FrozenRule(Stored):
 
     def apply(self, cohort: Cohort, runner: Runner = HERE) -> pd.DataFrame:
         scores = self.rule.score(cohort, runner)
-        return visit_table(cohort, self.settings, scores, self.cutoff, self.rule.thresholds(cohort, self.cutoff))
+        table = visit_table(cohort, self.settings, scores, self.cutoff, self.rule.thresholds(cohort, self.cutoff))
+        if isinstance(self.rule, BayesRule) and self.rule.calibration:
+            table["risk"] = self.rule.calibration.risk(scores)
+        return table
 
 
 def trial_table(trial: Trial, fpr: float) -> pd.DataFrame:

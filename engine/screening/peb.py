@@ -1,10 +1,10 @@
 """Parametric empirical Bayes (Tayob, section 2): a threshold that learns each person's own level."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
-from scipy import special
 
 from ..arrays import Floats, Ints
 from ..record import Record
@@ -28,12 +28,12 @@ class Expectation(NamedTuple):
         return (values - self.mean) / self.sd
 
     def threshold(self, fpr: float) -> Floats:
-        return np.asarray(self.mean - special.ndtri(fpr) * self.sd)
+        return self.mean - NormalDist().inv_cdf(fpr) * self.sd
 
 
 def history_weight(count: Floats, ratio: float) -> Floats:
     """B = nρ / (nρ + 1): how much a person's own mean counts after n values, with ρ = between/within."""
-    return count * ratio / (count * ratio + 1)
+    return np.asarray(count * ratio / (count * ratio + 1))
 
 
 class Variances(Record):

@@ -1,6 +1,7 @@
 """Fit a rule on some people and score others: cross-validation, or a second cohort."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from pydantic import Field
 from ..arrays import Bools, Floats, Ints
 from ..cohort.data import Cohort
 from ..errors import InputError, counted
+from ..multimarker.score import BayesRule
 from ..record import Record
 from ..running import HERE, Runner
 from .evaluate import cutoffs
@@ -66,11 +68,12 @@ class Split:
 
     def trial(self, settings: RuleSettings, runner: Runner = HERE) -> "Trial":
         """Everything that the rule learns, its scale included, is learned from each part's training people alone."""
-        count, rules = len(self.parts), []
-        for f, part in enumerate(self.parts):
-            step = runner.part(f / count, (f + 1) / count, f"Fold {f + 1} of {count}: " * (count > 1))
-            rules.append(fit_rule(settings, self.cohort.subset(part.training), step))
-        return Trial(settings, self, tuple(rules), runner)
+        steps = runner.part(0, 0.7).steps(len(self.parts), "Fold")
+        rules = [
+            fit_rule(settings, self.cohort.subset(part.training), step)
+            for part, step in zip(self.parts, steps, strict=True)
+        ]
+        return Trial(settings, self, tuple(rules), runner.part(0.7, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +84,15 @@ class Trial:
     split: Split
     rules: tuple[Rule, ...]
     runner: Runner = HERE
+    known: Mapping[str, Floats] = field(default_factory=dict)  # what `scored` gave, if that was stored
+
+    def scored(self) -> dict[str, Floats]:
+        """All the scores, as named arrays."""
+        return {"scores": self.scores} | {f"training_{f}": one for f, one in enumerate(self.training_scores)}
+
+    @property
+    def converged(self) -> bool:
+        return all(rule.converged for rule in self.rules if isinstance(rule, BayesRule))
 
     def with_tuning(self, tuning: Tuning) -> "Trial":
         rules = tuple(tuned(rule, tuning) for rule in self.rules)
@@ -89,18 +101,26 @@ class Trial:
     @cached_property
     def scores(self) -> Floats:
         """A score for each evaluated visit, pooled over the parts."""
+        if self.known:
+            return self.known["scores"]
         scores = np.empty(len(self.split.evaluated.time))
-        for rule, part in zip(self.rules, self.split.parts, strict=True):
-            scores[part.visits] = rule.score(part.judged, self.runner)
+        for rule, part, step in zip(
+            self.rules, self.split.parts, self.runner.part(0, 0.1).steps(len(self.rules)), strict=True
+        ):
+            scores[part.visits] = rule.score(part.judged, step)
         return scores
 
     @cached_property
     def training_scores(self) -> list[Floats]:
         """For each part, the sorted scores of its training controls."""
+        if self.known:
+            return [self.known[f"training_{f}"] for f in range(len(self.rules))]
         controls = self.split.cohort.subset(~self.split.cohort.is_case)
         chosen = []
-        for rule, part in zip(self.rules, self.split.parts, strict=True):
-            scores = rule.score(controls, self.runner)[part.training[~self.split.cohort.is_case][controls.person]]
+        for rule, part, step in zip(
+            self.rules, self.split.parts, self.runner.part(0.1, 1).steps(len(self.rules)), strict=True
+        ):
+            scores = rule.score(controls, step)[part.training[~self.split.cohort.is_case][controls.person]]
             chosen.append(np.sort(scores[~np.isnan(scores)]))
         return chosen
 

@@ -1,11 +1,14 @@
 """Results as someone types or pastes them."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Floats
 from ..cohort import cells
+from ..cohort.data import DAYS_PER_YEAR, Cohort, Design, Marker
 from ..errors import InputError
 
 MOST_RESULTS = 200
@@ -67,3 +70,56 @@ def _by_date(results: list[Result]) -> list[Result]:
             "The order of these dates depends on whether the day or the month is first. Write them as 2024-03-31."
         )
     return [results[i] for i in orders.pop()]
+
+
+def typed_visits(text: str, markers: Sequence[str], dates: bool = True) -> Cohort:
+    """One patient, with no ID. Each line has a date or a time in years, then a value or `-` for each marker."""
+    times, rows = [], []
+    for line in filter(str.strip, text.splitlines()):
+        date = next((match for match in _DATE.finditer(line) if dates and _is_date(match[1])), None)
+        numbers: list[float] = []
+        for token in re.split(r"[\s;]+", (line.replace(date[0], " ") if date else line).strip()):
+            numbers += [np.nan] if token.strip(",").lower() in cells.MISSING - {""} else typed_numbers(token)
+        if len(numbers) != len(markers) + (not date):
+            wanted = f"{'a date or a year' if dates else 'an age'}, then {', '.join(markers)}"
+            raise InputError(f"“{line.strip()[:40]}” should hold {wanted}, with spaces between them.")
+        times.append(date[1] if date else repr(numbers[0]))
+        rows.append(numbers[-len(markers) :])
+    if not 0 < len(rows) <= MOST_RESULTS:
+        raise InputError(f"Enter from 1 to {MOST_RESULTS} visits.")
+    dated = any(map(_is_date, times))
+    return _one_patient(_years(times, dated), np.array(rows), markers, dated)
+
+
+def _years(times: list[str], dated: bool) -> Floats:
+    years = np.array([cells.number(text) for text in times])
+    if dated:
+        readings = [np.array([cells.day_number(text, order) for text in times]) for order in ("dmy", "mdy")]
+        whole = [days for days in readings if np.isfinite(days).all()] or readings[:1]
+        if np.abs(whole[0] - whole[-1]).max() > 0:
+            raise InputError("These dates could be day first or month first. Write them as 2024-03-31.")
+        years = whole[0] / DAYS_PER_YEAR
+    if not np.ptp(years) < 125:
+        raise InputError("Give every visit a date, or every visit a time in years, all within one lifetime.")
+    return years
+
+
+def _one_patient(years: Floats, results: Floats, markers: Sequence[str], dated: bool) -> Cohort:
+    order, negative = np.argsort(years, kind="stable"), (results < 0).sum(axis=0)
+    time, visit = np.unique(years[order], return_inverse=True)
+    return Cohort(
+        markers=tuple(Marker(name=name, transform="none" if negative[k] else "log") for k, name in enumerate(markers)),
+        design=Design(),
+        has_outcomes=False,
+        time_unit=None if dated else "years",
+        ids=np.array([""]),
+        is_case=np.zeros(1, dtype=bool),
+        end=time[-1:],
+        birth=np.full(1, np.nan),
+        stage=np.zeros(1, dtype=np.int64),
+        person=np.zeros(len(time), dtype=np.int64),
+        time=time,
+        covariates={},
+        result_visit=visit,
+        results=results[order],
+    )

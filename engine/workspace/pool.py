@@ -4,29 +4,52 @@ import multiprocessing
 import os
 import signal
 import threading
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 
 import numpy as np
 
 from ..examples import EXAMPLES
 from ..fits import prepare
+from ..mcmc.chains import Sampler
 from ..mcmc.diagnostics import summarise
-from ..multimarker.model import MultimarkerSettings
+from ..multimarker.model import MultimarkerSettings, set_up
+from ..multimarker.score import BayesRule
+from ..natural_history.lives import Preset
+from ..natural_history.outlook import outlook
 from ..natural_history.setup import NaturalHistorySettings
-from ..screening.rules import RuleSettings, fit_rule
 
 MOST_WORKERS = 8
 
 
 class Pool:
-    def __init__(self, workers: int | None = None) -> None:
-        workers = workers or min(os.cpu_count() or 1, MOST_WORKERS)
-        self.executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin_worker)
-        tasks = [_warm_multimarker, _warm_natural_history]
-        self.warming: list[Future[None]] = [self.executor.submit(task) for task in tasks]
+    """Processes of its own, or a cluster that someone else keeps."""
+
+    def __init__(self, workers: int | None = None, cluster: Executor | None = None) -> None:
+        workers, self._own = workers or min(os.cpu_count() or 1, MOST_WORKERS), cluster is None
+        self.executor = cluster or ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin_worker)
+        self.warming = [self.executor.submit(task) for task in (_warm_multimarker, _warm_natural_history)]
+
+    def is_alive(self) -> bool:
+        try:
+            self.executor.submit(int)
+        except RuntimeError:
+            return False
+        return True
 
     def close(self) -> None:
-        self.executor.shutdown(wait=False, cancel_futures=True)
+        if self._own:
+            self.executor.shutdown(wait=False, cancel_futures=True)
+            for worker in multiprocessing.active_children():  # or the server would wait for a compile to end
+                worker.terminate()
+
+
+def warm_pages() -> None:
+    """Compile, or load from their cache, the few kernels that pages call themselves."""
+    cohort = EXAMPLES["liver"].read().cohort
+    setup, parameters = set_up(MultimarkerSettings(), cohort)
+    middle = setup.vectors({one.key: one.quantile(np.array([0.5])) for one in parameters})
+    BayesRule(setup=setup, converged=False, draws=middle.tolist()).score(cohort.subset(cohort.is_case))
+    outlook(Preset().disease(), np.array([60.0]), np.array([1.0]))
 
 
 def _begin_worker() -> None:
@@ -46,12 +69,15 @@ def _exit_with_parent() -> None:
 
 def _warm_multimarker() -> None:
     """Compile the kernels, or load them from their cache, before anyone is waiting."""
-    cohort = EXAMPLES["liver"].read().cohort
-    brief = MultimarkerSettings.model_validate({"sampling": {"chains": 1, "draws": 10}})
-    fit_rule(RuleSettings(kind="bayes", markers=("AFP",), model=brief), cohort).score(cohort.subset(cohort.is_case))
+    _take_a_step(prepare(MultimarkerSettings(), EXAMPLES["liver"].read().cohort)[1])
+    warm_pages()
 
 
 def _warm_natural_history() -> None:
-    _, sampler = prepare(NaturalHistorySettings(), EXAMPLES["prostate"].read().cohort)
-    rng = np.random.default_rng(0)
-    sampler.advance(sampler.start(rng), rng, 0, 1)
+    _take_a_step(prepare(NaturalHistorySettings(), EXAMPLES["prostate"].read().cohort)[1])
+
+
+def _take_a_step(sampler: Sampler) -> None:
+    state = sampler.start(rng := np.random.default_rng(0))
+    sampler.advance(state, rng, 0, 1)
+    sampler.latents(state, rng)

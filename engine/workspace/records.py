@@ -2,9 +2,9 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from .. import __version__
 from ..cohort.audit import Finding
@@ -12,16 +12,25 @@ from ..cohort.columns import Columns
 from ..cohort.data import Design, Marker, TimeUnit
 from ..files import Stored
 from ..fits import FitSettings
+from ..natural_history.comparison import ComparisonSettings
+from ..prior_check import PriorCheckSettings
+from ..record import Record
 from ..screening.frozen import FrozenRule
+from ..screening.rules import RuleSettings
+from ..screening.study import StudySettings
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
 
 
 class Manifest(Stored):
     shelf: ClassVar[str]  # the workspace's folder for things of this kind
     noun: ClassVar[str]
 
-    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    id: str = Field(default_factory=new_id)
     name: str = Field(min_length=1, max_length=200, title="Name")
-    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     version: str = __version__
 
 
@@ -54,16 +63,35 @@ class StoredAudit(Stored):
     findings: tuple[Finding, ...]
 
 
+class TrialSettings(Record):
+    """The Bayesian rule's part in a contest of rules."""
+
+    kind: Literal["trial"] = "trial"
+    rule: RuleSettings
+    study: StudySettings
+    validation_id: str | None = None
+
+
+JobSettings = Annotated[
+    FitSettings | PriorCheckSettings | ComparisonSettings | TrialSettings, Field(discriminator="kind")
+]
+
+
 class Job(Manifest):
     shelf, noun = "fits", "fit"
 
     cohort_id: str
-    settings: FitSettings
+    settings: JobSettings
     status: Literal["pending", "done", "failed", "cancelled"] = "pending"
     attempts: int = 0  # begun and not stopped in good order
     error: str | None = None
     converged: bool | None = None
     seconds: float | None = None
+
+    @property
+    def cohort_ids(self) -> list[str]:
+        second = self.settings.validation_id if isinstance(self.settings, TrialSettings) else None
+        return [self.cohort_id, *filter(None, [second])]
 
 
 class StoredRule(Manifest):

@@ -14,11 +14,12 @@ from ..cohort.audit import Finding
 from ..cohort.build import Reading
 from ..cohort.data import Cohort
 from ..errors import InputError
-from ..files import new_folder, read_record, remove_folder, write_record
+from ..files import folder_bytes, new_folder, read_record, remove_folder, write_record
 from .records import Job, Manifest, StoredAudit, StoredCohort
 
 Kind = TypeVar("Kind", bound=Manifest)
 SOURCE = "source"  # the user's own file, in an upload or a cohort
+MOST_BYTES_PER_WORKSPACE, MOST_BYTES_IN_ALL = 2 * 10**9, 20 * 10**9
 _MANIFEST = "manifest.json"
 _ID = re.compile(r"[0-9a-f]{16}")
 _ARRAYS = ("ids", "is_case", "end", "birth", "stage", "person", "time", "result_visit", "results")
@@ -58,6 +59,7 @@ class Workspace:
         with new_folder(self.path / manifest.shelf / manifest.id) as folder:
             yield folder
             write_record(folder / _MANIFEST, manifest)
+            self.require_room()
 
     def add(self, manifest: Kind) -> Kind:
         with self.adding(manifest):
@@ -80,7 +82,7 @@ class Workspace:
             self.delete(kind, id)
 
     def jobs_of(self, cohort_id: str) -> list[Job]:
-        return [job for job in self.all(Job) if job.cohort_id == cohort_id]
+        return [job for job in self.all(Job) if cohort_id in job.cohort_ids]
 
     @property
     def holds_work(self) -> bool:
@@ -88,7 +90,18 @@ class Workspace:
 
     @property
     def size(self) -> int:
-        return sum(file.stat().st_size for file in self.path.rglob("*") if file.is_file())
+        return folder_bytes(self.path)
+
+    def require_room(self, more_bytes: int = 0) -> None:
+        if self.size + more_bytes > MOST_BYTES_PER_WORKSPACE:
+            raise InputError(
+                f"A workspace holds up to {MOST_BYTES_PER_WORKSPACE / 1e9:g} GB. Delete a cohort or a fit, and "
+                "try again."
+            )
+        if folder_bytes(self.path.parent) + more_bytes > MOST_BYTES_IN_ALL:
+            raise InputError(
+                f"This server holds up to {MOST_BYTES_IN_ALL / 1e9:g} GB, and is full. Tell whoever runs it."
+            )
 
     def add_cohort(self, name: str, reading: Reading, source: Path | bytes, simulated: bool = False) -> StoredCohort:
         cohort = reading.cohort

@@ -3,21 +3,21 @@
 import threading
 import time
 from collections import Counter
-from concurrent.futures import BrokenExecutor, CancelledError, wait
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, wait
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from ..errors import InputError, explain
 from ..files import new_folder, remove_folder
-from ..fits import FitSettings, prepare
 from ..running import Runner
 from .board import Board, Entry
 from .folder import DataFolder
-from .jobs import RESULT, carry_out
+from .jobs import RESULT, carry_out, check
 from .pool import Pool
-from .records import Job
+from .records import Job, JobSettings
 from .store import NotFoundError, Workspace
 
 AT_ONCE = 2
@@ -30,8 +30,8 @@ class _StoppedError(Exception):
 
 
 class Supervisor:
-    def __init__(self, data: DataFolder, workers: int | None = None) -> None:
-        self._data, self._workers = data, workers
+    def __init__(self, data: DataFolder, workers: int | None = None, cluster: Executor | None = None) -> None:
+        self._data, self._new_pool = data, partial(Pool, workers, cluster)
         self._lock = FileLock(data.path / "lock", thread_local=False)
         try:
             self._lock.acquire(blocking=False)
@@ -42,7 +42,7 @@ class Supervisor:
         self._changed = threading.Condition()  # guards the board, the pool, and the manifests of pending jobs
         self._served: dict[str, float] = {}  # when each workspace last had a job started
         self._closing = False
-        self._pool = Pool(workers)
+        self._pool = self._new_pool()
         for workspace in data.workspaces():
             for job in workspace.all(Job):
                 if job.status == "pending":
@@ -51,16 +51,19 @@ class Supervisor:
         for thread in self._threads:
             thread.start()
 
-    def submit(self, workspace: Workspace, name: str, cohort_id: str, settings: FitSettings) -> Job:
+    def wait_until_warm(self) -> None:
+        wait(self._pool.warming)
+
+    def submit(self, workspace: Workspace, name: str, cohort_id: str, settings: JobSettings) -> Job:
         """Queue a job. What is wrong with its cohort or its settings is raised now, not later."""
-        prepare(settings, workspace.cohort(cohort_id))
+        check(workspace, job := Job(name=name, cohort_id=cohort_id, settings=settings))
         with self._changed:
             pending = Counter(entry.workspace for entry in self._board.entries())
             if pending[workspace.path.name] >= MOST_PENDING_PER_WORKSPACE:
                 raise InputError(f"You have {MOST_PENDING_PER_WORKSPACE} fits under way. Wait for one, or cancel one.")
             if pending.total() >= MOST_PENDING:
                 raise InputError(f"This server has {MOST_PENDING} fits under way. Try again in a few minutes.")
-            job = workspace.add(Job(name=name, cohort_id=cohort_id, settings=settings))
+            workspace.add(job)
             self._board.put(Entry(workspace=workspace.path.name, job=job.id))
             self._changed.notify()
         return job
@@ -71,6 +74,14 @@ class Supervisor:
     def cancel(self, workspace: Workspace, id: str) -> None:
         """Takes effect at once. A running job stops after its present chunk."""
         self._end(workspace, workspace.get(Job, id).id, status="cancelled")
+
+    def runner(self) -> Runner:
+        """For work that a page waits for."""
+        return Runner(self._live_pool().executor)
+
+    def rename(self, workspace: Workspace, id: str, name: str) -> None:
+        with self._changed:
+            workspace.update(workspace.get(Job, id).replace(name=name))
 
     def close(self) -> None:
         """Stop in good order. Pending jobs stay pending, and run again from their seed at the next start."""
@@ -110,7 +121,7 @@ class Supervisor:
     def _attempt(self, workspace: Workspace, entry: Entry) -> None:
         """Run a job to its end, on a new pool if a dying worker breaks the old one."""
         while True:
-            pool, job = self._pool, self._count_attempt(workspace, entry.job, +1)
+            pool, job = self._live_pool(), self._count_attempt(workspace, entry.job, +1)
             if job.attempts > MOST_ATTEMPTS:
                 raise InputError("This fit crashed twice, perhaps for lack of memory. Try fewer people or markers.")
             try:
@@ -121,9 +132,18 @@ class Supervisor:
                     raise _StoppedError from None
                 if not isinstance(error, BrokenExecutor):
                     raise
-            with self._changed:
-                if self._pool is pool:
-                    self._pool = Pool(self._workers)
+            self._replace(pool)
+
+    def _replace(self, broken: Pool) -> Pool:
+        with self._changed:
+            if self._pool is broken:
+                self._pool = self._new_pool()
+            return self._pool
+
+    def _live_pool(self) -> Pool:
+        """A worker that died while idle is no job's fault."""
+        pool = self._pool
+        return pool if pool.is_alive() or self._closing else self._replace(pool)
 
     def _run(self, workspace: Workspace, job: Job, entry: Entry, pool: Pool) -> None:
         while wait(pool.warming, timeout=0.1).not_done:
@@ -133,7 +153,8 @@ class Supervisor:
             remove_folder(result)
         runner = Runner(pool.executor, lambda stage, done: self._report(entry, stage, done, time.monotonic() - began))
         with new_folder(result) as folder:
-            converged = carry_out(job.settings, workspace.cohort(job.cohort_id), folder, runner)
+            converged = carry_out(workspace, job, folder, runner)
+            workspace.require_room()
         self._end(workspace, job.id, status="done", converged=converged, seconds=time.monotonic() - began)
 
     def _report(self, entry: Entry, stage: str, fraction: float, seconds: float) -> None:

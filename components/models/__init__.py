@@ -1,0 +1,1 @@
+"""What the pages of the two Bayesian models are made of."""

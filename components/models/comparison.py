@@ -1,0 +1,94 @@
+"""What a comparison of natural-history models says."""
+
+import numpy as np
+from dash import html
+
+from engine.natural_history.comparison import POSITIVE, STRONG
+from engine.natural_history.models import MODELS
+from engine.words import percent, signed
+from engine.workspace.jobs import stored_comparison
+from engine.workspace.records import Job
+
+from .. import ui, visitor
+from ..figures import natural_history as figures
+from ..ui import View
+from .status import Tabs
+
+MOST_CASES, MOST_MODELS = 100, 3  # in the figure of CPOs
+
+
+def bayes_factors(job: Job) -> View:
+    comparison = stored_comparison(visitor.workspace(), job.id)
+    first, best, rows = comparison.models[0], comparison.ranked[0], []
+    for one in comparison.ranked:
+        factor, error = first.log_bayes_factor(one)
+        name = ui.with_detail(
+            [one.model, " ", None if one.converged else ui.tag("Not converged", "warning")], MODELS[one.model].summary
+        )
+        rows.append(
+            [
+                name,
+                ui.with_detail(signed(factor, 2), f"± {error:.2f}"),
+                signed(one.log_bayes_factor(best)[0], 2),
+                ui.with_detail(f"{one.log_evidence:,.2f}".replace("-", "−"), f"± {one.log_evidence_se:.2f}"),
+            ]
+        )
+    return [
+        ui.card(
+            ui.lead(comparison.verdict()),
+            figures.evidence_gaps(comparison),
+            ui.small(
+                f"A log Bayes factor under {POSITIVE} says little, and one of {STRONG} or more is strong evidence. "
+                "Bayes factors depend on the priors."
+            ),
+        ),
+        ui.card(
+            ui.table(["Model", f"Log BF({first.model}, this)", "Against the best", "Log evidence"], rows),
+            title="Bayes factors",
+            hint=f"As in Inoue’s Table 3, a positive number in the first column favours {first.model}. ± is one Monte "
+            "Carlo error.",
+        ),
+    ]
+
+
+def predictions(job: Job) -> View:
+    comparison, cohort = stored_comparison(visitor.workspace(), job.id), visitor.cohort(job.cohort_id)
+    first, cases = comparison.models[0], np.flatnonzero(cohort.is_case)
+    shown = list({one.model: one for one in (first, *comparison.ranked)}.values())[:MOST_MODELS]
+    listed = cases[:: -(-len(cases) // MOST_CASES)]
+    rows = [
+        [
+            one.model,
+            signed(one.sum_log_cpo - first.sum_log_cpo, 1),
+            percent(np.greater(one.log_cpo, first.log_cpo)[cases].mean()) if one is not first else "",
+            f"{one.unreliable_cpos:,}",
+        ]
+        for one in comparison.models
+    ]
+    hint = (
+        "The conditional predictive ordinate (CPO) is how well a model predicts one person from all the others. "
+        "Higher is better (Inoue’s Figure 2)."
+    )
+    return [
+        ui.card(
+            figures.cpos({one.model: np.array(one.log_cpo)[listed] for one in shown}, cohort.ids[listed]),
+            title="Case by case",
+            hint=hint,
+        ),
+        ui.card(
+            ui.table(
+                [
+                    "Model",
+                    f"Sum of log CPOs, less {first.model}’s",
+                    f"Cases predicted better than by {first.model}",
+                    "Unreliable CPOs",
+                ],
+                rows,
+            ),
+            html.P("A CPO is unreliable when its Pareto k is above 0.7: that person sways the fit.", className="small"),
+            title="Over everyone",
+        ),
+    ]
+
+
+TABS: Tabs = {"factors": ("Bayes factors", bayes_factors), "cpo": ("Predictions of each person", predictions)}

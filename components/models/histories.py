@@ -1,0 +1,150 @@
+"""What a natural-history fit says about single people: the cohort's own, and one who is typed in."""
+
+import dash_mantine_components as dmc
+import numpy as np
+from dash import MATCH, Input, Output, callback, ctx, html
+
+from engine.mcmc.band import Band
+from engine.natural_history.lives import Lines
+from engine.natural_history.outlook import YEARS_AHEAD, outlook
+from engine.screening.typed import typed_visits
+from engine.words import figure, percent
+from engine.workspace.records import Job
+
+from .. import people, ui, visitor
+from ..figures import natural_history as figures
+from ..ui import View
+from .natural_history import disease_of, fitted, unless_withheld
+from .posterior import with_interval
+
+MOST_CASES = 60
+OUTLOOK_DRAWS = 100
+
+
+def cases(job: Job) -> View:
+    """Inoue's Figures 8 and 7."""
+    (setup, posterior), cohort = fitted(job.id), visitor.cohort(job.cohort_id)
+    chosen = np.flatnonzero(cohort.is_case)
+    chosen = np.sort(np.random.default_rng(0).permutation(chosen)[:MOST_CASES])
+    drawn, end = {name: values[:, chosen] for name, values in posterior.latents.items()}, setup.times(cohort)[1][chosen]
+    measures = {
+        f"Log level at age {setup.origin:g}": drawn["intercept"],
+        "Growth before onset, % a year": 100 * np.expm1(drawn["slope"]),
+        "Growth after onset, % a year": 100 * np.expm1(drawn["slope"] + drawn["extra"]),
+    } | {
+        f"{name.capitalize()}, in years from diagnosis": drawn[name] - end
+        for name in ("onset", "metastasis")
+        if name in drawn
+    }
+    plots = [
+        html.Div(
+            [
+                html.H3(name),
+                figures.by_stage(f"by-stage-{i}", Band.of(values), cohort.stage[chosen], cohort.ids[chosen]),
+            ]
+        )
+        for i, (name, values) in enumerate(measures.items())
+    ]
+    chooser = people.chooser(
+        {"type": "person-chooser", "job": job.id}, cohort, np.argsort(~cohort.is_case, kind="stable")
+    )
+    return [
+        ui.card(
+            ui.live({"type": "person-fit", "job": job.id}),
+            title="One person at a time",
+            hint="The fitted level, with its 95% credible band (Inoue’s Figure 8).",
+            aside=chooser,
+        ),
+        ui.card(
+            ui.grid(*plots),
+            title="The cases, by stage at diagnosis",
+            hint=f"Medians and 95% credible intervals for {len(chosen)} cases (Inoue’s Figure 7).",
+        ),
+    ]
+
+
+@callback(
+    Output({"type": "person-fit", "job": MATCH}, "children"), Input({"type": "person-chooser", "job": MATCH}, "value")
+)
+def show_person(person: str) -> View:
+    job = visitor.workspace().get(Job, ctx.outputs_list["id"]["job"])
+    (setup, posterior), cohort = fitted(job.id), visitor.cohort(job.cohort_id)
+    alone = cohort.subset(np.arange(len(cohort.ids)) == int(person))
+    drawn, (times, (end,)) = (
+        {name: values[:, int(person), None].astype(float) for name, values in posterior.latents.items()},
+        setup.times(alone),
+    )
+    grid, marker = np.linspace(times[0], end, 80), setup.scale.marker.name
+    if "onset" not in drawn:
+        return ui.withheld("Each person’s onset, and so their fitted line, is", str(setup.withheld_because))
+    level = Band.of(np.exp(Lines(*(drawn[name] for name in Lines._fields)).at(grid, drawn["onset"])))
+    events = {
+        name.capitalize(): setup.origin + drawn[name].ravel() for name in ("onset", "metastasis") if name in drawn
+    }
+    onsets, last = events["Onset"][np.isfinite(events["Onset"])], setup.origin + end
+    story = (
+        f"Undiagnosed at {last:.0f}, with a {percent(len(onsets) / len(events['Onset']))} chance that the disease "
+        "had begun."
+    )
+    if alone.is_case[0]:
+        low, middle, high = Band.of(onsets)
+        story = (
+            f"Diagnosed at {last:.1f}. The disease probably began at {middle:.1f} (95% credible interval {low:.1f} to "
+            f"{high:.1f})."
+        )
+    ending = last, "Diagnosis" if alone.is_case[0] else "Last seen"
+    return [
+        html.P(story),
+        figures.person_fit(
+            setup.origin + grid, level, setup.origin + times, setup.scale.lab_values(alone), events, marker, ending
+        ),
+    ]
+
+
+@unless_withheld
+def new_history(job: Job) -> View:
+    marker = fitted(job.id)[0].scale.marker.name
+    box = dmc.Textarea(
+        id={"type": "typed-history", "job": job.id},
+        label=f"Age and {marker}, one test on each line",
+        description="For someone who has not been diagnosed. The values are not stored.",
+        placeholder="60  1.1\n63  1.4\n66  3.9",
+        autosize=True,
+        minRows=3,
+        maxRows=10,
+        debounce=300,
+        maw=420,
+        autoComplete="off",
+    )
+    return ui.card(box, ui.live({"type": "outlook", "job": job.id}), title="Has the disease begun?")
+
+
+@callback(
+    Output({"type": "outlook", "job": MATCH}, "children"), Input({"type": "typed-history", "job": MATCH}, "value")
+)
+@ui.explained
+def show_outlook(text: str | None) -> View:
+    if not (text or "").strip():
+        return ui.small("Type a history to see the chance of onset and of metastasis, now and over the next ten years.")
+    id = ctx.outputs_list["id"]["job"]
+    visits = typed_visits(str(text), [fitted(id)[0].scale.marker.name], dates=False)
+    ages = visits.time[visits.result_visit]
+    found = {
+        name.capitalize(): band
+        for name, band in outlook(disease_of(id, OUTLOOK_DRAWS), ages, visits.results[:, 0])._asdict().items()
+        if band
+    }
+    spread = f", and {percent(found['Metastasis'].median[0])} that it has spread" if "Metastasis" in found else ""
+    rows = [
+        [name, *(with_interval(band.at(ahead), percent) for ahead in (0, 2, 5, 10))] for name, band in found.items()
+    ]
+    return [
+        ui.lead(
+            f"At age {figure(ages.max())}, the chance is ",
+            html.B(percent(found["Onset"].median[0])),
+            f" that the disease has begun{spread}.",
+        ),
+        figures.share_curves("outlook", ages.max() + YEARS_AHEAD, found, "Age", "Chance by then"),
+        ui.table(["", "Now", "In 2 years", "In 5 years", "In 10 years"], rows),
+        ui.small("With 95% credible intervals, if nothing were done and the person did not die of something else."),
+    ]

@@ -1,0 +1,269 @@
+"""What a multi-marker fit says."""
+
+from functools import partial
+
+import numpy as np
+from dash import ALL, MATCH, Input, Output, callback, ctx, html
+
+from engine.cohort.data import Cohort
+from engine.errors import InputError
+from engine.mcmc.chains import Posterior
+from engine.multimarker import findings
+from engine.multimarker.model import MultimarkerSettings, MultimarkerSetup, set_up
+from engine.multimarker.predictive import REPLICATES, STATISTICS, predictive_check
+from engine.multimarker.score import BayesRule
+from engine.screening.bootstrap import Bootstrap
+from engine.screening.evaluate import WINDOWS, Evaluation
+from engine.screening.rules import LABELS, each_rule
+from engine.screening.study import Study, StudySettings
+from engine.screening.trial import Folds
+from engine.words import UNKNOWN, figure, percent, rate
+from engine.workspace.jobs import FPR, stored_rule, stored_scores
+from engine.workspace.records import Job, StoredRule
+
+from .. import people, ui, visitor
+from ..figures import multimarker as figures
+from ..figures.screening import roc
+from ..risk import calibration_card, within
+from ..screening.contest import Choices, entrants
+from ..screening.tables import performance_table
+from ..ui import View
+from . import posterior, prior_check
+from .posterior import with_interval
+from .status import Tabs
+
+MOST_CURVES = 3  # of PEB on single markers
+PRIOR_CASES = 60
+
+
+def _fit(job: Job) -> tuple[MultimarkerSetup, Posterior, Cohort]:
+    fit = visitor.fit(job.id)
+    if not isinstance(fit.setup, MultimarkerSetup):
+        raise InputError("This is not a multi-marker fit.")
+    return fit.setup, fit.posterior, visitor.cohort(job.cohort_id)
+
+
+def prior_preview(cohort_id: str, settings: MultimarkerSettings, marker: str | None) -> View:
+    setup, parameters = set_up(settings, visitor.cohort(cohort_id))
+    k = setup.markers.index(marker) if marker in setup.markers else 0
+    lags, rises = findings.prior_trajectories(setup, parameters, PRIOR_CASES)
+    hint = (
+        f"{PRIOR_CASES} cases drawn from the priors, before any data. In {(rises[k, :, -1] == 0).sum()}, "
+        f"{setup.markers[k]} never rises."
+    )
+    return html.Div(
+        [html.H3("What these priors expect"), ui.small(hint), figures.prior_rises(lags, rises[k], setup.scales[k])]
+    )
+
+
+def screening(job: Job) -> View:
+    (setup, _, cohort), window = _fit(job), WINDOWS["12m"]
+    study = Study.of(StudySettings(folds=Folds(count=1)), cohort)
+    bayes = Bootstrap(Evaluation(cohort, stored_scores(visitor.workspace(), job.id), window), study.resamples)
+    pebs, fixed = (
+        sorted(
+            ((rule.label, study.judge(study.trial(rule), window)) for rule in each_rule([kind], setup.markers)),
+            key=lambda pair: -pair[1].evaluation.at(FPR).detected,
+        )
+        for kind in ("peb", "fixed")
+    )
+    point, (best_name, best) = bayes.evaluation.at(FPR), pebs[0]
+    if not point.cases:
+        return ui.notice("No case was tested in the 12 months before diagnosis, so the rules cannot be compared there.")
+    labels = [rule.label for rule in entrants(list(cohort.marker_names))]
+    fairly = Choices(rule=labels.index(LABELS["bayes"]), comparator=labels.index(best_name)).href(
+        "/screening", job.cohort_id
+    )
+    return [
+        ui.card(
+            ui.lead(
+                f"At a {rate(FPR)} false-positive rate, the Bayesian rule flags ",
+                html.B(f"{point.detected} of {point.cases} cancers ({percent(point.sensitivity)})"),
+                f" in the 12 months before diagnosis. {best_name} flags {best.evaluation.at(FPR).detected}.",
+            ),
+            roc("multimarker-roc", dict([(LABELS["bayes"], bayes), *pebs[:MOST_CURVES], fixed[0]]), FPR, 380),
+            ui.small(
+                "The band is the Bayesian rule’s 95% confidence band. Every rule here is fitted and judged on the "
+                "same people, which flatters it a little."
+            ),
+            ui.row(
+                ui.link_button("Cross-validate it", fairly),
+                ui.button("Freeze this rule", {"type": "freeze-fit", "job": job.id}),
+            ),
+        ),
+        ui.card(
+            performance_table(dict([(LABELS["bayes"], bayes), *pebs, *fixed]), FPR),
+            title="In the 12 months before diagnosis",
+        ),
+    ]
+
+
+@callback(Input({"type": "freeze-fit", "job": ALL}, "n_clicks"), prevent_initial_call=True)
+def freeze(_: list[int]) -> None:
+    workspace = visitor.workspace()
+    job = workspace.get(Job, ui.clicked()["job"])
+    rule = workspace.add(StoredRule(name=job.name, frozen=stored_rule(workspace, job.id)))
+    ui.go("/rules", cohort=job.cohort_id, rule=rule.id)
+
+
+def markers(job: Job) -> View:
+    setup, drawn, _ = _fit(job)
+    signals, rows = findings.signals(setup, drawn), []
+    for scale, (name, signal) in zip(setup.scales, signals.items(), strict=True):
+        speed = with_interval(signal.slope, partial(_speed, scale.marker.transform, scale.sign))
+        rows.append(
+            [
+                ui.with_detail(name, scale.describe()),
+                with_interval(signal.chance, percent),
+                with_interval(signal.lead_years, lambda years: figure(12 * years, 2)),
+                speed,
+            ]
+        )
+    name, best = max(signals.items(), key=lambda pair: float(pair[1].chance.median))
+    each = ui.card(
+        ui.lead(
+            f"{name} signals in about {percent(float(best.chance.median))} of cases, beginning "
+            f"{figure(12 * float(best.lead_years.median), 2)} months before diagnosis on average."
+        ),
+        ui.table(["Marker", "Signals in", "Months before diagnosis", "Typical change in a year"], rows),
+        ui.small(
+            "With 95% credible intervals. A marker signals when it leaves its baseline in the direction of disease."
+        ),
+    )
+    if len(signals) == 1:
+        return each
+    by_count, given = findings.together(drawn)
+    pairs = [
+        [f"If {first} signals", *(UNKNOWN if j == k else percent(share) for k, share in enumerate(given[j]))]
+        for j, first in enumerate(signals)
+    ]
+    return [
+        each,
+        ui.grid(
+            ui.card(
+                figures.signal_counts(by_count),
+                title="How many markers signal",
+                hint="A case in which none does cannot be found by this panel.",
+            ),
+            ui.card(
+                ui.table(["", *signals], pairs),
+                title="Which signal together",
+                hint="The chance that each other marker signals too.",
+            ),
+        ),
+    ]
+
+
+def _speed(transform: str, sign: float, slope: float) -> str:
+    return (
+        f"×{figure(float(np.exp(min(sign * slope, 700))), 2)}"
+        if transform == "log"
+        else f"{'+' * (sign > 0)}{figure(sign * slope, 2)}"
+    )
+
+
+def _cases(job: Job) -> View:
+    cohort = _fit(job)[2]
+    hint = "The line is the fitted level, with its 95% credible band. The bars show when the rise may have begun."
+    chooser = people.chooser({"type": "case-chooser", "job": job.id}, cohort, np.flatnonzero(cohort.is_case))
+    return ui.card(ui.live({"type": "case-fit", "job": job.id}), title="One case at a time", hint=hint, aside=chooser)
+
+
+@callback(
+    Output({"type": "case-fit", "job": MATCH}, "children"), Input({"type": "case-chooser", "job": MATCH}, "value")
+)
+def show_case(person: str) -> View:
+    setup, drawn, cohort = _fit(visitor.workspace().get(Job, ctx.outputs_list["id"]["job"]))
+    alone, plots = cohort.subset(np.arange(len(cohort.ids)) == int(person)), []
+    for k, scale in enumerate(setup.scales):
+        fitted = findings.case_fit(setup, drawn, cohort, int(person), k)
+        title = html.H3(f"{scale.marker.name}: {percent(fitted.chance)} likely to have signalled")
+        plots.append(
+            html.Div(
+                [
+                    title,
+                    figures.case_fit(f"case-{k}", fitted, alone.lag, scale.lab_values(alone), scale, setup.max_lead),
+                ]
+            )
+        )
+    return ui.grid(*plots)
+
+
+def risk(job: Job) -> View:
+    (setup, _, cohort), rule = _fit(job), stored_rule(visitor.workspace(), job.id).rule
+    patients = ui.row(
+        ui.link_button("See a patient over time", ui.href("/patient", cohort=job.cohort_id, rule=job.id)),
+        ui.link_button("Type in a new patient", ui.href("/patient", cohort=job.cohort_id, rule=job.id, person="new")),
+    )
+    if not (isinstance(rule, BayesRule) and rule.calibration):
+        because = cohort.design.withheld_because or "too few visits are followed by a diagnosis within the horizon"
+        return [
+            ui.withheld("Absolute risk is", because),
+            ui.card(html.P("Each visit still has its likelihood ratio."), patients),
+        ]
+    scores = stored_scores(visitor.workspace(), job.id)
+    hint = (
+        f"The chance of a diagnosis {within(setup.horizon)}, learned from this cohort’s visits. It holds for people "
+        "like these."
+    )
+    return [
+        ui.grid(
+            ui.card(figures.risk_curve(rule.calibration), title="From score to risk", hint=hint),
+            calibration_card(
+                cohort,
+                rule.calibration.risk(scores),
+                setup.horizon,
+                "On the people it was learned from. Freeze the rule to check it on others.",
+            ),
+        ),
+        patients,
+    ]
+
+
+def checks(job: Job) -> list[View]:
+    setup, drawn, cohort = _fit(job)
+    check = visitor.remember(("predictive", job.id), lambda: predictive_check(setup, drawn, cohort))
+    rows = []
+    for s, statistic in enumerate(STATISTICS):
+        seen = [
+            ui.tag(figure(one, 2), "warning") if odd else figure(one, 2)
+            for one, odd in zip(check.observed[:, s], check.surprising[:, s], strict=True)
+        ]
+        made = (
+            f"{figure(low, 2)} to {figure(high, 2)}"
+            for low, high in zip(check.replicated.low[:, s], check.replicated.high[:, s], strict=True)
+        )
+        rows.append([statistic, *map(ui.with_detail, seen, made)])
+    hint = (
+        f"What the cohort shows, over the 95% predictive interval from {REPLICATES} cohorts that the fit makes. "
+        f"{check.surprising.sum()} of {check.surprising.size} lie outside; one in twenty would by chance."
+    )
+    cards = [
+        ui.card(
+            ui.table(["On the analysis scale", *setup.markers], rows),
+            title="Does the model make data like these?",
+            hint=hint,
+        )
+    ]
+    if len(setup.markers) > 1:
+        table = findings.control_correlations(setup, cohort)
+        lines = [
+            [name, *(UNKNOWN if other == name else figure(round(value, 2), 2) for other, value in line.items())]
+            for name, line in table.iterrows()
+        ]
+        about = (
+            "The model takes these to be zero. Markers that move together count twice in the score; the risk is "
+            "calibrated to allow for that."
+        )
+        cards.append(ui.card(ui.table(["", *setup.markers], lines), title="Correlations in controls", hint=about))
+    return cards
+
+
+TABS: Tabs = {
+    "screening": ("Screening", screening),
+    "markers": ("Markers", markers),
+    "cases": ("Cases", _cases),
+    "risk": ("Risk", risk),
+    "checks": ("Checks", lambda job: [prior_check.card(job), *checks(job)]),
+    **posterior.TABS,
+}

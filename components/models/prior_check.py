@@ -1,0 +1,67 @@
+"""Refitting under other priors, and showing what moves."""
+
+from dash import ALL, Input, callback, html
+
+from engine.errors import InputError, quoted
+from engine.prior_check import FPR, NOTABLE_SHIFT, VARIANTS, PriorCheck, PriorCheckSettings
+from engine.words import figure, rate, signed
+from engine.workspace.jobs import stored_prior_check
+from engine.workspace.records import Job
+
+from .. import ui, visitor
+from ..ui import View
+from . import status
+
+
+def _settings(job: Job) -> PriorCheckSettings:
+    if job.settings.kind not in VARIANTS:
+        raise InputError("Only a fit has priors to check.")
+    return PriorCheckSettings(fit=job.settings)
+
+
+def card(job: Job) -> View:
+    check = visitor.job_with(job.cohort_id, _settings(job))
+    others = [name.lower() for name in VARIANTS[job.settings.kind].values()][1:]
+    body = [check and status.unfinished(check)]
+    if check and check.status == "done":
+        body = [status.convergence_warning(check), *_moves(stored_prior_check(visitor.workspace(), check.id))]
+    elif not (check and check.status == "pending"):
+        body.append(
+            ui.row(ui.button("Refit under other priors", {"type": "check-priors", "job": job.id}, primary=True))
+        )
+    which = "the priors on the changepoints" if job.settings.kind == "multimarker" else "all the priors"
+    return ui.card(
+        *body, title="Do the priors matter?", hint=f"The same fit, with {which} changed: {'; '.join(others)}."
+    )
+
+
+def _moves(check: PriorCheck) -> list[View]:
+    moved, rows = check.moved, []
+    if check.refits[0].detected:
+        found = (refit.detected or (0, 0) for refit in check.refits)
+        rows.append(
+            [
+                ui.with_detail("Cancers flagged", f"in 12 months, at {rate(FPR)} false positives"),
+                *(f"{some} of {all}" for some, all in found),
+            ]
+        )
+    for key in sorted(check.refits[0].summaries, key=lambda key: -max(map(abs, check.shifts(key))))[
+        : max(len(moved), 5)
+    ]:
+        given, *others = (figure(refit.summaries[key].median) for refit in check.refits)
+        shifts = (
+            ui.with_detail(html.B(one) if abs(by) > NOTABLE_SHIFT else one, f"{signed(by, 1)} SD")
+            for one, by in zip(others, check.shifts(key), strict=True)
+        )
+        rows.append([html.Code(key), given, *shifts])
+    verdict = f"{quoted(moved, 4)} move{'s' * (len(moved) == 1)}" if moved else "No parameter moves"
+    return [
+        html.P(f"{verdict} by more than half a posterior SD. These are the medians that move most."),
+        ui.table(["", *(refit.name for refit in check.refits)], rows),
+    ]
+
+
+@callback(Input({"type": "check-priors", "job": ALL}, "n_clicks"), prevent_initial_call=True)
+def start(_: list[int]) -> None:
+    job = visitor.workspace().get(Job, ui.clicked()["job"])
+    status.start_in_place(f"Other priors for {job.name}", job.cohort_id, _settings(job))

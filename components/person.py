@@ -1,0 +1,123 @@
+"""One person's results under a rule."""
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from engine.arrays import Bools
+from engine.cohort.data import LOCALIZED, METASTATIC, Cohort
+from engine.cohort.scale import shown_values
+from engine.errors import counted
+from engine.multimarker.risk import Triage
+from engine.multimarker.score import BayesRule
+from engine.screening.rules import RuleSettings
+from engine.words import figure, percent
+
+from . import ui
+from .figures.patient import timeline
+from .risk import patient_risk
+from .screening.headline import in_a_sentence
+from .ui import View
+
+_TONES: dict[str, ui.Tone] = {"Routine": "plain", "Repeat": "good", "Refer": "warning"}
+Tables = list[tuple[RuleSettings, pd.DataFrame]]  # the person's visits under the rule, and then under any comparator
+
+
+def flags(table: pd.DataFrame) -> Bools:
+    return table["flag"].fillna(0).to_numpy(dtype=bool)
+
+
+def results(
+    person: Cohort, tables: Tables, about: str, bayes: BayesRule | None = None, triage: Triage | None = None
+) -> list[View]:
+    end = (float(person.lag[0]), "Diagnosis" if person.is_case[0] else "Last seen") if person.has_outcomes else None
+    risk, advice = (
+        patient_risk(bayes, person, tables[0][1]["score"].to_numpy(), triage, end) if bayes and triage else (None, [])
+    )
+    story, caution = (
+        _story(person, *tables[0]),
+        ui.small(f"{about} A result that is not flagged does not rule cancer out."),
+    )
+    return [
+        risk,
+        ui.card(html.P(story) if risk else ui.lead(story), caution),
+        ui.grid(*_figures(person, tables, end, with_score=not risk)),
+        ui.card(_visits(person, tables, advice), title="Visits"),
+    ]
+
+
+def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame) -> str:
+    flagged, years = flags(table), figure(person.lag[0], 2)
+    stage = {LOCALIZED: " with localized cancer", METASTATIC: " with metastatic cancer"}.get(int(person.stage[0]), "")
+    fate, when = f"had no diagnosis in {years} years" if person.has_outcomes else f"was followed for {years} years", ""
+    if person.is_case[0]:
+        fate, months = (
+            f"was diagnosed{stage} {years} years after the first visit",
+            [figure(12 * lag, 2) for lag in person.lag[flagged]],
+        )
+        when = f", {' to '.join(dict.fromkeys([months[0], months[-1]]))} months before diagnosis" if months else ""
+    who = f"Person {person.ids[0]}" if person.ids[0] else "This patient"
+    return (
+        f"{who} {fate}. Of {counted(len(flagged), 'test')}, {in_a_sentence(rule)} flagged "
+        f"{flagged.sum() or 'none'}{when}."
+    )
+
+
+def _figures(person: Cohort, tables: Tables, end: tuple[float, str] | None, with_score: bool) -> list[View]:
+    (rule, table), years, cards = tables[0], person.time - person.time[0], []
+    if with_score and not any(name.startswith("threshold[") for name in table.columns):
+        cutoff = {"Cut-off": table["cutoff"].to_numpy()}
+        cards.append(
+            ui.card(
+                timeline("patient-score", years, table["score"].to_numpy(), flags(table), cutoff, "Score", False, end),
+                title=rule.label,
+            )
+        )
+    for k, marker in enumerate(person.markers):
+        column, values = f"threshold[{marker.name}]", shown_values(person, marker.name)
+        limits = {one.label: other[column].to_numpy() for one, other in tables if column in other}
+        past = flags(table) & (column in table)
+        if len(rule.markers) > 1 and column in table:  # any one of a panel's markers may have raised the flag
+            past &= (values - table[column].to_numpy()) * (-1 if marker.falls else 1) > 0
+        drawn = timeline(
+            f"patient-marker-{k}",
+            years,
+            values,
+            past,
+            limits,
+            marker.name,
+            marker.transform != "none" and not (values <= 0).any(),
+            end,
+        )
+        cards.append(
+            ui.card(
+                drawn if np.isfinite(values).any() else ui.small("Never measured in this person."), title=marker.name
+            )
+        )
+    return cards
+
+
+def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
+    table = tables[0][1]
+    columns: list[tuple[str, list[View]]] = [
+        (
+            (person.time_unit or "date").capitalize(),
+            [f"{round(time, 2):g}" if person.time_unit else time for time in table.iloc[:, 1]],
+        )
+    ]
+    for name in table.columns:
+        kind, _, marker = name.removesuffix("]").partition("[")
+        if marker:
+            columns.append((marker if kind == "value" else f"Threshold, {marker}", list(map(figure, table[name]))))
+    if "risk" in table:
+        columns.append(("Risk", [percent(risk, 1) for risk in table["risk"]]))
+    if advice:
+        columns.append(("Triage", [one and ui.tag(one, _TONES[one]) for one in advice]))
+    for rule, other in tables:
+        columns.append(
+            (
+                rule.label,
+                [ui.tag("Flagged", "warning") if flag else html.Span("no", className="quiet") for flag in flags(other)],
+            )
+        )
+    return ui.table([name for name, _ in columns], zip(*(cells for _, cells in columns), strict=True))

@@ -1,0 +1,69 @@
+"""Risk under the Bayesian rule: one patient's over time, what drives it, and whether it is calibrated."""
+
+import numpy as np
+from dash import html
+
+from engine.arrays import Floats
+from engine.cohort.data import Cohort
+from engine.multimarker.risk import Triage, known_outcomes, reliability
+from engine.multimarker.score import BayesRule
+from engine.words import figure, percent
+
+from . import ui
+from .figures import multimarker as figures
+from .ui import View
+
+
+def within(years: float) -> str:
+    return "within a year" if years == 1 else f"within {years:g} years"
+
+
+def ratio(score: float) -> str:
+    return "over a million" if score > np.log(1e6) else figure(float(np.exp(score)), 2)
+
+
+def calibration_card(cohort: Cohort, risks: Floats, horizon: float, about: str) -> View:
+    if not known_outcomes(cohort, risks, horizon).diagnosed.any():
+        return None
+    hint = f"Visits with like risks are grouped; bars are 95% confidence intervals. {about}"
+    return ui.card(figures.calibration(reliability(cohort, risks, horizon)), title="Are the risks right?", hint=hint)
+
+
+def patient_risk(
+    rule: BayesRule, person: Cohort, scores: Floats, triage: Triage, end: tuple[float, str] | None
+) -> tuple[View, list[str]]:
+    """The cards, and the advice at each visit. With no calibration, the cut-offs are on the likelihood ratio."""
+    scored, years = np.flatnonzero(~np.isnan(scores)), person.time - person.time[0]
+    if not scored.size:
+        return ui.notice("None of this rule’s markers was measured in this person."), [""] * len(scores)
+    measure = rule.calibration.risk(scores) if rule.calibration else np.exp(np.minimum(scores, 700))
+    advice, last, alone = triage.advice(measure), scored[-1], rule.score_each_marker(person)
+    if rule.calibration:
+        answer = [
+            f"At the latest test, the risk of a diagnosis {within(rule.setup.horizon)} was ",
+            html.B(percent(measure[last], 1)),
+        ]
+    else:
+        answer = [
+            "The latest results are ",
+            html.B(f"{ratio(scores[last])} times"),
+            f" as likely if cancer is diagnosed {within(rule.setup.horizon)} as with no cancer",
+        ]
+    driver = max(alone, key=lambda name: np.nan_to_num(alone[name][last], nan=-np.inf))
+    driven = f" {driver} drives it." if len(alone) > 1 and alone[driver][last] > np.log(2) else ""
+    why = (
+        None
+        if rule.calibration
+        else ui.withheld("Absolute risk is", "the training cohort does not show how common the disease is")
+    )
+    plots = [
+        html.Div(
+            [
+                html.H3("Risk over time" if rule.calibration else "Likelihood ratio over time"),
+                figures.risk_over_time(years, measure, triage, bool(rule.calibration), end),
+            ]
+        )
+    ]
+    if len(alone) > 1:
+        plots.append(html.Div([html.H3("What each marker says alone"), figures.drivers(years, alone)]))
+    return ui.card(ui.lead(*answer, f": {advice[last].lower()}.{driven}"), why, ui.grid(*plots)), advice

@@ -1,0 +1,27 @@
+"""The Bayesian rule's entry to the contest, which takes a background job."""
+
+from engine.errors import some
+from engine.screening.rules import RuleSettings
+
+from .. import ui
+from ..models import status
+from ..ui import View
+from .contest import Contest
+
+
+def invitation(contest: Contest) -> View:
+    job, fits = contest.trial_job, len(contest.study.split.parts)
+    start = (
+        None if job and job.status == "pending" else ui.row(ui.button("Fit the Bayesian rule", "screening-bayes", True))
+    )
+    times = f"once for each of the {fits} folds" if fits > 1 else "first"
+    hint = (
+        f"The multi-marker model of {some(contest.trial_settings.rule.markers)} is fitted {times}, in the background, "
+        "with the priors of this cohort’s latest fit if there is one."
+    )
+    return ui.card(job and status.unfinished(job), start, title="Add the Bayesian rule", hint=hint)
+
+
+def doubt(contest: Contest, rules: list[RuleSettings]) -> View:
+    shown = contest.trial_job if any(rule.kind == "bayes" for rule in rules) else None
+    return status.convergence_warning(shown) if shown else None

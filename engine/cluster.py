@@ -1,0 +1,35 @@
+"""Running tasks on a Dask cluster. Patient data crosses the network to it: see docs/deployment.md."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from .compiled import source_digest
+from .errors import InputError
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Executor]:
+    """Tasks are pure, so the scheduler may run again any that a lost worker held."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install Sojourn with its extra: pip install '.[dask]'.") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address} ({error}).") from None
+    with client:
+        try:
+            digests = [client.run_on_scheduler(source_digest), *client.run(source_digest).values()]
+        except ImportError:
+            digests = ["none", "none"]
+        if len(digests) < 2:
+            raise InputError(f"The scheduler at {address} has no workers. Start some with `dask worker`.")
+        if set(digests) != {source_digest()}:
+            raise InputError(
+                "The cluster lacks this Sojourn. Install it there, and start Dask with `--preload sojourn`."
+            )
+        yield client.get_executor(pure=False)

@@ -1,0 +1,23 @@
+"""A curve or a number with its uncertainty."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+class Band(NamedTuple):
+    """The median, with the central 95% interval."""
+
+    low: Floats
+    median: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, draws: Floats) -> "Band":
+        """Over the first axis."""
+        return cls(*np.quantile(draws, [0.025, 0.5, 0.975], axis=0))
+
+    def at(self, index: int) -> "Band":
+        return Band(*(part[index] for part in self))

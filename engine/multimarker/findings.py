@@ -1,0 +1,83 @@
+"""What a multi-marker fit says about each marker, and about each case."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..cohort.data import Cohort
+from ..mcmc.band import Band
+from ..mcmc.chains import Posterior
+from ..mcmc.priors import Parameter
+from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_MEAN, WIDTH, WITHIN, MultimarkerSetup
+from .simulate import draw_leads, simulate_values
+
+
+class Signal(NamedTuple):
+    """How one marker behaves before a diagnosis."""
+
+    chance: Band  # the share of cases in which it rises
+    lead_years: Band  # the mean time from the start of a rise to diagnosis
+    slope: Band  # the median rise per year, on the analysis scale
+
+
+def signals(setup: MultimarkerSetup, posterior: Posterior) -> dict[str, Signal]:
+    """The field treats markers alike, so a marker's own chance comes from the cases' indicators."""
+    theta, rng, found = setup.vectors(posterior.spread(400)), np.random.default_rng(0), {}
+    shares = (posterior.latents["slope"] > 0).mean(axis=2)
+    for k, name in enumerate(setup.markers):
+        mine = theta[:, k * WIDTH :]
+        leads = [draw_leads(rng, one[LEAD_MEAN], one[LEAD_VARIANCE], setup.max_lead, 1_000).mean() for one in mine]
+        chance = Band.of(shares[:, k])._replace(median=shares[:, k].mean())
+        found[name] = Signal(chance, Band.of(np.array(leads)), Band.of(np.exp(mine[:, SLOPE_MEAN])))
+    return found
+
+
+def together(posterior: Posterior) -> tuple[Band, Floats]:
+    """The shares of cases in which 0, 1, … markers rise; and in [j, k], the chance that k rises if j does."""
+    rising = posterior.latents["slope"] > 0
+    by_count = np.stack([(rising.sum(axis=1) == count).mean(axis=1) for count in range(rising.shape[1] + 1)], axis=1)
+    both = np.einsum("djc,dkc->jk", rising * 1.0, rising * 1.0)
+    return Band.of(by_count)._replace(median=by_count.mean(axis=0)), both / np.maximum(both.diagonal(), 1)[:, None]
+
+
+class CaseFit(NamedTuple):
+    """One marker in one case."""
+
+    lags: Floats  # years before diagnosis
+    level: Band  # the true level at those, in the lab's units
+    chance: float  # that the marker rose
+    leads: Floats  # draws of the changepoint, given that it did
+
+
+def case_fit(setup: MultimarkerSetup, posterior: Posterior, cohort: Cohort, person: int, k: int) -> CaseFit:
+    case, alone = int(cohort.is_case[:person].sum()), cohort.subset(np.arange(len(cohort.ids)) == person)
+    lead, slope = (posterior.latents[name][:, k, case, None].astype(float) for name in ("lead", "slope"))
+    theta = setup.vectors(posterior.spread(len(lead)))[:, k * WIDTH :]
+    theta, values = np.resize(theta, (len(lead), theta.shape[1])).T[..., None], setup.scales[k].visit_values(alone)
+    seen = ~np.isnan(values)
+    flat = values[seen] - slope * np.maximum(lead - alone.lag[seen], 0)
+    precision = 1 / theta[BETWEEN] + seen.sum() / theta[WITHIN]
+    baseline = (theta[BASELINE] / theta[BETWEEN] + flat.sum(axis=1, keepdims=True) / theta[WITHIN]) / precision
+    baseline += np.random.default_rng(0).standard_normal(baseline.shape) / np.sqrt(precision)
+    lags = np.linspace(max(alone.lag[0], setup.max_lead), alone.lag[-1], 120)
+    ends = [setup.scales[k].back(part) for part in Band.of(baseline + slope * np.maximum(lead - lags, 0))]
+    return CaseFit(lags, Band(*np.sort(ends, axis=0)), float((slope > 0).mean()), lead[slope > 0])
+
+
+def prior_trajectories(setup: MultimarkerSetup, parameters: Sequence[Parameter], count: int) -> tuple[Floats, Floats]:
+    """Years before diagnosis; and (markers, cases, years), the rise above baseline of cases drawn from the priors."""
+    rng, lags = np.random.default_rng(0), np.linspace(1.25 * setup.max_lead, 0, 41)
+    drawn = {one.key: one.quantile(rng.random(count)) if one.prior.is_proper else np.ones(count) for one in parameters}
+    theta = setup.vectors(drawn)
+    for slot in (BASELINE, BETWEEN, WITHIN):
+        theta[:, slot:-2:WIDTH] = 0
+    one_case, visits = np.ones(1, dtype=bool), np.zeros(len(lags), dtype=np.int64)
+    return lags, np.stack([simulate_values(rng, one, setup.max_lead, one_case, visits, lags) for one in theta], axis=1)
+
+
+def control_correlations(setup: MultimarkerSetup, cohort: Cohort) -> pd.DataFrame:
+    """Between the markers at controls' visits. The model takes them all to be zero."""
+    return pd.DataFrame(setup.values(cohort).T[~cohort.is_case_visit], columns=list(setup.markers)).corr()
