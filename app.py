@@ -5,7 +5,8 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from engine.cli.parser import add_scheduler, execute, new_parser
+from engine.cli.column_options import add_cohort_options
+from engine.cli.parser import Commands, add_sampling, add_scheduler, execute, new_parser
 
 
 def _serve(arguments: Namespace) -> None:
@@ -18,8 +19,29 @@ def _serve(arguments: Namespace) -> None:
         )
 
 
-def main() -> None:
-    parser, commands = new_parser()
+def _report(arguments: Namespace) -> None:
+    from components.report.command import run
+
+    run(arguments)
+
+
+def _add_report(commands: Commands) -> None:
+    report = commands.add_parser("report", help="write a study report", description="Write a study report, as HTML.")
+    add_cohort_options(report)
+    add_sampling(report)
+    fits = ("multimarker", "natural-history", "comparison")
+    report.add_argument("--out", type=Path, required=True, metavar="FILE")
+    report.add_argument("--fit", choices=fits, action="append", default=[], help="include this; repeat for more")
+    report.add_argument("--fpr", type=float, default=0.1, help="the false-positive rate per visit (0.1)")
+    report.add_argument("--folds", type=int, default=10, metavar="N")
+    report.add_argument("--validate", type=Path, metavar="FILE", help="judge the rules on this cohort")
+    report.add_argument("--sex", choices=("male", "female"), default="male", help="of the life table")
+    report.add_argument("--per-person", action="store_true", help="include single people's data")
+    report.add_argument("--settings", type=Path, metavar="FILE", help="from an earlier report, in place of the options")
+    report.set_defaults(run=_report, json=False)
+
+
+def _add_serve(commands: Commands) -> None:
     serve = commands.add_parser("serve", help="open the dashboard (the default)", description="Open the dashboard.")
     serve.add_argument("--host", default="127.0.0.1", metavar="H", help="the address to listen on (this machine only)")
     serve.add_argument("--port", type=int, default=8050, metavar="P", help="0 takes any free port (8050)")
@@ -28,6 +50,12 @@ def main() -> None:
     serve.add_argument("--public-url", metavar="URL", help="the address at which other machines reach this server")
     add_scheduler(serve)
     serve.set_defaults(run=_serve)
+
+
+def main() -> None:
+    parser, commands = new_parser()
+    _add_report(commands)
+    _add_serve(commands)
     words = sys.argv[1:]
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words = ["serve", *words]

@@ -3,9 +3,11 @@
 from typing import Any
 
 import dash_mantine_components as dmc
+import numpy as np
 
 from engine.arrays import Ints
 from engine.cohort.data import Cohort
+from engine.cohort.scale import shown_values
 
 from .ui import View
 
@@ -17,8 +19,12 @@ def options(cohort: Cohort, people: Ints | list[int]) -> list[dict[str, str]]:
 
 
 def chooser(id: object, cohort: Cohort, people: Ints, **props: Any) -> View:
-    """It opens on the first of `people`."""
-    usual = {"value": str(people[0]), "data": options(cohort, people[:MOST_OFFERED]), "w": 200}
+    first = telling_case(cohort)
+    usual = {
+        "value": str(first),
+        "data": options(cohort, list(dict.fromkeys([first, *people[:MOST_OFFERED]]))),
+        "w": 200,
+    }
     return dmc.Select(
         id=id,
         label="Person",
@@ -28,3 +34,10 @@ def chooser(id: object, cohort: Cohort, people: Ints, **props: Any) -> View:
         nothingFoundMessage="No such ID",
         **usual | props,
     )
+
+
+def telling_case(cohort: Cohort) -> int:
+    """Someone to open on: of the cases with many visits, the one whose first marker moved most."""
+    ranks, first = np.nan_to_num(shown_values(cohort, cohort.marker_names[0])).argsort().argsort(), cohort.first_visit
+    moved = np.abs(ranks[first[1:] - 1] - ranks[first[:-1]])
+    return int(np.lexsort((moved, np.minimum(np.diff(first), 6), cohort.is_case))[-1])

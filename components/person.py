@@ -35,8 +35,8 @@ def results(
         patient_risk(bayes, person, tables[0][1]["score"].to_numpy(), triage, end) if bayes and triage else (None, [])
     )
     story, caution = (
-        _story(person, *tables[0]),
-        ui.small(f"{about} A result that is not flagged does not rule cancer out."),
+        _story(person, *tables[0], with_flags=not risk),
+        ui.small(f"{about} A reassuring result does not rule cancer out."),
     )
     return [
         risk,
@@ -46,7 +46,7 @@ def results(
     ]
 
 
-def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame) -> str:
+def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame, with_flags: bool) -> str:
     flagged, years = flags(table), figure(person.lag[0], 2)
     stage = {LOCALIZED: " with localized cancer", METASTATIC: " with metastatic cancer"}.get(int(person.stage[0]), "")
     fate, when = f"had no diagnosis in {years} years" if person.has_outcomes else f"was followed for {years} years", ""
@@ -57,10 +57,8 @@ def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame) -> str:
         )
         when = f", {' to '.join(dict.fromkeys([months[0], months[-1]]))} months before diagnosis" if months else ""
     who = f"Person {person.ids[0]}" if person.ids[0] else "This patient"
-    return (
-        f"{who} {fate}. Of {counted(len(flagged), 'test')}, {in_a_sentence(rule)} flagged "
-        f"{flagged.sum() or 'none'}{when}."
-    )
+    verdict = f" Of {counted(len(flagged), 'test')}, {in_a_sentence(rule)} flagged {flagged.sum() or 'none'}{when}."
+    return f"{who} {fate}.{verdict * with_flags}"
 
 
 def _figures(person: Cohort, tables: Tables, end: tuple[float, str] | None, with_score: bool) -> list[View]:
@@ -113,7 +111,7 @@ def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
         columns.append(("Risk", [percent(risk, 1) for risk in table["risk"]]))
     if advice:
         columns.append(("Triage", [one and ui.tag(one, _TONES[one]) for one in advice]))
-    for rule, other in tables:
+    for rule, other in [] if advice else tables:
         columns.append(
             (
                 rule.label,

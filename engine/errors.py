@@ -6,16 +6,22 @@ import traceback
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
 
 class InputError(Exception):
     """Data or settings that cannot be analysed. The message names the cause and the remedy."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A result rests on chains that do not yet agree."""
 
 
 def explain(error: Exception) -> str:
     """What to tell the user. A fault of ours is logged by its type and place alone: its text might quote a patient."""
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
         return "The disk is full, so this was not saved. Nothing stored earlier is lost. Free some space and try again."
     if isinstance(error, MemoryError):
         return "This needs more memory than the machine has free. Try fewer people, markers or draws."

@@ -30,8 +30,11 @@ class Example:
     simulate: Callable[[np.random.Generator], pd.DataFrame]
     columns: Columns
 
+    def frame(self) -> pd.DataFrame:
+        return self.simulate(np.random.default_rng(1))
+
     def csv(self) -> bytes:
-        return self.simulate(np.random.default_rng(1)).to_csv(index=False, float_format="%.6g").encode()
+        return self.frame().to_csv(index=False, float_format="%.6g").encode()
 
     def read(self) -> Reading:
         return build_cohort(read_table(self.csv()), self.columns, Design(kind="cohort"))

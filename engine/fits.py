@@ -35,6 +35,16 @@ class Fit:
     posterior: Posterior
     version: str = __version__
 
+    @property
+    def summary(self) -> pd.DataFrame:
+        return pd.DataFrame([one.model_dump() for one in self.posterior.summaries], self.posterior.keys)
+
+    @property
+    def draws(self) -> pd.DataFrame:
+        chains, count, _ = self.posterior.draws.shape
+        index = pd.MultiIndex.from_product([range(1, chains + 1), range(1, count + 1)], names=["chain", "draw"])
+        return pd.DataFrame(self.posterior.draws.reshape(chains * count, -1), index, self.posterior.keys).reset_index()
+
 
 class FitFile(Stored):
     version: str
@@ -67,18 +77,12 @@ def run_fit(settings: FitSettings, cohort: Cohort, runner: Runner = HERE, latent
     return Fit(settings, setup, cohort.counts, sample(sampler, settings.sampling, runner, latents))
 
 
-def draws_table(posterior: Posterior) -> pd.DataFrame:
-    chains, draws, _ = posterior.draws.shape
-    index = pd.MultiIndex.from_product([range(1, chains + 1), range(1, draws + 1)], names=["chain", "draw"])
-    return pd.DataFrame(posterior.draws.reshape(chains * draws, -1), index, posterior.keys).reset_index()
-
-
 def save_fit(fit: Fit, folder: Path) -> None:
     """Write `draws.csv`, then `fit.json`, whose presence says that the folder holds a whole fit."""
     posterior = fit.posterior
     folder.mkdir(parents=True, exist_ok=True)
     with new_file(folder / "draws.csv") as temporary:
-        draws_table(posterior).to_csv(temporary, index=False)
+        fit.draws.to_csv(temporary, index=False)
         for stale in ("fit.json", "people.npz"):
             (folder / stale).unlink(missing_ok=True)
     if posterior.latents:

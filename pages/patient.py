@@ -61,8 +61,11 @@ def layout(cohort: StoredCohort, view: str | None = None, rule: str | None = Non
         )
     rule = next(one for one in (rule, str(contest.choices.rule), *rules) if one in rules)
     everyone, wanted = _cohort(shown, rule), str(query.get("person"))
-    longest = np.argmax(everyone.is_case * np.diff(everyone.first_visit))
-    chosen = wanted if wanted == NEW else str(int(wanted) % len(everyone.ids) if wanted.isdecimal() else longest)
+    chosen = (
+        wanted
+        if wanted == NEW
+        else str(int(wanted) % len(everyone.ids) if wanted.isdecimal() else people.telling_case(everyone))
+    )
     typed = dmc.Textarea(
         id="patient-typed",
         label="The new patient’s visits",
@@ -73,9 +76,7 @@ def layout(cohort: StoredCohort, view: str | None = None, rule: str | None = Non
         autoComplete="off",
     )
     fields = [
-        people.chooser(
-            "patient-person", everyone, np.array([0]), value=chosen, data=_options(everyone, chosen), w=None
-        ),
+        people.chooser("patient-person", everyone, np.arange(0), value=chosen, data=_options(everyone, chosen), w=None),
         ui.select("patient-rule", "Rule", rules, rule, wide=True),
         *(ui.number(f"patient-{name}", name, None, display="none") for name in Triage.model_fields),
     ]

@@ -175,3 +175,57 @@ def lifetimes(p, qx, age, threshold, lives, rng):
     screened, positive = (death > age) & (diagnosis > age), level > math.log(threshold)
     sick = screened & (onset < age)
     return positive[sick], ~positive[screened & ~sick], (death < diagnosis)[sick & positive]
+
+
+def person_log_likelihood(model, p, times, values, end, outcome, rng):
+    """Before delayed entry: a dense grid of onsets, and many quasi-random lines from the conditional at each."""
+    normals = stats.norm.ppf(stats.qmc.Sobol(3, seed=rng).random(1024))
+    edges = end - np.geomspace(0.5, end + 0.5, 301) + 0.5
+    total = (
+        0
+        if outcome != "control"
+        else onset_survival(model, p, end) * np.exp(line_log_likelihood(p, times, values, end)[0])
+    )
+    for late, early in itertools.pairwise(np.maximum(edges, 0)):
+        onset = (early + late) / 2
+        log_density, mean, covariance = line_log_likelihood(p, times, values, onset)
+        b0, b1, b2 = (mean + normals @ np.linalg.cholesky(covariance).T).T
+        cut = (b2 > -b1) / stats.norm.cdf((p["extra_slope_mean"] + b1) / p["extra_slope_sd"])
+        chance = outcome_chance(model, p, b0 + b1 * onset, b1 + b2, end - onset, outcome)
+        total += (
+            (onset_survival(model, p, early) - onset_survival(model, p, late))
+            * np.exp(log_density)
+            * (cut * chance).mean()
+        )
+    return math.log(total)
+
+
+def outcome_chance(model, p, level, growth, u, outcome):
+    """The forward equations, stepped for many people at once."""
+    localized, metastatic, steps = np.ones(np.shape(level)), np.zeros(np.shape(level)), 60
+    for s in (np.arange(steps) + 0.5) / steps:
+        (spread, early), (_, late) = (hazard_rates(model, p, level, growth, s * u, flag) for flag in (False, True))
+        leaving = localized * -np.expm1(-(spread + early) * u / steps)
+        metastatic = (metastatic * np.exp(-late * u / steps / 2) + leaving * spread / (spread + early)) * np.exp(
+            -late * u / steps / 2
+        )
+        localized = localized - leaving
+    early, late = (hazard_rates(model, p, level, growth, u, flag)[1] for flag in (False, True))
+    return {"control": localized + metastatic, "localized": early * localized, "metastatic": late * metastatic}[outcome]
+
+
+def programme(lives, ages, flags):
+    """Follow each life through its tests; `flags` is (tests, people). Totals of what happens."""
+    tests = alarms = found = localized = overdiagnosed = lead = 0
+    for i in range(flags.shape[1]):
+        for age, positive in zip(ages, flags[:, i], strict=True):
+            if age >= min(lives.death[i], lives.diagnosis[i]):
+                break
+            tests += 1
+            alarms += positive and age < lives.onset[i]
+            if positive and age >= lives.onset[i]:
+                found, localized = found + 1, localized + (age < lives.metastasis[i])
+                overdiagnosed += lives.death[i] < lives.diagnosis[i]
+                lead += (lives.diagnosis[i] - age) * (lives.diagnosis[i] < lives.death[i])
+                break
+    return tests, alarms, found, localized, overdiagnosed, lead / (found - overdiagnosed)

@@ -1,3 +1,4 @@
+import errno
 import multiprocessing
 import pickle
 import time
@@ -22,7 +23,7 @@ from engine.workspace.store import NotFoundError
 from engine.workspace.supervisor import Supervisor
 
 SHORT = MultimarkerSettings(sampling=Sampling(chains=2, draws=6000))
-ENDLESS = MultimarkerSettings(sampling=Sampling(chains=16, draws=100_000))
+ENDLESS = MultimarkerSettings(sampling=Sampling(chains=10, draws=100_000))
 
 
 def wait_for(condition):
@@ -145,3 +146,15 @@ def test_the_queue_is_bounded_fair_and_can_be_cancelled(data, supervisor):
     assert len(supervisor.pending(busy)) == len(jobs) - 1
     with pytest.raises(InputError, match="Another Sojourn"):
         Supervisor(data)
+
+
+def test_a_full_disk_fails_the_fit_with_a_clear_message_and_leaves_nothing_half_written(data, supervisor, monkeypatch):
+    def fill_the_disk(fit, folder):
+        (folder / "draws.csv").write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("engine.workspace.jobs.save_fit", fill_the_disk)
+    workspace, cohort = with_liver(data.workspace("mine"))
+    job = supervisor.submit(workspace, "Fit", cohort, MultimarkerSettings(sampling=Sampling(draws=10)))
+    assert ended(workspace, job).error.startswith("The disk is full")
+    assert [path.name for path in workspace.folder(Job, job.id).iterdir()] == ["manifest.json"]

@@ -9,15 +9,20 @@ from engine.cohort.table import read_table
 from engine.errors import InputError
 from engine.fits import prepare, run_fit
 from engine.mcmc.chains import Sampling
-from engine.natural_history import curves, trajectory
+from engine.natural_history import curves, programmes, trajectory
 from engine.natural_history import hazards as h
 from engine.natural_history.life_table import LifeTable, read_life_table, us_life_table
-from engine.natural_history.lives import INOUE, Disease
-from engine.natural_history.models import MODELS
+from engine.natural_history.lives import INOUE, Disease, Preset, years_to_metastasis
+from engine.natural_history.models import MARKER_SLOTS, MODELS
+from engine.natural_history.outlook import outlook
 from engine.natural_history.overdiagnosis import MEASURES, OverdiagnosisSettings, overdiagnosis_table
+from engine.natural_history.programmes import Lives, Programme, run_programme
 from engine.natural_history.setup import NaturalHistorySettings
+from engine.natural_history.simulate import simulate_study
+from engine.running import on_all_cores
 
 from . import naive
+from .helpers import read
 
 BRIEF = NaturalHistorySettings(sampling=Sampling(chains=1, draws=20))
 VALUES = INOUE | {
@@ -182,3 +187,87 @@ def test_a_runaway_onset_rate_fails_with_a_message(prostate):
 def test_a_cohort_that_cannot_be_fitted_says_why(prostate, change, model, message):
     with pytest.raises(InputError, match=message):
         prepare(BRIEF.replace(model=model), change(prostate))
+
+
+def test_the_presets_typical_man_and_sojourn_time():
+    disease = Preset().disease()
+    level, spread = curves.typical_course(disease, 70, 1, np.array([75, 80]))
+    assert level.median == pytest.approx([4.36, 12.88], abs=0.06)  # the reference leaves out the cut on growth
+    assert spread.median == pytest.approx([0.170, 0.522], abs=0.002)
+    mean, (low, high) = curves.sojourn_years(disease, 70)
+    assert [mean.median, low, high] == pytest.approx([3.16, 0.09, 11.0], rel=0.01, abs=0.005)
+    assert curves.sojourn_years(Preset(sojourn=2).disease(), 70)[0].median == pytest.approx(2 * mean.median)
+
+
+@pytest.mark.parametrize("model", ["M0", "M7.1"])
+@pytest.mark.parametrize("fraction", [1, 0.2])
+def test_default_fits_recover_the_truth_in_3000_people(model, fraction):
+    truth, rng = values_of(model), np.random.default_rng(6)
+    study = simulate_study(rng, Disease.of(model, truth), 3000)
+    study = study[(study.status == 1) | (rng.permutation(3000) < 3000 * fraction)[study.id - 1]]
+    cohort = read(study, *(("sampled", fraction) if fraction < 1 else ())).cohort
+    with on_all_cores() as runner:
+        fit = run_fit(NaturalHistorySettings(model=model, sampling=Sampling(chains=2, draws=300)), cohort, runner)
+    for name, summary in zip(fit.posterior.keys, fit.posterior.summaries, strict=True):
+        assert abs(summary.mean - truth[name]) < 3.5 * summary.sd, name
+    assert fit.posterior.summaries[7].sd < 0.1 * truth["onset_rate"]
+    found = curves.incidence(Disease.fitted(fit.setup, fit.posterior, 50), cohort)
+    assert found.predicted.median @ found.years / 1000 == pytest.approx(found.cases.sum(), rel=0.08)
+
+
+def test_caret_fits_and_withholds_what_it_cannot_support(caret):
+    with on_all_cores() as runner:
+        posterior = run_fit(NaturalHistorySettings(marker="tpsa"), caret, runner, latents=True).posterior
+    assert posterior.converged
+    assert (posterior.keys, set(posterior.latents)) == (list(MARKER_SLOTS), {"intercept", "slope", "extra"})
+
+
+@pytest.mark.parametrize("outcome", [h.UNDIAGNOSED, h.DIAGNOSED_METASTATIC])
+def test_drawn_times_of_metastasis_match_simulated_people_with_that_outcome(outcome):
+    p = values_of("M5") | {"intercept_sd": 0, "slope_sd": 0, "extra_slope_sd": 1e-9}
+    disease, rng, shape = Disease.of("M5", p), np.random.default_rng(7), (1, 400_000)
+    spread, found = disease.course(rng, shape, lines := disease.lines(rng, shape), 50.0)
+    alike = found > 5 if outcome == h.UNDIAGNOSED else (np.abs(found - 5) < 0.05) & (spread < found)
+    course = lines.at(50, 50)[0, :5000], lines.growth[0, :5000], np.full(5000, 5.0)
+    drawn = years_to_metastasis(rng, disease.theta.ravel(), disease.form, np.full(5000, outcome), *course)
+    assert stats.ks_2samp(drawn, spread[alike]).pvalue > 0.001
+
+
+@pytest.mark.parametrize("model", ["M5", "M7.1"])
+def test_the_outlook_matches_weighing_simulated_lives(model):
+    disease, rng, shape = Disease.of(model, values_of(model)), np.random.default_rng(8), (1, 2_000_000)
+    ages, results = np.array([62, 65, 68.0]), np.array([1.2, 1.5, 2.6])
+    lines, onset = disease.lines(rng, shape), disease.onsets(rng, shape)
+    spread, found = (onset + years for years in disease.course(rng, shape, lines, onset))
+    weight = (found > 48) * stats.norm.pdf(np.log(results)[:, None], lines.at(ages[:, None] - 20, onset), 0.25).prod(
+        axis=0
+    )
+    for band, event in zip(outlook(disease, ages, results), (onset, spread), strict=True):
+        assert band.median[[0, 5]] == pytest.approx(
+            [np.average(event < 48 + ahead, weights=weight) for ahead in (0, 5)], abs=0.006
+        )
+
+
+@pytest.mark.parametrize(
+    "programme",
+    [Programme(threshold=2.5, stop=84), Programme(rule="peb", threshold=0.1, start=55, stop=85, interval=1.5)],
+)
+def test_a_programme_matches_following_each_life(programme):
+    lives = Lives.simulate(Preset(onset=3).disease(), us_life_table("male"), 50, 1, 4000)
+    results = np.array([lives.test(age) for age in programme.ages])
+    flags = results > np.log(programme.threshold)
+    if programme.rule == "peb":
+        intercept, slope, variances = programmes._peb(lives, programme)
+        assert slope == pytest.approx(INOUE["slope_mean"], abs=0.002)
+        scores = [
+            naive.peb_scores(
+                one - intercept - slope * programme.ages, 0 * one, variances.between, variances.within, None
+            )
+            for one in results.T
+        ]
+        flags = np.transpose(scores) > stats.norm.isf(0.1)
+    *counts, lead = naive.programme(lives, programme.ages, flags)
+    fast = run_programme(lives, programme, [programme.threshold])
+    ours = np.ravel([fast.tests, fast.false_alarms, fast.found, fast.found_localized, fast.overdiagnosed])
+    assert [*ours * len(lives.onset) / 1000, fast.lead_years[0]] == pytest.approx([*counts, lead])
+    assert programme.rule == "fixed" or abs(fast.fpr[0] - 0.1) < 0.015

@@ -81,7 +81,7 @@ def case_fit(id: str, fit: CaseFit, lags: Floats, values: Floats, scale: Scale, 
         points(lags, values, "Result", INK),
         histogram_below(fit.leads, np.linspace(0, max_lead, 21), fit.chance, "Start of the rise", VERMILLION),
     ]
-    y = lab_axis(scale.marker.name, scale.marker.transform != "none", np.r_[values, fit.level.low, fit.level.median])
+    y = lab_axis(scale.marker.name, scale.marker.transform != "none", np.r_[values, fit.level.low, fit.level.high])
     return graph(id, traces, axis("Years before diagnosis", range=[1.03 * fit.lags[0], 0], anchor="y2"), **under(y))
 
 
@@ -110,7 +110,7 @@ def risk_over_time(
     shown, heights = (measure, cuts) if is_risk else (_powers(np.log(np.maximum(measure, 1e-9))), _powers(np.log(cuts)))
     traces = [
         line(x["range"], [heights[1]] * 2, "Refer", VERMILLION, "dash", 1.5),
-        line(x["range"], [heights[0]] * 2, "Repeat", GREY, "dot", 1.5),
+        line(x["range"], [heights[0]] * 2, "Repeat", GREY, "dashdot", 1.5),
         line(years, shown, "", BLUE, mode="lines+markers", connectgaps=True, cliponaxis=False),
     ]
     y = (

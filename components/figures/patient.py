@@ -101,6 +101,6 @@ def years_axis(years: Floats, end: tuple[float, str] | None) -> tuple[dict[str, 
     """With a line at the end of follow-up, if there is one."""
     span, marks = max(end[0] if end else years[-1], 0.1), []
     if end:
-        marks.append(upright(end[0], end[1] + " ", VERMILLION if end[1] == "Diagnosis" else GREY))
-        marks[0]["label"] |= {"textposition": "start", "yanchor": "bottom"}
+        colour = VERMILLION if end[1] == "Diagnosis" else GREY
+        marks.append(upright(end[0], colour=colour) | {"name": end[1], "showlegend": True})
     return axis("Years since the first visit", range=[-0.03 * span, 1.03 * span]), marks

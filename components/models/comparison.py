@@ -11,6 +11,7 @@ from engine.workspace.records import Job
 
 from .. import ui, visitor
 from ..figures import natural_history as figures
+from ..report.render import PER_PERSON
 from ..ui import View
 from .status import Tabs
 
@@ -74,6 +75,7 @@ def predictions(job: Job) -> View:
             figures.cpos({one.model: np.array(one.log_cpo)[listed] for one in shown}, cohort.ids[listed]),
             title="Case by case",
             hint=hint,
+            className=PER_PERSON,
         ),
         ui.card(
             ui.table(

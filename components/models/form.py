@@ -80,13 +80,17 @@ class FitForm:
         whole, sampling = {"allowDecimal": False, "debounce": False}, last.sampling
         text = json.dumps(last.priors) if last.priors else ""
         dialog = ui.stack(
-            ui.select(
-                self.id("group"),
-                "Marker",
-                groups,
-                groups[0] if groups else None,
-                maw=260,
-                display=None if len(groups) > 1 else "none",
+            ui.row(
+                ui.select(
+                    self.id("group"),
+                    "",
+                    groups,
+                    next(iter(groups), None),
+                    display=None if len(groups) > 1 else "none",
+                    **{"aria-label": "Marker"},
+                ),
+                ui.button("Back to the defaults", self.id("reset")),
+                ui.button("Done", self.id("done"), primary=True, ml="auto"),
             ),
             ui.live(self.id("editor")),
             dmc.Textarea(
@@ -97,9 +101,6 @@ class FitForm:
                 autosize=True,
                 maxRows=6,
                 debounce=400,
-            ),
-            ui.row(
-                ui.button("Done", self.id("done"), primary=True), ui.button("Back to the defaults", self.id("reset"))
             ),
         )
         return [

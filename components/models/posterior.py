@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dash import ALL, MATCH, Input, Output, callback, ctx, html
 
 from engine.arrays import Floats
-from engine.fits import Fit, draws_table
+from engine.fits import Fit
 from engine.mcmc.band import Band
 from engine.mcmc.classical import dependence_factor, geweke_z
 from engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
@@ -151,5 +151,5 @@ def choose_marker(marker: str) -> View:
 
 @callback(Input({"type": "download-draws", "job": ALL}, "n_clicks"), prevent_initial_call=True)
 def download_draws(_: list[int]) -> None:
-    posterior = visitor.fit(ui.clicked()["job"]).posterior
-    ui.download("draws.csv" if posterior.converged else "draws-not-converged.csv", draws_table(posterior))
+    fit = visitor.fit(ui.clicked()["job"])
+    ui.download("draws.csv" if fit.posterior.converged else "draws-not-converged.csv", fit.draws)

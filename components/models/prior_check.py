@@ -19,8 +19,12 @@ def _settings(job: Job) -> PriorCheckSettings:
     return PriorCheckSettings(fit=job.settings)
 
 
+def latest(job: Job) -> Job | None:
+    return visitor.job_with(job.cohort_id, _settings(job))
+
+
 def card(job: Job) -> View:
-    check = visitor.job_with(job.cohort_id, _settings(job))
+    check = latest(job)
     others = [name.lower() for name in VARIANTS[job.settings.kind].values()][1:]
     body = [check and status.unfinished(check)]
     if check and check.status == "done":

@@ -19,7 +19,9 @@ def invitation(contest: Contest) -> View:
         f"The multi-marker model of {some(contest.trial_settings.rule.markers)} is fitted {times}, in the background, "
         "with the priors of this cohort’s latest fit if there is one."
     )
-    return ui.card(job and status.unfinished(job), start, title="Add the Bayesian rule", hint=hint)
+    return ui.card(
+        job and status.unfinished(job), start, title="Add the Bayesian rule", hint=hint, className="on-screen"
+    )
 
 
 def doubt(contest: Contest, rules: list[RuleSettings]) -> View:

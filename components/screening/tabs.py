@@ -218,7 +218,7 @@ def _people(contest: Contest, people: Ints, title: str, none: str) -> View:
         else counted(len(people), "person", "people")
     )
     hint = f"{shown}, under {in_a_sentence(contest.rule)}. Open one to see why." if links else none
-    return ui.card(html.Div(links, className="row people"), title=title, hint=hint)
+    return ui.card(html.Div(links, className="row people"), title=title, hint=hint, className="on-screen")
 
 
 def _checks(contest: Contest) -> View:
@@ -281,6 +281,13 @@ def _keep(contest: Contest) -> View:
             title="Download every visit",
             className="way-in",
         ),
+        ui.card(
+            html.P("Everything on this page, with its methods and with the cohort’s fits, as one file for colleagues."),
+            ui.row(ui.link_button("Make a report", contest.choices.href("/report", contest.cohort_id))),
+            title="Write it up",
+            className="way-in",
+        ),
+        kind="small",
     )
 
 

@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
 import flask
@@ -16,7 +15,6 @@ from engine.workspace.store import SOURCE
 
 from .. import visitor
 
-UNCONFIRMED_FOR = timedelta(days=1)
 routes = flask.Blueprint("sojourn", __name__)
 
 
@@ -32,10 +30,8 @@ def upload() -> tuple[dict[str, str], int]:
     try:
         if (request.content_length or 0) > MAX_BYTES:
             raise InputError(TOO_LARGE)
+        workspace.drop_old_uploads()
         workspace.require_room(request.content_length or 0)
-        for old in workspace.all(Upload):
-            if datetime.now(UTC) - old.created > UNCONFIRMED_FOR:
-                workspace.delete(Upload, old.id)
         manifest = Upload(name=unquote(request.headers.get("X-File-Name", "")).strip()[:200] or "Cohort")
         with workspace.adding(manifest) as folder, (folder / SOURCE).open("wb") as file:
             shutil.copyfileobj(request.stream, file)

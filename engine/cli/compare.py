@@ -14,15 +14,14 @@ def run(arguments: Namespace) -> None:
     cohort = read_cohort(arguments).cohort
     with runner(arguments) as running:
         comparison = compare(settings, cohort, running)
-    first, found, rows = comparison.models[0], [], []
+    first, rows = comparison.models[0], []
     for one in comparison.models:
-        found.append(one.model_dump(exclude={"log_cpo"}) | {"sum_log_cpo": one.sum_log_cpo})
         factor, error = first.log_bayes_factor(one)
         name = one.model + " (not converged)" * (not one.converged)
         rows.append([name, f"{one.log_evidence:.2f}", f"{signed(factor, 2)} ± {error:.2f}", f"{one.sum_log_cpo:.1f}"])
     show(
         arguments,
-        {"models": found, "verdict": comparison.verdict()},
+        {"models": [one.summary() for one in comparison.models], "verdict": comparison.verdict()},
         table(["Model", "Log evidence", f"Log BF({first.model}, this)", "Sum of log CPOs"], rows),
         f"{comparison.verdict()} A positive log Bayes factor favours {first.model}; ± is its Monte Carlo error.",
     )

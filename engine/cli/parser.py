@@ -71,7 +71,7 @@ def add_scheduler(parser: Parser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster; patient data is sent to it")
 
 
-def _sampling(parser: Parser) -> None:
+def add_sampling(parser: Parser) -> None:
     add_scheduler(parser)
     parser.add_argument("--chains", type=int, default=4, metavar="N")
     parser.add_argument("--seed", type=int, default=1, metavar="N")
@@ -84,7 +84,7 @@ def _changepoints(parser: Parser) -> None:
     parser.add_argument("--priors", type=Path, metavar="FILE", help="the multi-marker model's priors, as JSON")
     parser.add_argument("--max-lead", type=float, metavar="YEARS", help="the longest rise before diagnosis (2)")
     parser.add_argument("--horizon", type=float, metavar="YEARS", help="the score is for diagnosis within this (1)")
-    _sampling(parser)
+    add_sampling(parser)
 
 
 def _false_positives(parser: Parser) -> None:
@@ -149,7 +149,7 @@ def _fit(models: Commands) -> None:
 
 
 def _natural_history(parser: Parser) -> None:
-    _sampling(parser)
+    add_sampling(parser)
     parser.add_argument("--priors", metavar="paper|FILE", help="Inoue's priors, or a JSON file of changes")
     parser.add_argument("--no-delayed-entry", action="store_true", help="ignore that people joined undiagnosed")
     parser.add_argument("--origin", type=float, metavar="AGE", help="the age at which time starts (20)")

@@ -1,7 +1,7 @@
 """Several natural-history models on one cohort: Bayes factors (Inoue's Table 3) and a verdict."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -55,6 +55,9 @@ class Assessment(Record):
     @property
     def sum_log_cpo(self) -> float:
         return math.fsum(self.log_cpo)
+
+    def summary(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"log_cpo"}) | {"sum_log_cpo": self.sum_log_cpo}
 
     def log_bayes_factor(self, other: "Assessment") -> tuple[float, float]:
         """Positive if it favours this model; and its Monte Carlo error."""

@@ -17,7 +17,7 @@ from .likelihood import log_likelihoods
 from .models import MODELS
 from .sampler import NaturalHistorySampler
 
-DRAWS = 500  # from the posterior, and as many from the proposal
+POSTERIOR_DRAWS, PROPOSAL_DRAWS = 320, 160  # the CPOs need the first too
 _PEOPLE_PER_TASK = 8_000  # people × draws
 _ORDERED = (("onset_rate", "onset_high_rate"), ("detection_rate", "detection_late_rate"))
 
@@ -35,9 +35,9 @@ def evidence(sampler: NaturalHistorySampler, posterior: Posterior, seed: int, ru
     free = np.stack([_unbounded(one, posterior.draws[..., p]) for p, one in enumerate(parameters)], axis=-1)
     chains, length, width = free.shape
     early = free[:, : length // 2].reshape(-1, width)
-    late = free[:, np.unique(np.linspace(length // 2, length - 1, DRAWS // chains).astype(int))]
+    late = free[:, np.unique(np.linspace(length // 2, length - 1, POSTERIOR_DRAWS // chains).astype(int))]
     mean, factor = early.mean(axis=0), np.linalg.cholesky(np.cov(early.T) + 1e-14 * np.eye(width))
-    points = np.r_[late.reshape(-1, width), mean + rng.standard_normal((DRAWS, width)) @ factor.T]
+    points = np.r_[late.reshape(-1, width), mean + rng.standard_normal((PROPOSAL_DRAWS, width)) @ factor.T]
     whitened = np.linalg.solve(factor, (points - mean).T)
     log_proposal = -0.5 * (whitened**2).sum(axis=0) - np.log(factor.diagonal() * math.sqrt(2 * math.pi)).sum()
     values, log_prior = _prior(parameters, points)

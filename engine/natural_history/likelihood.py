@@ -28,7 +28,8 @@ class Rules(NamedTuple):
 
     coarse_times: Floats
     fine_times: Floats
-    noise: Floats  # its middle alone, then the rule
+    coarse_noise: Floats  # each of these two has its middle alone, then the rule
+    fine_noise: Floats
     wide_noise: Floats  # for a person with no values, whose line is far less certain
 
 
@@ -48,7 +49,10 @@ def noise_rule(*counts: int) -> Floats:
 
 def _rules() -> Rules:
     half = noise_rule(2, 2, 4)[[0, 5, 6, 3, 12, 9, 10, 15]] * [1, 1, 1, 2]  # as exact as the whole, to the third degree
-    return Rules(time_rule(20), time_rule(80), np.r_[noise_rule(1, 1, 1), half], noise_rule(3, 3, 9))
+    middle = noise_rule(1, 1, 1)
+    return Rules(
+        time_rule(20), time_rule(80), np.r_[middle, half], np.r_[middle, noise_rule(2, 2, 4)], noise_rule(3, 3, 9)
+    )
 
 
 @kernel
@@ -98,9 +102,9 @@ def people_log_likelihoods(data: Data, theta: Floats, rules: Rules, scratch: Flo
         if data.outcome[i] == h.UNDIAGNOSED:
             healthy = h.log_onset_survival(theta, data.form, data.end[i])
             if data.end[i] > 0:
-                sick = _integral(data, theta, i, rules.coarse_times, rules.noise, scratch, healthy)
+                sick = _integral(data, theta, i, rules.coarse_times, rules.coarse_noise, scratch, healthy)
         if not sick < healthy - _SUSPECT:
-            sick = _integral(data, theta, i, rules.fine_times, rules.noise, scratch, healthy)
+            sick = _integral(data, theta, i, rules.fine_times, rules.fine_noise, scratch, healthy)
         out[i] = np.logaddexp(healthy, sick) + line_log_likelihood(population(theta, data.centre), data.sums, i, i + 1)
 
 

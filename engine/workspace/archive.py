@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from ..cohort.data import Cohort
-from ..errors import InputError
+from ..errors import DISK_FULL, InputError
 from ..files import Stored, parse_record, scratch_folder
 from ..multimarker.model import MultimarkerSetup
 from . import jobs
@@ -50,7 +50,7 @@ def import_archive(workspace: Workspace, source: Path) -> list[Manifest]:
         except (InputError, MemoryError):
             raise
         except Exception as error:  # zip, JSON and array readers each fail in many ways of their own
-            if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
+            if isinstance(error, OSError) and error.errno in DISK_FULL:
                 raise
             raise InputError(_DAMAGED) from None
         renamed = _renamed(things)

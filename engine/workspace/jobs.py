@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Floats
-from ..files import Stored, read_record, write_record
+from ..files import Stored, read_record, scratch_folder, write_record
 from ..fits import Fit, FitSettings, load_fit, prepare, run_fit, save_fit
 from ..multimarker.model import MultimarkerSettings, MultimarkerSetup
 from ..multimarker.score import BayesRule
@@ -56,6 +56,15 @@ def carry_out(workspace: Workspace, job: Job, folder: Path, runner: Runner) -> b
             return _run_trial(study_of(workspace, job.cohort_id, settings), settings.rule, folder, runner)
         case fit:
             return _run_fit(workspace, job.cohort_id, fit, folder, runner)
+
+
+def run_now(workspace: Workspace, job: Job, runner: Runner) -> Job:
+    """Carry a job out with no queue, and store it if it finishes."""
+    with scratch_folder(workspace.path) as result:
+        done = job.replace(status="done", converged=carry_out(workspace, job, result, runner))
+        with workspace.adding(done) as folder:
+            result.rename(folder / RESULT)
+    return done
 
 
 def study_of(workspace: Workspace, cohort_id: str, settings: TrialSettings) -> Study:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,11 +16,12 @@ from ..cohort.build import Reading
 from ..cohort.data import Cohort
 from ..errors import InputError
 from ..files import folder_bytes, new_folder, read_record, remove_folder, write_record
-from .records import Job, Manifest, StoredAudit, StoredCohort
+from .records import Job, Manifest, StoredAudit, StoredCohort, Upload
 
 Kind = TypeVar("Kind", bound=Manifest)
 SOURCE = "source"  # the user's own file, in an upload or a cohort
 MOST_BYTES_PER_WORKSPACE, MOST_BYTES_IN_ALL = 2 * 10**9, 20 * 10**9
+UNCONFIRMED_FOR = timedelta(days=1)
 _MANIFEST = "manifest.json"
 _ID = re.compile(r"[0-9a-f]{16}")
 _ARRAYS = ("ids", "is_case", "end", "birth", "stage", "person", "time", "result_visit", "results")
@@ -80,6 +82,11 @@ class Workspace:
     def discard(self, kind: type[Manifest], id: str) -> None:
         with suppress(NotFoundError):
             self.delete(kind, id)
+
+    def drop_old_uploads(self) -> None:
+        for upload in self.all(Upload):
+            if datetime.now(UTC) - upload.created > UNCONFIRMED_FOR:
+                self.discard(Upload, upload.id)
 
     def jobs_of(self, cohort_id: str) -> list[Job]:
         return [job for job in self.all(Job) if cohort_id in job.cohort_ids]

@@ -44,6 +44,7 @@ class Supervisor:
         self._closing = False
         self._pool = self._new_pool()
         for workspace in data.workspaces():
+            workspace.drop_old_uploads()
             for job in workspace.all(Job):
                 if job.status == "pending":
                     self._board.put(Entry(workspace=workspace.path.name, job=job.id, queued=job.created.timestamp()))

@@ -1,11 +1,10 @@
 """A real server, and a real browser."""
 
 import os
-import shutil
 
 import pytest
 
-from .driving import Server, User
+from .driving import Server, User, browser_options
 
 
 @pytest.fixture(scope="session")
@@ -16,12 +15,10 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
-    chromium = os.environ.get("SOJOURN_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
+    if not browser_options()["executable_path"]:
         reason = "no Chromium: install it (`apt-get install chromium`), or set SOJOURN_CHROMIUM to a Chrome program"
         (pytest.fail if os.environ.get("SOJOURN_REQUIRE_BROWSER") else pytest.skip)(reason)
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    return browser_type_launch_args | {"executable_path": chromium, "args": quiet}
+    return browser_type_launch_args | browser_options()
 
 
 @pytest.fixture

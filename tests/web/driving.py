@@ -1,5 +1,7 @@
 """Starting the server, and using its pages as a person would. The benchmarks use these too."""
 
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +11,12 @@ from playwright.sync_api import expect
 APP = Path(__file__).parents[2] / "app.py"
 PATIENCE = 60_000  # milliseconds; only so that a failure ends
 expect.set_options(timeout=20_000)
+
+
+def browser_options():
+    chromium = os.environ.get("SOJOURN_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    return {"executable_path": chromium, "args": quiet}
 
 
 class Server:
@@ -83,9 +91,9 @@ class User:
         self.drops(file)
         self.saves(design)
 
-    def downloads(self, name):
+    def downloads(self, name, role="button"):
         with self.page.expect_download() as download:
-            self.clicks(name)
+            self.clicks(name, role)
         return download.value.path()
 
     def traces(self, graph):

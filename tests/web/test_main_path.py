@@ -63,7 +63,7 @@ def test_the_main_path(user, tmp_path):
     user.clicks("Parameters", "tab")
     expect(user.row("between_variance[AFP]")).to_contain_text(re.compile(r"0\.[789]\d\dSD.*1\.00\d"))
     assert "lead_mean[DCP]" in pd.read_csv(user.downloads("Download draws"))
-    user.clicks("Prior and posterior", "tab")
+    user.clicks("Priors", "tab")
     assert user.traces("density-0")
     user.clicks("Chains", "tab")
     assert user.traces("trace-0")

@@ -1,10 +1,13 @@
+import re
+import socket
+
 import httpx
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from ..helpers import small_study
-from .driving import Server
+from .driving import PATIENCE, Server
 
 
 @pytest.mark.parametrize(
@@ -57,3 +60,89 @@ def test_markup_and_formulas_stay_text(user, tmp_path):
     assert user.page.locator("main a, main img[src=x]").count() == 0
     user.clicks("Freeze or download", "tab")
     assert f"'{person}" in pd.read_csv(user.downloads("Download the scores")).id.tolist()
+
+
+def test_a_second_browser_gets_nothing_from_repeating_the_first_ones_requests(user, server, tmp_path):
+    page, sent = user.page, []
+    page.on("request", lambda request: "_dash-update" in request.url and sent.append(request.post_data_json))
+    small_study(1, people=60, cases=20).rename(columns={"a": "zebra"}).assign(id=lambda one: "okapi" + one.id).to_csv(
+        file := tmp_path / "quagga.csv", index=False
+    )
+    user.drops(file)
+    user.sees("What will be analysed")
+    user.uploads(file)  # the first upload stays unconfirmed
+    user.opens("Multi-marker model")
+    user.clicks("Start the fit")
+    user.sees("the Bayesian rule flags", PATIENCE)
+    for tab, text in (("Cases", "likely to have signalled"), ("Parameters", "Download draws")):
+        user.clicks(tab, "tab")
+        user.sees(text)
+    user.downloads("Download draws")
+    user.unfolds("Priors and sampling")
+    user.types("Draws per chain", "250000")
+    user.clicks("Start a new fit")
+    user.sees("You can leave this page")
+    user.opens("Screening performance")
+    user.clicks("Freeze or download", "tab")
+    user.downloads("Download the scores")
+    user.clicks("Freeze this rule")
+    user.downloads("Download every visit’s flag")
+    user.downloads("Download")
+    user.opens("Patient")
+    user.sees("okapi")
+    user.opens("Report")
+    user.downloads("Download the report")
+
+    def hold_back(route):
+        harmful = any(word in str(route.request.post_data_json["changedPropIds"]) for word in ("job-cancel", "manage-"))
+        return route.fulfill(status=204) if harmful else route.continue_()
+
+    page.route("**/_dash-update-component", hold_back)
+    for name, buttons in (
+        ("Fits", ["Cancel", "Delete", "Delete for good"]),
+        ("Frozen rules", ["Rename", "Save the name"]),
+        ("Cohorts", ["Delete", "Delete for good"]),
+    ):
+        user.opens(name)
+        for button in buttons:
+            user.clicks(button)
+    export = page.get_by_role("link", name="Export", exact=True).get_attribute("href")
+    mine = next(
+        path
+        for path in server.data.glob("workspaces/*")
+        if any("quagga" in one.read_text() for one in path.glob("cohorts/*/manifest.json"))
+    )
+    before = {path: path.read_bytes() for path in mine.rglob("manifest.json")}
+    assert all(
+        any(word in str(one["changedPropIds"]) for one in sent)
+        for word in ("job-cancel", "manage-delete", "manage-rename")
+    )
+
+    with httpx.Client(base_url=server.url) as other:
+        other.get("/")
+        other.put("/upload", content=b"so that this browser has a workspace too")
+        answers = [other.post("/_dash-update-component", json=one) for one in sent]
+        assert other.get(export).status_code == 404
+    assert {answer.status_code for answer in answers} <= {200, 204}
+    assert [answer.text for answer in answers if re.search("zebra|okapi|quagga|base64", answer.text)] == []
+    assert sum("belongs to another browser" in answer.text for answer in answers) > 20
+    assert {path: path.read_bytes() for path in mine.rglob("manifest.json")} == before
+    page.unroute("**/_dash-update-component")
+    user.opens("Fits")
+    user.clicks("Cancel")
+    user.sees("Cancelled")
+
+
+def test_behind_a_proxy_the_public_address_is_answered_with_a_secure_cookie(tmp_path):
+    with Server(tmp_path, "--public-url", "https://sojourn.example", "--port", str(port := free_port())):
+        headers = {"Host": "sojourn.example", "Origin": "https://sojourn.example"}
+        assert "Secure" in httpx.get(f"http://127.0.0.1:{port}", headers=headers).headers["Set-Cookie"]
+        assert (
+            httpx.get(f"http://127.0.0.1:{port}", headers=headers | {"Origin": "http://sojourn.example"}).status_code
+            == 403
+        )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

@@ -1,0 +1,54 @@
+"""Cohorts to time on, and ways to time."""
+
+import os
+import statistics
+import time
+from pathlib import Path
+
+import numpy as np
+
+from engine.examples import LIVER, LIVER_FIELD
+from engine.multimarker import simulate as multimarker
+from engine.natural_history import simulate as natural_history
+from engine.natural_history.lives import Preset
+from engine.words import figure
+
+
+def folder_from(variable):
+    if not os.environ.get(variable):
+        raise SystemExit(f"This benchmark needs {variable}; see docs/performance.md.")
+    return Path(os.environ[variable]).absolute()
+
+
+def reference(name):
+    return folder_from("SOJOURN_REFERENCE_DATA") / name
+
+
+def panel(folder, people, cases):
+    """Three markers, and about 7.5 visits a person."""
+    theta = np.r_[*LIVER.values(), LIVER["AFP"], LIVER_FIELD]
+    study = multimarker.simulate_study(np.random.default_rng(people), theta, 2, people, cases)
+    for k, name in enumerate("ABC"):
+        study[name] = np.exp(np.minimum(study.pop(str(k)), 25))
+    study.to_csv(file := folder / f"panel-{people}.csv", index=False, float_format="%.5g")
+    return file
+
+
+def men(folder, people):
+    study = natural_history.simulate_study(np.random.default_rng(people), Preset().disease(), people)
+    study.to_csv(file := folder / f"men-{people}.csv", index=False, float_format="%.6g")
+    return file
+
+
+def seconds(value):
+    return f"{figure(1000 * value, 2)} ms" if value < 1 else f"{figure(value, 2)} s"
+
+
+def timed(work, repeats=5):
+    """The median time, after one run that is not counted."""
+    times = []
+    for _ in range(repeats + 1):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return seconds(statistics.median(times[1:]))

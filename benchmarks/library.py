@@ -1,0 +1,54 @@
+"""From Python, once the kernels are loaded"""
+
+from engine.api import load
+from engine.fits import run_fit
+from engine.multimarker.model import MultimarkerSettings
+from engine.natural_history.life_table import us_life_table
+from engine.natural_history.lives import Preset
+from engine.natural_history.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from engine.natural_history.programmes import Programme, run_programmes
+from engine.natural_history.setup import NaturalHistorySettings
+from engine.running import on_all_cores
+from engine.screening.bootstrap import paired_difference
+from engine.screening.evaluate import WINDOWS
+from engine.screening.rules import RuleSettings, each_rule, fit_rule
+from engine.screening.study import Study, StudySettings
+
+from .inputs import panel, reference, timed
+
+
+def run(folder):
+    yield "Work", "Time"
+    training, validation = (load(reference(f"scenario-a-{part}.csv")) for part in ("training", "validation"))
+    psa, large = load(reference("psa-simulated.csv"), design="cohort"), load(panel(folder, 134_000, 3_000))
+    peb = RuleSettings(kind="peb", markers=["A"])
+    yield f"PEB fit and scores, {len(large.time):,} visits", timed(lambda: fit_rule(peb, large).score(large))
+
+    def bootstrap():
+        study = Study.of(StudySettings(), training, validation)
+        paired_difference(
+            *(study.judge(study.trial(one), WINDOWS["any"]) for one in each_rule(["peb", "fixed"], ["Y1"])), 0.1
+        )
+
+    yield "2,000 paired bootstrap resamples, Scenario A", timed(bootstrap)
+    with on_all_cores() as runner:
+        yield (
+            "Multi-marker fit until converged, Scenario A",
+            timed(lambda: run_fit(MultimarkerSettings(), training, runner), 3),
+        )
+        rule = fit_rule(RuleSettings(kind="bayes", markers=training.marker_names), training, runner)
+        yield "Bayesian scores, Scenario A's 2,272 validation visits", timed(lambda: rule.score(validation, runner))
+        yield (
+            "Natural-history fit until converged, 300 men",
+            timed(lambda: run_fit(NaturalHistorySettings(), psa, runner), 3),
+        )
+    disease, deaths = Preset().disease(), us_life_table("male")
+    yield (
+        "Overdiagnosis table, 500,000 lives",
+        timed(lambda: overdiagnosis_table(disease, deaths, OverdiagnosisSettings())),
+    )
+    programmes = [Programme(), Programme(rule="peb", threshold=0.03)]
+    yield (
+        "Two programmes at seven thresholds, 100,000 lives",
+        timed(lambda: run_programmes(disease, deaths, programmes)),
+    )

@@ -1,0 +1,1 @@
+"""A study report: the pages' own views, with the methods in prose, as one HTML file."""

@@ -1,0 +1,64 @@
+"""sojourn report: the dashboard's report, from a workspace that lasts only as long as the command."""
+
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+import flask
+
+from engine.cli import models
+from engine.cli.options import read_cohort, read_exactly, read_like
+from engine.cli.output import runner, show
+from engine.cohort.build import Reading
+from engine.errors import InputError
+from engine.files import read_record
+from engine.multimarker.model import MultimarkerSettings
+from engine.natural_history.comparison import ComparisonSettings
+from engine.natural_history.setup import NaturalHistorySettings
+from engine.workspace.jobs import run_now
+from engine.workspace.records import Job, JobSettings, TrialSettings
+from engine.workspace.store import Workspace
+
+from ..screening.contest import Choices, Contest
+from .sections import Recipe, report
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.settings:
+        recipe = read_record(arguments.settings, Recipe)
+        reading = read_exactly(arguments, recipe.columns, recipe.design)
+    else:
+        recipe = _recipe(arguments, reading := read_cohort(arguments))
+    with tempfile.TemporaryDirectory() as folder, flask.Flask("sojourn").app_context(), runner(arguments) as running:
+        flask.g.workspace = workspace = Workspace(Path(folder, "workspace"))
+        cohort, choices, second = (
+            workspace.add_cohort(arguments.file.stem, reading, b"", recipe.simulated),
+            recipe.choices,
+            None,
+        )
+        if arguments.validate:
+            second = workspace.add_cohort(arguments.validate.stem, read_like(arguments.validate, reading), b"").id
+            choices = choices.replace(check=second)
+        elif Contest(cohort.id, choices).validation_id:
+            raise InputError("This report was judged on a second cohort. Give its file (--validate).")
+        for settings in recipe.jobs:
+            own = settings.replace(validation_id=second) if isinstance(settings, TrialSettings) else settings
+            run_now(workspace, Job(name=settings.kind, cohort_id=cohort.id, settings=own), running)
+        arguments.out.write_bytes(report(cohort.id, choices, recipe.sex, recipe.per_person or arguments.per_person))
+    show(arguments, {"report": str(arguments.out)}, f"Wrote {arguments.out}.")
+
+
+def _recipe(arguments: Namespace, reading: Reading) -> Recipe:
+    history = NaturalHistorySettings(sampling=models.sampling(arguments))
+    jobs: dict[str, JobSettings] = {
+        "multimarker": MultimarkerSettings(sampling=history.sampling),
+        "natural-history": history,
+        "comparison": ComparisonSettings(fit=history),
+    }
+    return Recipe(
+        columns=reading.columns,
+        design=reading.cohort.design,
+        choices=Choices(fpr=arguments.fpr, check=str(arguments.folds), seed=arguments.seed),
+        jobs=[jobs[kind] for kind in dict.fromkeys(arguments.fit)],
+        sex=arguments.sex,
+    )

@@ -1,0 +1,174 @@
+"""What goes into a report."""
+
+from datetime import date
+from urllib.parse import quote
+
+from dash import html
+
+from engine import __version__
+from engine.cohort.columns import Columns
+from engine.cohort.data import Design
+from engine.errors import counted
+from engine.files import Stored
+from engine.natural_history.life_table import US_CREDIT, Sex, us_life_table
+from engine.natural_history.overdiagnosis import BATCHES, OverdiagnosisSettings, overdiagnosis_table
+from engine.workspace.records import Job, JobSettings, StoredCohort
+
+from .. import audit, one_screen, ui, visitor
+from ..column_form import DESIGNS
+from ..figures.cohort import trajectories
+from ..models import comparison, multimarker, natural_history, posterior, prior_check, status
+from ..screening import bayes
+from ..screening.contest import Choices, Contest
+from ..screening.headline import headline
+from ..screening.tabs import TABS
+from ..ui import View
+from . import methods
+from .render import PER_PERSON, document
+
+FITS = {"multimarker": "Multi-marker model", "natural-history": "Natural history", "comparison": "Model comparison"}
+
+
+class Recipe(Stored):
+    """All that it takes, besides the data, to make a report again."""
+
+    columns: Columns
+    design: Design
+    choices: Choices = Choices()
+    jobs: tuple[JobSettings, ...] = ()
+    sex: Sex = "male"  # of the life table
+    per_person: bool = False
+    simulated: bool = False
+
+
+def latest_fits(cohort_id: str) -> dict[str, Job]:
+    done = [job for job in visitor.workspace().jobs_of(cohort_id) if job.status == "done"]
+    return {kind: job for kind in FITS if (job := next((job for job in done if job.settings.kind == kind), None))}
+
+
+def report(cohort_id: str, choices: Choices, sex: Sex, per_person: bool) -> bytes:
+    """On the cohort, the contest of rules, and the newest finished fit of each kind."""
+    stored, contest, fits = (
+        visitor.workspace().get(StoredCohort, cohort_id),
+        Contest(cohort_id, choices),
+        latest_fits(cohort_id),
+    )
+    contest.cohort.require_outcomes()
+    extras = [
+        contest.trial_job,
+        *(prior_check.latest(job) for job in fits.values() if job.settings.kind != "comparison"),
+    ]
+    jobs = [job.settings for job in (*fits.values(), *extras) if job and job.status == "done"]
+    recipe = Recipe(
+        columns=stored.columns,
+        design=stored.design,
+        choices=choices,
+        jobs=jobs,
+        sex=sex,
+        per_person=per_person,
+        simulated=stored.simulated,
+    )
+    privacy = "It holds data on single people." if per_person else "It holds no data on single people."
+    page = ui.page(
+        f"Study report: {stored.name}",
+        f"Made on {date.today():%Y-%m-%d} by Sojourn {__version__}, which is for research and teaching, not a medical "
+        f"device. {privacy}",
+        _section("The cohort", _cohort(stored, per_person)),
+        _section("Screening rules", _screening(contest)),
+        *(_section(FITS[kind], [status.convergence_warning(job), _fit(job, sex)]) for kind, job in fits.items()),
+        _section("To repeat this report", _repeat(recipe, contest)),
+        aside=ui.tag("Simulated data") if stored.simulated else None,
+    )
+    return document(f"Study report: {stored.name}", page, per_person)
+
+
+def _section(title: str, content: View) -> View:
+    return ui.stack(html.H2(title, className="chapter"), content)
+
+
+def _cohort(stored: StoredCohort, per_person: bool) -> View:
+    findings, cohort = visitor.workspace().findings(stored.id), visitor.cohort(stored.id)
+    aside = sum(len(one.rows) for one in findings if one.action == "Set aside" and not one.in_people_table)
+    flow = [["Records read", f"{aside + len(cohort.result_visit):,}"]]
+    flow += [[f"{one.action}: {one.reason}", f"{len(one.rows):,}"] for one in findings]
+    flow += [
+        ["Records analysed", f"{len(cohort.result_visit):,}"],
+        [f"Visits, of {counted(len(cohort.ids), 'person', 'people')}", f"{len(cohort.time):,}"],
+    ]
+    design = "Not stated" if stored.design.kind == "unstated" else DESIGNS[stored.design.kind][0]
+    fraction = f" ({stored.design.control_fraction:g})" if stored.design.control_fraction else ""
+    pictures = [
+        ui.card(
+            ui.grid(*trajectories(cohort, name).values()),
+            title=f"{name} in cases and in controls",
+            className=PER_PERSON,
+        )
+        for name in cohort.marker_names * per_person
+    ]
+    return [
+        ui.card(
+            html.P(f"Study design: {design.lower()}{fraction}."),
+            audit.counts(stored.counts, True),
+            ui.table(["Flow", "Count"], flow),
+        ),
+        *pictures,
+    ]
+
+
+@ui.explained
+def _screening(contest: Contest) -> View:
+    parts = [html.P(methods.screening(contest)), bayes.doubt(contest, contest.pair), headline(contest)]
+    return parts + [ui.explained(view)(contest) for key, (_, view) in TABS.items() if key != "keep"]
+
+
+def _fit(job: Job, sex: Sex) -> View:
+    if job.settings.kind == "comparison":
+        return [html.P(methods.COMPARISON), comparison.bayes_factors(job), comparison.predictions(job)]
+    fit, check = visitor.fit(job.id), prior_check.latest(job)
+    if fit.setup.kind == "multimarker":
+        results = [
+            view(job) for view in (multimarker.screening, multimarker.markers, multimarker.risk, multimarker.checks)
+        ]
+    else:
+        results = [natural_history.course(job)]
+        if not fit.setup.withheld_because:
+            table = overdiagnosis_table(
+                natural_history.disease_of(job.id, BATCHES), us_life_table(sex), _grid(fit.setup.origin)
+            )
+            results += [
+                natural_history.incidence(job),
+                html.P(f"{methods.OVERDIAGNOSIS} Life table: {US_CREDIT}, {sex}."),
+                one_screen.results(table),
+            ]
+    priors = [[html.Code(one.key), one.prior.describe()] for one in fit.posterior.parameters]
+    return [
+        html.P(methods.fit(fit)),
+        results,
+        posterior.parameters(job),
+        ui.card(ui.table(["Parameter", "Prior"], priors, 2), title="Priors"),
+        prior_check.card(job) if check and check.status == "done" else None,
+    ]
+
+
+def _grid(origin: float) -> OverdiagnosisSettings:
+    usual = OverdiagnosisSettings()
+    return usual.replace(ages=[age for age in usual.ages if age > origin] or [origin + 1])
+
+
+def _repeat(recipe: Recipe, contest: Contest) -> View:
+    text = recipe.model_dump_json(indent=1, exclude_none=True)
+    files = " --people PEOPLE_FILE" * bool(recipe.columns.people_id) + " --validate SECOND_FILE" * bool(
+        contest.validation_id
+    )
+    saver = html.A("settings.json", href="data:application/json," + quote(text), download="settings.json")
+    return ui.card(
+        html.P(
+            [
+                "Save these settings as ",
+                saver,
+                ". With the same data and version of Sojourn, this gives the same numbers:",
+            ]
+        ),
+        html.Pre(f"sojourn report COHORT_FILE{files} --settings settings.json --out report.html"),
+        html.Pre(recipe.model_dump_json(exclude_none=True), className="small"),
+    )

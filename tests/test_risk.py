@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from engine.cohort.data import Design
+from engine.examples import LIVER, LIVER_FIELD
+from engine.fits import run_fit
+from engine.mcmc.chains import Sampling
+from engine.multimarker import findings
+from engine.multimarker.model import MultimarkerSettings
+from engine.multimarker.predictive import predictive_check
+from engine.multimarker.risk import Triage, reliability
+from engine.multimarker.simulate import simulate_study, simulate_values
+from engine.prior_check import check_priors
+from engine.running import on_all_cores
+from engine.screening.frozen import FrozenRule
+from engine.screening.rules import RuleSettings
+
+from .helpers import read, small_cohort, small_study
+
+THETA = np.r_[*LIVER.values(), LIVER_FIELD]
+BRIEF = MultimarkerSettings(sampling=Sampling(chains=2, draws=200))
+RULE = RuleSettings(kind="bayes", markers=["a", "b"], model=BRIEF)
+AS_THEY_ARE = {"markers": ["a", "b"], "transforms": {"a": "none", "b": "none"}}
+
+
+def population(seed, people, correlated):
+    """Cancer strikes at a steady rate, and follow-up ends at random. `wait` is the true time to diagnosis."""
+    rng = np.random.default_rng(seed)
+    diagnosis = rng.exponential(25, people)
+    study = simulate_study(rng, THETA, 2, people, 0, (1, 4))[["id", "years", "end"]]
+    study = study[study.years < diagnosis[study.id - 1]]
+    person = study.id.to_numpy() - 1
+    wait = diagnosis[person] - study.years.to_numpy()
+    a, b = simulate_values(rng, THETA, 2, np.ones(people, dtype=bool), person, wait)
+    status, end = (diagnosis[person] < study.end).astype(int), np.minimum(diagnosis[person], study.end)
+    return study.assign(a=a, b=a + 0.3 * b if correlated else b, status=status, end=end), wait
+
+
+@pytest.mark.parametrize(("correlated", "fraction"), [(False, 1), (True, 1), (False, 0.25)])
+def test_risks_are_calibrated_on_new_people(correlated, fraction):
+    training, (other, wait) = population(1, 8000, correlated)[0], population(2, 8000, correlated)
+    training = training[(training.status == 1) | (training.id % round(1 / fraction) == 0)]
+    cohort, patients = (
+        read(training, *(("sampled", fraction) if fraction < 1 else ()), **AS_THEY_ARE).cohort,
+        read(other.assign(id=other.id + 10_000), **AS_THEY_ARE).cohort,
+    )
+    with on_all_cores() as runner:
+        risks = FrozenRule.freeze(RULE, cohort, 0.1, runner).apply(patients, runner).risk.to_numpy()
+    assert stats.spearmanr(risks, wait < 1).statistic > 0.15
+    for low, high in ((0, 0.03), (0.03, 0.1), (0.1, 0.5), (0.5, 1)):
+        group = (risks > low) & (risks <= high)
+        # A person's visits are alike, which doubles the variance; and the curve was learned on as many again.
+        assert (
+            abs((wait[group] < 1).mean() - risks[group].mean())
+            < 3 * np.sqrt(4 * (risks * (1 - risks))[group].sum()) / group.sum()
+        )
+    groups = reliability(patients, risks, 1)
+    error = np.sqrt(4 * groups.predicted * (1 - groups.predicted) / groups.visits)
+    assert (np.abs(groups.observed - groups.predicted) < 3 * error).all()
+
+
+def test_units_change_no_risk_and_a_matched_design_gets_none():
+    study = small_study(1, people=80, cases=25)
+    cohorts = small_cohort(study), small_cohort(study.assign(a=study.a * 1000))
+    first, second = (FrozenRule.freeze(RULE, one, 0.1).apply(one) for one in cohorts)
+    assert second.risk.to_numpy() == pytest.approx(first.risk, abs=1e-4)
+    assert (np.diff(first.sort_values("score").risk) > -1e-12).all()
+    matched = replace(cohorts[0], design=Design(kind="matched"))
+    assert "risk" not in FrozenRule.freeze(RULE, matched, 0.1).apply(matched)
+
+
+def test_triage():
+    assert Triage(repeat=5, refer=20).per(100).advice(np.array([0.01, 0.05, 0.2, np.nan])) == [
+        "Routine",
+        "Repeat",
+        "Refer",
+        "",
+    ]
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    study = simulate_study(np.random.default_rng(3), THETA, 2, 900, 300).rename(columns={"0": "a", "1": "b"})
+    cohort = read(study, **AS_THEY_ARE).cohort
+    return run_fit(BRIEF, cohort, latents=True), cohort
+
+
+def test_findings_recover_the_simulated_signals(fitted):
+    fit, cohort = fitted
+    patterns = np.exp([0, 0.5, 0.5, 1.3]) / np.exp([0, 0.5, 0.5, 1.3]).sum()
+    signal, (by_count, given) = findings.signals(fit.setup, fit.posterior)["a"], findings.together(fit.posterior)
+    assert signal.chance.median == pytest.approx(patterns[1] + patterns[3], abs=0.1)
+    assert (signal.lead_years.low < 1 < signal.lead_years.high, signal.slope.low < 2 < signal.slope.high) == (
+        True,
+        True,
+    )
+    assert (by_count.median.sum(), given[0, 1]) == pytest.approx(
+        (1, patterns[3] / (patterns[1] + patterns[3])), abs=0.12
+    )
+    last = cohort.results[cohort.first_visit[1:] - 1, 0]
+    case = findings.case_fit(fit.setup, fit.posterior, cohort, last.argmax(), 0)
+    assert (case.chance, case.level.low[-1] < last.max() < case.level.high[-1]) == (1, True)
+
+
+def test_the_predictive_check_passes_the_model_and_notices_a_drift(fitted):
+    fit, cohort = fitted
+    assert predictive_check(fit.setup, fit.posterior, cohort).surprising.sum() <= 2
+    drifting = replace(cohort, results=cohort.results + 0.1 * cohort.time[:, None])
+    assert predictive_check(fit.setup, fit.posterior, drifting).surprising[0, 2]
+
+
+def test_other_priors_move_what_few_cases_cannot_pin_and_not_the_controls():
+    check = check_priors(BRIEF.replace(sampling=Sampling(draws=400)), small_cohort(small_study(2, cases=6)))
+    _, lower, higher = check.shifts("lead_mean[a]")
+    assert lower < 0 < higher
+    assert ("lead_mean[a]" in check.moved, "baseline_mean[a]" in check.moved) == (True, False)

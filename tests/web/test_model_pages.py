@@ -1,0 +1,135 @@
+import json
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from .driving import PATIENCE
+
+
+def test_the_multimarker_model_from_priors_to_a_new_patient(user):
+    page = user.page
+    user.clicks("Fit a panel")
+    user.unfolds("Priors and sampling")
+    user.clicks("Edit the priors")
+    before = user.traces("prior-rises")
+    page.get_by_label("log_slope_mean[AFP]: mean").fill("1")
+    expect(page.get_by_label("As a priors file")).to_have_value(json.dumps({"log_slope_mean": {"mean": [1, None]}}))
+    page.wait_for_function(
+        "old => JSON.stringify(document.querySelector('#prior-rises .js-plotly-plot').data[0].y) !== "
+        "JSON.stringify(old)",
+        arg=before[""],
+    )
+    user.clicks("Done")
+    user.clicks("Start the fit")
+    user.sees("the Bayesian rule flags", PATIENCE)
+    user.sees("The priors have been edited")
+    for tab, text in (
+        ("Markers", "Which signal together"),
+        ("Cases", "likely to have signalled"),
+        ("Chains", "dependence factor"),
+        ("Checks", "Correlations in controls"),
+    ):
+        user.clicks(tab, "tab")
+        user.sees(text)
+    user.clicks("Refit under other priors")
+    user.sees("These are the medians that move most", PATIENCE)
+    user.clicks("Risk", "tab")
+    user.sees("Are the risks right?")
+    user.clicks("Type in a new patient", "link")
+    user.types("The new patient’s visits", "2020-01-05 5 30\n2020-07-01 6 -\n2021-01-04 90 35")
+    expect(user.lead).to_contain_text(re.compile(r"within a year was [6-9]\d\.\d%: refer\. AFP drives it"))
+    user.types("Refer from", "99.9")
+    expect(user.lead).to_contain_text(": repeat.")
+    assert "2020" not in page.url
+
+    user.opens("Screening performance")
+    user.chooses("Rule", "Bayesian rule")
+    user.chooses("Judge the rules", "5-fold")
+    user.sees("once for each of the 5 folds")
+    user.clicks("Fit the Bayesian rule")
+    user.sees("the Bayesian rule flags", PATIENCE)
+    user.clicks("Freeze or download", "tab")
+    user.clicks("Freeze this rule")
+    user.sees("Are the risks right?")
+    assert pd.read_csv(user.downloads("Download every visit’s flag")).risk.between(0, 1).all()
+
+
+def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
+    user.clicks("Fit a natural history")
+    user.chooses("Model", "M5")
+    user.unfolds("Priors and sampling")
+    user.types("Draws per chain", "40")
+    user.clicks("Start the fit")
+    user.sees("Not converged: the chains", PATIENCE)
+    for tab, text in (
+        ("Spread", "Five years after onset"),
+        ("Cases", "The disease probably began at"),
+        ("Checks", "cohort’s incidence"),
+        ("New patient", "Has the disease begun?"),
+    ):
+        user.clicks(tab, "tab")
+        user.sees(text)
+    user.types("Age and PSA", "60 1.1\n63 1.2\n66 9")
+    expect(user.lead).to_contain_text(re.compile(r"the chance is >?9\d% that the disease has begun"))
+
+    user.opens("Overdiagnosis")
+    user.sees("Not converged: the chains")
+    user.chooses("Natural history", "preset")
+    expect(user.lead).to_contain_text("17% would never")
+    user.slides("Sojourn time", "End")
+    expect(user.lead).to_contain_text(re.compile(r"5\d% would never"))
+    (file := tmp_path / "ageless.csv").write_text("age,qx\n" + "".join(f"{age},0.00001\n" for age in range(120)))
+    user.sends("Use my own life table", file)
+    expect(user.lead).to_contain_text("<1% would never")
+    user.clicks("Screening programmes", "tab")
+    user.chooses("Programme C", "PEB")
+    user.sees("C. Ages 55 to 80, every year, PEB at 3%")
+    table = pd.read_csv(user.downloads("CSV"), index_col=0)
+    expect(user.lead).to_contain_text(f"It takes {table['Programme A']['Tests']} tests")
+    assert user.downloads("SVG").read_text().startswith("<svg")
+    assert user.downloads("PNG").read_bytes().startswith(b"\x89PNG")
+
+    user.opens("Model comparison")
+    for model in ("M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M6", "M7", "M7.2"):
+        user.page.locator(".controls label").get_by_text(model, exact=True).click()
+    user.clicks("Compare")
+    user.sees("Log BF(M0, this)", PATIENCE)
+    expect(user.lead).to_contain_text("The data favour M7.1")
+    user.clicks("Predictions of each person", "tab")
+    assert len(user.traces("cpos")["M7.1"]) == 41
+
+
+def test_work_is_renamed_exported_imported_and_deleted_and_tabs_keep_their_cohorts(new_user):
+    user, colleague = new_user(), new_user()
+    user.clicks("Fit a panel")
+    user.clicks("Start the fit")
+    user.sees("the Bayesian rule flags", PATIENCE)
+    answer, first_tab = user.lead.inner_text(), user.page
+    user.page = first_tab.context.new_page()
+    user.page.goto(user.url)
+    user.clicks("Fit a natural history")
+    user.opens("Screening performance")
+    expect(user.lead).to_contain_text("PEB on PSA")
+    user.page = first_tab
+    user.opens("Fits")
+    user.clicks("Rename")
+    user.types("New name", "Main analysis")
+    user.clicks("Save the name")
+    user.sees("Main analysis")
+    user.opens("Cohorts")
+    user.sees("420people")
+    with user.page.expect_download() as download:
+        user.row("Simulated liver cohort").get_by_role("link", name="Export").click()
+    user.row("Simulated liver cohort").get_by_role("button", name="Delete").click()
+    user.clicks("Delete for good")
+    expect(user.page.locator("tr", has_text="liver")).to_have_count(0)
+    user.opens("Fits")
+    user.sees("No fits yet")
+
+    colleague.opens("Cohorts")
+    colleague.sends("Import an export", download.value.path())
+    colleague.sees("420people")
+    colleague.opens("Multi-marker model")
+    colleague.sees("Main analysis")
+    expect(colleague.lead).to_have_text(answer)
