@@ -58,14 +58,20 @@ def layout(cohort: str | None = None, **_: str) -> View:
                 ),
                 kind="small",
             ),
+            _way_in(
+                "Teaching this?",
+                "Five one-screen lessons, on simulated people whose truth you can reveal.",
+                ui.link_button("Start the lessons", ui.href("/lessons", cohort=cohort)),
+                across=True,
+            ),
             ui.small("These open on simulated people. What you upload stays on the computer that runs Sojourn."),
         ],
         className="page",
     )
 
 
-def _way_in(title: str, text: str, action: View) -> View:
-    return ui.card(html.H2(title), html.P(text), ui.row(action), className="way-in")
+def _way_in(title: str, text: str, action: View, across: bool = False) -> View:
+    return ui.card(html.H2(title), html.P(text), ui.row(action), className="way-in" + " across" * across)
 
 
 dash.register_page(__name__, path="/", name="Home", title="Sojourn", layout=layout, order=0, group="")

@@ -33,6 +33,7 @@ def new_parser() -> tuple[Parser, Commands]:
     _apply(_command(commands, "apply", "score a cohort, or new patients, with a frozen rule"))
     _fit(commands.add_parser("fit", help="fit a Bayesian model").add_subparsers(metavar="MODEL", required=True))
     _overdiagnosis(_command(commands, "overdiagnosis", "sensitivity, specificity and overdiagnosis of one screen"))
+    _replicate(_command(commands, "replicate", "run Tayob's simulation study of PEB against a fixed threshold"))
     _workspaces(_command(commands, "workspaces", "list or delete the dashboard's workspaces"))
     return parser, commands
 
@@ -152,6 +153,24 @@ def _overdiagnosis(parser: Parser) -> None:
     parser.add_argument("--threshold", type=float, action="append", help="in lab units; repeat for more")
     parser.add_argument("--lives", type=int, default=500_000, metavar="N")
     parser.add_argument("--seed", type=int, default=1, metavar="N")
+
+
+def _replicate(parser: Parser) -> None:
+    for name, kind, meaning in (
+        ("cohorts", int, "how many to simulate (500)"),
+        ("people", int, "in each cohort (400)"),
+        ("cases", int, "in each cohort (50)"),
+        ("years", float, "the longest follow-up (5)"),
+        ("gap-months", float, "between tests (6)"),
+        ("rising-share", float, "of the cases whose marker rises (0.5)"),
+        ("max-lead", float, "the longest rise before diagnosis, in years (2)"),
+        ("between", float, "the between-person variance (0.85)"),
+        ("within", float, "the within-person variance (0.19)"),
+        ("slope", float, "the median rise in a year (2)"),
+        ("weibull-shape", float, "smaller gives a heavier tail (1.2)"),
+        ("seed", int, "of the random numbers (1)"),
+    ):
+        parser.add_argument(f"--{name}", type=kind, metavar="N" if kind is int else "X", help=meaning)
 
 
 def _workspaces(parser: Parser) -> None:

@@ -1,0 +1,101 @@
+"""Inoue's printed results beside ours, and our account of the gap."""
+
+from functools import cache
+
+from dash import html
+
+from engine.errors import some
+from engine.natural_history.life_table import US_CREDIT
+from engine.natural_history.lives import INOUE
+from engine.teaching import inoue
+from engine.teaching.inoue import AGES, PAPER_TABLE_4, START_AGE, THRESHOLD, WIDE_SLOPE_SD, Printed, Table4
+from engine.words import percent
+
+from .. import ui
+from ..ui import View
+
+_WIDE = "Wide slopes"
+_VARIANTS = {"sensitivity": _WIDE, "specificity": _WIDE, "overdiagnosis": f"All alive at {START_AGE}"}
+
+
+@cache
+def comparison() -> list[View]:
+    """It has no settings, so it is computed once."""
+    return [_printed(inoue.printed_results()), _table_4(inoue.table_4())]
+
+
+def _printed(results: list[Printed]) -> View:
+    def cell(value: float, unit: str) -> str:
+        return percent(value, 2) if unit == "share" else f"{value:.2f} {unit}"
+
+    gap = max(abs(one.ours / one.paper - 1) for one in results if not one.matched)
+    rows = [
+        [
+            [one.name, " ", ui.tag("Matched") if one.matched else None],
+            cell(one.paper, one.unit),
+            cell(one.ours, one.unit),
+        ]
+        for one in results
+    ]
+    sds = some(f"{INOUE[name]:g}" for name in ("intercept_sd", "slope_sd", "extra_slope_sd", "noise_sd"))
+    return ui.card(
+        ui.lead("The preset comes within ", html.B(percent(gap)), " of each of these printed results."),
+        ui.table(["Result", "Paper", "Ours"], rows),
+        ui.small(
+            "The preset is model M7.1, recovered from what the paper prints. It was set to give the matched rows, so "
+            f"they are no check. The paper prints no SD: we assume {sds} for the intercept, the slope, the extra slope "
+            "and the noise."
+        ),
+        className="compact",
+    )
+
+
+def _table_4(table: Table4) -> View:
+    def measure(name: str) -> View:
+        columns = (PAPER_TABLE_4[name], table.preset[name], table.inferred[name])
+        rows = [[str(age), *(f"{x:.2f}" for x in values)] for age, *values in zip(AGES, *columns, strict=True)]
+        return html.Div([html.H3(name.capitalize()), ui.table(["Age", "Paper", "Ours", _VARIANTS[name]], rows)])
+
+    inferences = [
+        html.Li(
+            [
+                html.B(f"{_WIDE}. "),
+                f"The paper’s sensitivities and specificities come out roughly with a slope SD of {WIDE_SLOPE_SD} and "
+                f"marker time counted from age {START_AGE}. That gives log PSA an SD of {table.wide_log_sd:.1f} at age "
+                f"{AGES[-1]}, which no real population has. The preset assumes a realistic {INOUE['slope_sd']}.",
+            ]
+        ),
+        html.Li(
+            [
+                html.B(f"{_VARIANTS['overdiagnosis']}. "),
+                "The paper’s overdiagnosis is close to what the preset gives if men who died before the screen are "
+                "counted too. Sojourn counts only the living, since only they can be screened.",
+            ]
+        ),
+    ]
+    return ui.card(
+        ui.lead("The preset does not reproduce Table 4, and we have not tuned it to."),
+        html.Div([measure(name) for name in _VARIANTS], className="grid measures"),
+        ui.small(f"One screen, positive above {THRESHOLD} ng/mL. Other deaths: {US_CREDIT}."),
+        html.P("Two inferences account for most of the gap. They are ours, not the authors’ statements."),
+        html.Ol(inferences, className="points"),
+        html.P(_left_over(table)),
+        html.P(
+            "The preset’s short sojourn time also keeps its overdiagnosis low: Inoue notes that the cohort’s cancers "
+            "were aggressive."
+        ),
+        ui.row(ui.link_button("Try slower cancers", ui.href("/lessons", lesson=5))),
+        className="compact",
+    )
+
+
+def _left_over(table: Table4) -> str:
+    cells = [
+        (name, *cell)
+        for name in _VARIANTS
+        for cell in zip(AGES, PAPER_TABLE_4[name], table.inferred[name], strict=True)
+    ]
+    name, age, paper, ours = max(cells, key=lambda cell: abs(cell[2] - cell[3]))
+    return (
+        f"Some of the gap remains. It is widest for {name} at age {age}: {ours:.2f}, against the paper’s {paper:.2f}."
+    )

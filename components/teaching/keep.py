@@ -1,0 +1,29 @@
+"""Keeping a simulated cohort: as a file, or among the visitor's cohorts."""
+
+from engine.teaching.simulated import CohortFile
+from engine.workspace.records import StoredCohort
+from engine.workspace.store import SOURCE
+
+from .. import ui, visitor
+from ..ui import View
+
+
+def buttons(page: str) -> View:
+    return ui.row(
+        ui.quiet_button("Download CSV", f"{page}-download"), ui.quiet_button("Open as a cohort", f"{page}-open")
+    )
+
+
+def keep(name: str, file: CohortFile) -> None:
+    """From the callback of both `buttons`. Opening the same cohort twice stores it once."""
+    content, workspace = file.csv(), visitor.workspace()
+    if ui.clicked().endswith("-download"):
+        ui.download("simulated-cohort.csv", content)
+        return
+    same = (
+        one
+        for one in workspace.all(StoredCohort)
+        if one.name == name and (workspace.folder(StoredCohort, one.id) / SOURCE).read_bytes() == content
+    )
+    cohort = next(same, None) or workspace.add_cohort(name, file.read(), content, simulated=True)
+    ui.go("/cohorts", cohort=cohort.id)

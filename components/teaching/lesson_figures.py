@@ -1,0 +1,147 @@
+"""The lessons' figures, with type that can be read from the back of a room. The truth is always green."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from engine.arrays import Floats
+from engine.teaching.changepoint import STEP_YEARS, YEARS, Watched
+from engine.teaching.history import SPREADS, Comparison, Person, Sweep
+from engine.teaching.lead_time import Found
+from engine.teaching.panel import Contest
+from engine.words import percent
+
+from ..figures import base
+from ..figures.base import BLUE, GREEN, GREY, INK, PALE, VERMILLION, Trace, axis, bars, line, points, share_axis
+from ..ui import View
+
+Axis = dict[str, Any]
+CAUGHT = "Cancers caught"
+_TYPE = {"size": 15}
+
+
+def _graph(traces: Sequence[Trace], x: Axis, y: Axis, **layout: Any) -> View:
+    """Its height comes from the style sheet, which fits it to the screen."""
+
+    def large(one: Axis) -> Axis:
+        return one | {"title": one["title"] | {"font": _TYPE}, "tickfont": {"size": 14}}
+
+    others: dict[str, Any] = {
+        name: large(value) if name[1:].startswith("axis") else value for name, value in layout.items()
+    }
+    graph = base.graph("lesson-figure", traces, large(x), large(y), **others)
+    graph.figure["layout"]["legend"] |= {"font": _TYPE, "y": 1.03, "traceorder": "normal"}
+    return html.Div(graph, className="lesson-figure")
+
+
+def _note(text: str, **place: Any) -> dict[str, Any]:
+    return {"text": text, "showarrow": False, "font": _TYPE, **place}
+
+
+def two_people(comparison: Comparison, truth: bool) -> View:
+    people = (comparison.high_and_healthy, comparison.low_with_cancer)
+    names = ("Ann: no cancer", "Bea: cancer") if truth else ("Ann", "Bea")
+    traces = [trace | {"showlegend": False} for trace in _person(people[0], truth)]
+    traces += [trace | {"xaxis": "x2"} for trace in _person(people[1], truth)]
+    years = [axis("Years", domain=domain, dtick=1, range=[-0.2, 5]) for domain in ([0, 0.48], [0.52, 1])]
+    levels = np.concatenate([np.r_[one.results, one.personal, one.fixed] for one in people])
+    top = levels.max() + 0.16 * np.ptp(levels)  # room for the names
+    titles = [
+        _note(f"<b>{name}</b>", xref=f"{on} domain", x=0.5, yref="paper", y=1, yanchor="top")
+        for name, on in zip(names, ("x", "x2"), strict=True)
+    ]
+    y = axis("Marker level", range=[levels.min() - 4, top])
+    return _graph(traces, years[0], y, xaxis2=years[1], annotations=titles)
+
+
+def _person(person: Person, truth: bool) -> list[Trace]:
+    alarm = person.results > person.personal
+    return [
+        line(person.years, person.fixed, "Fixed threshold", GREY, "dash", 3),
+        line(person.years, person.personal, "Personal threshold", BLUE, width=3, shape="hvh"),
+        *([line(person.years, person.true_level, "True level", GREEN, "dot", 3)] if truth else []),
+        points(person.years[~alarm], person.results[~alarm], "", INK, size=12),
+        points(person.years[alarm], person.results[alarm], "Personal alarm", VERMILLION, "diamond", 16),
+    ]
+
+
+def by_spread(sweep: Sweep, at: int, truth: bool) -> View:
+    traces = [
+        line(SPREADS, sweep.personal, "Personal threshold", BLUE, width=4),
+        line(SPREADS, sweep.fixed, "Fixed threshold", GREY, "dash", 4),
+        line(SPREADS, sweep.chance, "Pure chance", PALE, "dot", 2),
+        *([line(SPREADS, sweep.ideal, "Knowing each true normal", GREEN, "dashdot", 3)] if truth else []),
+        points(SPREADS[[at]], sweep.fixed[[at]], "", GREY, "square", 16),
+        points(SPREADS[[at]], sweep.personal[[at]], "", BLUE, size=16),
+    ]
+    x = axis("How much people differ, against the noise", range=[-0.1, 4.1], dtick=1, ticksuffix="×")
+    return _graph(traces, x, share_axis(CAUGHT), shapes=[base.upright(float(SPREADS[at]))])
+
+
+def changepoint(watched: Watched, now: float, truth: bool) -> View:
+    """The results above, and the chance of each starting month below."""
+    belief, start = watched.belief, watched.true_start
+    corners = np.array([0, start, YEARS])
+    level = watched.truth.at(corners, start)
+    traces = [
+        points(watched.years, watched.results, "Result", INK, size=12),
+        bars(belief.starts, belief.chances, "Chance that it began that month", yaxis="y2", width=STEP_YEARS),
+        *([line(corners, level, "True level", GREEN, "dot", 3)] if truth else []),
+    ]
+    future = {"type": "rect", "x0": now, "x1": YEARS, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
+    caption = {"text": "Not yet seen" * (now <= YEARS - 1.5), "font": {"size": 14, "color": GREY}}
+    shapes = [future | {"fillcolor": base.faint(PALE), "line": {"width": 0}, "label": caption}]
+    shown = np.r_[watched.results, level[0] - 12, level[-1] + 6]
+    return _graph(
+        traces,
+        axis("Years", range=[-0.1, YEARS], dtick=1, anchor="y2"),
+        axis("Marker level", domain=[0.36, 1], range=[shown.min() - 3, shown.max() + 3]),
+        yaxis2=share_axis("Chance", domain=[0, 0.28], range=[0, max(0.1, 1.1 * belief.chances.max())], nticks=3),
+        shapes=shapes + [base.upright(start, "", GREEN)] * truth,
+    )
+
+
+def panel(contest: Contest, truth: bool) -> View:
+    entries = [*contest.alone, contest.panel]
+    names = [*(f"{one.markers[0]} alone" for one in contest.alone), "Panel"]
+    caught = [one.point.sensitivity for one in entries]
+    labels = {"textposition": "inside", "insidetextanchor": "start", "texttemplate": "%{y:.0%}", "textangle": 0}
+    style = labels | {"textfont": {"size": 18, "color": "white"}}
+    x = np.arange(len(entries))
+    traces = [
+        bars(x[:-1], caught[:-1], "", GREY, **style),
+        bars(x[-1:], caught[-1:], "", BLUE, **style),
+        line([-0.5, x[-1] + 0.5], [contest.chance] * 2, f"Pure chance: {percent(contest.chance)}", PALE, "dot", 2),
+    ]
+    if truth:
+        traces.append(
+            points(x, [one.truly_rising for one in entries], "Cancers with a true rise", GREEN, "diamond", 20)
+        )
+    ticks = axis(tickvals=x.tolist(), ticktext=names, showgrid=False, range=[-0.5, x[-1] + 0.5])
+    return _graph(traces, ticks, share_axis(CAUGHT), bargap=0.35, barmode="overlay")
+
+
+def lives(men: Found, truth: bool) -> View:
+    """One row for each man."""
+    rows, test, over = np.arange(len(men.death)), np.full(len(men.death), men.age), men.overdiagnosed
+
+    def spans(start: Floats, stop: Floats, chosen: Any, name: str, colour: str, width: float = 7) -> Trace:
+        x = np.column_stack([start, stop, np.full(len(rows), np.nan)])[chosen].ravel()
+        return line(x, rows[chosen].repeat(3), name, colour, width=width)
+
+    traces = [spans(test, men.death, rows, "" if truth else "Life after the test", PALE)]
+    if truth:
+        traces += [
+            spans(men.onset, test, rows, "Silent cancer", GREEN, width=2.5),
+            spans(test, men.diagnosis, ~over, "Lead time", BLUE),
+            spans(test, men.death, over, "Overdiagnosed", VERMILLION),
+            points(men.diagnosis[~over], rows[~over], "Symptoms", BLUE, "diamond", 13),
+        ]
+    traces.append(points(men.death, rows, "Death, other cause", INK, "x", 11))
+    x = axis("Age", range=[men.age - 10, max(men.death.max() + 2, 100)])
+    mark = base.upright(men.age, "The test ", INK)
+    mark["label"]["font"] |= _TYPE
+    y = axis(f"{len(rows)} of the men", showticklabels=False, showgrid=False, range=[-1, len(rows) + 1.5])
+    return _graph(traces, x, y, shapes=[mark])

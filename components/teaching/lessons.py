@@ -1,0 +1,195 @@
+"""The five lessons: each one's question, controls, figure and take-away."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from dash import html
+
+from engine.errors import counted
+from engine.teaching import changepoint, history, lead_time, panel
+from engine.teaching.lesson import FPR, LessonSettings
+from engine.words import percent, rate
+
+from ..ui import View
+from . import lesson_figures as figures
+
+MEN_SHOWN = 20
+_CLEAR_GAP = 0.05  # in the share of cancers caught; less is within the luck of one simulated cohort
+
+
+class Control(NamedTuple):
+    """A slider for one field of a lesson's settings."""
+
+    field: str
+    marks: dict[float, str]
+    step: float
+
+
+class Shown(NamedTuple):
+    figure: View
+    take_away: list[View]
+    detail: str  # the reason; with the truth revealed, what it adds
+
+
+class Lesson(NamedTuple):
+    name: str
+    question: str
+    setting: str
+    settings: type[LessonSettings]
+    controls: tuple[Control, ...]
+    show: Callable[[Any, bool], Shown]  # from the settings, and whether the truth is revealed
+
+
+def _personal(settings: history.PersonalSettings, truth: bool) -> Shown:
+    result = history.compare_thresholds(settings)
+    ann = result.high_and_healthy
+    take_away = [
+        "For the same number of false alarms, a personal threshold catches ",
+        html.B(percent(result.personal.sensitivity)),
+        f" of {result.personal.cases} cancers in the year before diagnosis. A fixed one catches ",
+        html.B(percent(result.fixed.sensitivity)),
+        ".",
+    ]
+    detail = "A personal threshold learns each person’s normal from their earlier results. Who has cancer: Ann or Bea?"
+    if truth:
+        detail = (
+            f"Bea has cancer, and her level climbs. Ann has none: of her {len(ann.results)} tests, the fixed threshold "
+            f"flags {(ann.results > ann.fixed).sum()} and the personal one {(ann.results > ann.personal).sum()}."
+        )
+    return Shown(figures.two_people(result, truth), take_away, detail)
+
+
+def _limits(settings: history.LimitsSettings, truth: bool) -> Shown:
+    sweep, at = history.sweep_spreads(settings), history.SPREADS.tolist().index(settings.spread)
+    gain = sweep.personal[at] - sweep.fixed[at]
+    if gain > _CLEAR_GAP:
+        verdict, detail = (
+            "helps",
+            "People differ enough for their own normal to matter. A slower rise eats into that gain.",
+        )
+    elif gain < -_CLEAR_GAP:
+        verdict, detail = "does harm", "The rise gets into the history, and so lifts its own threshold."
+    elif settings.spread < 1:
+        verdict, detail = "adds little", "When everyone has much the same normal, there is nothing personal to learn."
+    else:
+        verdict, detail = "adds little", "What it learns about the person, it loses by taking the rise for normal."
+    take_away = [
+        f"Here history {verdict}: a personal threshold catches ",
+        html.B(percent(sweep.personal[at])),
+        " of cancers in the year before diagnosis, and a fixed one ",
+        html.B(percent(sweep.fixed[at])),
+        ".",
+    ]
+    if truth:
+        detail += f" Knowing each person’s true normal would catch {percent(sweep.ideal[at])}."
+    return Shown(figures.by_spread(sweep, at, truth), take_away, detail)
+
+
+def _changepoint(settings: changepoint.ChangepointSettings, truth: bool) -> Shown:
+    watched = changepoint.watch(settings)
+    belief = watched.belief
+    take_away = [
+        f"After {len(watched.results)} tests, the chance that a rise has begun is ",
+        html.B(percent(belief.begun)),
+    ]
+    if belief.begun > 0.5:
+        early, late = belief.interval(0.9)
+        take_away += [". If so, it is 90% sure to have begun between ", html.B(f"years {early:.1f} and {late:.1f}")]
+    detail = "One high result may be noise. Several in a row are hard to explain away, but waiting for them takes time."
+    if truth:
+        months = round(12 * (settings.years_seen - watched.true_start))
+        when = f"{counted(abs(months), 'month')} {'ago' if months >= 0 else 'from now'}"
+        detail = f"The true start is at year {watched.true_start:.1f}, {when}. The more noise, the later it shows."
+    return Shown(figures.changepoint(watched, settings.years_seen, truth), [*take_away, "."], detail)
+
+
+def _panel(settings: panel.PanelSettings, truth: bool) -> Shown:
+    contest = panel.race_panel(settings)
+    best = max(contest.alone, key=lambda entry: entry.point.sensitivity)
+    take_away = [
+        f"For the same number of false alarms, the panel of {settings.markers} catches ",
+        html.B(percent(contest.panel.point.sensitivity)),
+        f" of {best.point.cases} cancers in the year before diagnosis. The best single marker catches ",
+        html.B(percent(best.point.sensitivity)),
+        ".",
+    ]
+    detail = (
+        "Each marker is silent in some cancers, and another may cover for it. What if every cancer raised them all?"
+    )
+    if truth:
+        detail = (
+            f"Marker {best.markers[0]} truly rises in {percent(best.truly_rising)} of the cancers, and at least one of "
+            f"the panel in {percent(contest.panel.truly_rising)}. A cancer with no rise is caught only by luck."
+        )
+    return Shown(figures.panel(contest, truth), take_away, detail)
+
+
+def _lead_time(settings: lead_time.LeadTimeSettings, truth: bool) -> Shown:
+    found = lead_time.screen_once(settings)
+    take_away = [
+        f"Of the {len(found.death):,} cancers found, ",
+        html.B(percent(found.overdiagnosed.mean())),
+        " would never have caused symptoms: that is overdiagnosis. The rest are found ",
+        html.B(f"{np.mean(found.lead_years):.1f} years"),
+        " sooner on average: that is lead time.",
+    ]
+    detail = "No doctor can tell which man is which. Reveal the truth to see what would have happened with no test."
+    if truth:
+        detail = "Found sooner is not the same as living longer: the test moves the diagnosis, and no death shown here."
+    return Shown(figures.lives(found.sample(MEN_SHOWN), truth), take_away, detail)
+
+
+_SPREAD = Control("spread", {0: "Alike", 2: "2× the noise", 4: "4×"}, 0.5)
+LESSONS = (
+    Lesson(
+        "Personal thresholds",
+        "Why does a personal threshold help?",
+        "People give blood twice a year. Each dot is a result, and one above the threshold is an alarm. Ann and Bea "
+        "are two of them.",
+        history.PersonalSettings,
+        (_SPREAD, Control("false_alarms", {1: "1%", 10: "10% of tests", 20: "20%"}, 1)),
+        _personal,
+    ),
+    Lesson(
+        "Limits of history",
+        "When does history not help?",
+        f"Every cancer raises the marker by as much, quickly or slowly. Both rules flag {rate(FPR)} of healthy tests.",
+        history.LimitsSettings,
+        (_SPREAD, Control("rise_years", {1: "1", 5: "5", 10: "10 years", 15: "15"}, 1)),
+        _limits,
+    ),
+    Lesson(
+        "Changepoints",
+        "Can you see a rise begin, through the noise?",
+        "Half of these people start a steady rise at some time: their changepoint. Here is one of the people.",
+        changepoint.ChangepointSettings,
+        (
+            Control("years_seen", {year: str(year) for year in range(1, changepoint.YEARS + 1)}, 0.25),
+            Control("noise", {1: "Little", 8: "Some", 15: "Much"}, 1),
+        ),
+        _changepoint,
+    ),
+    Lesson(
+        "Panels",
+        "Why does a panel beat one marker?",
+        f"A panel raises the alarm if any of its markers is high. Every rule flags {rate(FPR)} of healthy tests.",
+        panel.PanelSettings,
+        (
+            Control("markers", {count: str(count) for count in range(2, len(panel.MARKERS) + 1)}, 1),
+            Control("rising", {10: "10%", 50: "50%", 100: "All"}, 10),
+        ),
+        _panel,
+    ),
+    Lesson(
+        "Lead time and overdiagnosis",
+        "Is finding a cancer sooner always a gain?",
+        f"Of {lead_time.MEN:,} men, those alive and undiagnosed get one PSA test. It finds some silent cancers.",
+        lead_time.LeadTimeSettings,
+        (
+            Control("age", {55: "55", 65: "65", 75: "75", 85: "85"}, 5),
+            Control("slowness", {1: "Fast", 3: "3× slower", 5: "5×"}, 0.5),
+        ),
+        _lead_time,
+    ),
+)

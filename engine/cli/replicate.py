@@ -1,0 +1,36 @@
+"""sojourn replicate"""
+
+from argparse import Namespace
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+from ..running import Runner
+from ..screening.evaluate import FPR_GRID
+from ..teaching.tayob import NOISES, PAPER_AUC, RULES, ReplicationSettings, replicate
+from ..words import UNKNOWN
+from .output import note, show, table
+
+
+def run(arguments: Namespace) -> None:
+    given = {
+        name: value for name in ReplicationSettings.model_fields if (value := getattr(arguments, name)) is not None
+    }
+    settings = ReplicationSettings(**given)
+    note("Simulating cohorts…")
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:  # the work holds the GIL: threads only slow it
+        result = replicate(settings, Runner(pool))
+    lines = [
+        [NOISES[noise], RULES[rule], f"{one.auc:.3f}", f"{one.auc_error:.4f}", PAPER_AUC.get((noise, rule), UNKNOWN)]
+        for (noise, rule), one in result.summaries.items()
+    ]
+    rows = [
+        row | {"sensitivity": one.sensitivity.tolist()}
+        for row, one in zip(result.rows(), result.summaries.values(), strict=True)
+    ]
+    show(
+        arguments,
+        {"settings": settings.model_dump(), "assumed": settings.assumptions, "fpr": FPR_GRID.tolist(), "rows": rows},
+        table(["Noise", "Rule", "Mean AUC", "Simulation SE", "Paper"], lines, text_columns=2),
+        f"From {settings.cohorts:,} simulated cohorts, with seed {settings.seed}. --json adds the mean ROC curves.",
+        "\n- ".join(["Assumed, since the paper does not print them:", *settings.assumptions]),
+    )

@@ -1,0 +1,1 @@
+"""Simulations whose truth is known: the lessons, and the replication of the two papers."""

@@ -1,0 +1,102 @@
+"""Two lessons on a person's own history: why it helps, and when it does not."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ..arrays import Floats
+from ..screening.evaluate import Evaluation, Point
+from ..screening.rules import RuleSettings, fit_rule
+from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, LessonSettings
+from .simulated import CohortFile, Plan, Simulated, evaluate, simulate
+
+SPREADS = np.arange(0, 4.5, 0.5)
+RISE_BY_DIAGNOSIS = 3 * NOISE_SD
+
+
+class PersonalSettings(LessonSettings):
+    spread: float = Field(3, ge=0, le=4, title="How much people differ")  # as a multiple of the noise's SD
+    false_alarms: float = Field(5, ge=1, le=20, title="False alarms allowed")  # per cent of cancer-free people's tests
+
+    def simulate(self) -> Simulated:
+        plan = Plan(1_000, 200, (4, 5), slope=3 * NOISE_SD, max_lead=2, lead_mean=1.5, lead_sd=0.3)
+        return simulate(np.random.default_rng(self.seed), plan, LEVEL, self.spread * NOISE_SD, NOISE_SD)
+
+    def file(self) -> CohortFile:
+        return self.simulate().file()
+
+
+class Person(NamedTuple):
+    years: Floats
+    results: Floats
+    true_level: Floats
+    personal: Floats  # each visit's threshold
+    fixed: Floats
+
+
+class Comparison(NamedTuple):
+    personal: Point
+    fixed: Point
+    high_and_healthy: Person
+    low_with_cancer: Person
+
+
+def compare_thresholds(settings: PersonalSettings) -> Comparison:
+    """The two people are chosen by their own level alone, not by how either rule treats them."""
+    simulated = settings.simulate()
+    cohort, points = simulated.cohort, []
+    limits: list[Floats] = []
+    for kind in ("peb", "fixed"):
+        rule = fit_rule(RuleSettings(kind=kind, markers=cohort.marker_names), cohort)
+        points.append(Evaluation(cohort, rule.score(cohort), LAST_YEAR).at(settings.false_alarms / 100))
+        limits.extend(rule.thresholds(cohort, points[-1].cutoff).values())
+    columns = (cohort.time, cohort.results[:, 0], simulated.true_level[:, 0], *limits)
+
+    def person(is_case: bool, quantile: float) -> Person:
+        people = np.flatnonzero(cohort.is_case == is_case)
+        ranked = people[simulated.offset[cohort.first_visit[people], 0].argsort()]
+        visits = cohort.person == ranked[int(quantile * len(ranked))]
+        return Person(*(column[visits] for column in columns))
+
+    return Comparison(points[0], points[1], person(False, 0.97), person(True, 0.2))
+
+
+class LimitsSettings(LessonSettings):
+    spread: float = Field(0, ge=0, le=4, multiple_of=0.5, title="How much people differ")
+    rise_years: float = Field(2, ge=1, le=15, title="How long the rise takes")
+
+    def simulate(self) -> Simulated:
+        """Every cancer has raised the marker by as much at diagnosis. A long rise began before the first test."""
+        years = self.rise_years
+        plan = Plan(1_000, 400, (3, 5), RISE_BY_DIAGNOSIS / years, 2 * years, lead_mean=years, lead_sd=years / 20)
+        return simulate(np.random.default_rng(self.seed), plan, LEVEL, self.spread * NOISE_SD, NOISE_SD)
+
+    def file(self) -> CohortFile:
+        return self.simulate().file()
+
+
+class Sweep(NamedTuple):
+    """The share of cancers flagged in their last year, at each of `SPREADS`."""
+
+    personal: Floats
+    fixed: Floats
+    ideal: Floats  # by a rule that is told each person's own level
+    chance: Floats
+
+
+def sweep_spreads(settings: LimitsSettings) -> Sweep:
+    return _sweep(settings.replace(spread=0))
+
+
+@lru_cache(maxsize=64)
+def _sweep(settings: LimitsSettings) -> Sweep:
+    alike, rows = settings.simulate(), []
+    ideal = evaluate(alike.cohort, "fixed", LAST_YEAR)  # taking away a known level makes everyone alike
+    for spread in SPREADS:
+        cohort = replace(alike, between_sd=spread * NOISE_SD).cohort
+        rules = (evaluate(cohort, "peb", LAST_YEAR), evaluate(cohort, "fixed", LAST_YEAR), ideal)
+        rows.append([*(rule.at(FPR).sensitivity for rule in rules), ideal.chance_at(FPR)])
+    return Sweep(*np.transpose(rows))

@@ -1,0 +1,69 @@
+"""A lesson on lead time and overdiagnosis: the lives of the men whose cancer one PSA test finds."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ..arrays import Bools, Floats
+from ..examples import EXAMPLES
+from ..natural_history.life_table import us_life_table
+from ..natural_history.lives import INOUE, Disease
+from ..natural_history.simulate import simulate_study
+from .lesson import LessonSettings
+from .lifetimes import Lifetimes
+from .simulated import CohortFile
+
+MEN, THRESHOLD = 100_000, 4
+
+
+class LeadTimeSettings(LessonSettings):
+    age: float = Field(75, ge=55, le=85, title="Age at the test")
+    slowness: float = Field(2, ge=1, le=5, title="How slowly cancers surface")  # divides the preset's hazard
+
+    def file(self) -> CohortFile:
+        """No study sees whole lives. This is one that follows men with the same disease."""
+        study = simulate_study(np.random.default_rng(self.seed), _disease(self.slowness), people=400)
+        return CohortFile(study.rename(columns={"value": "PSA"}), EXAMPLES["prostate"].columns)
+
+
+class Found(NamedTuple):
+    """The men whose cancer the test finds, with the ages at which things would have happened without it."""
+
+    age: float
+    onset: Floats
+    diagnosis: Floats
+    death: Floats
+
+    @property
+    def overdiagnosed(self) -> Bools:
+        return self.death < self.diagnosis
+
+    @property
+    def lead_years(self) -> Floats:
+        """Of those who would have been diagnosed anyway."""
+        return self.diagnosis[~self.overdiagnosed] - self.age
+
+    def sample(self, count: int) -> "Found":
+        """Evenly through the order of years from diagnosis to death, so that the few mirror the many."""
+        order = np.argsort(self.death - self.diagnosis)
+        chosen = order[((np.arange(count) + 0.5) / count * len(order)).astype(int)]
+        chosen = chosen[np.argsort(self.death[chosen])]
+        return Found(self.age, self.onset[chosen], self.diagnosis[chosen], self.death[chosen])
+
+
+def screen_once(settings: LeadTimeSettings) -> Found:
+    lives = _lives(settings.slowness, settings.seed)
+    found = lives.screen(settings.age, THRESHOLD).found
+    return Found(settings.age, lives.onset[found], lives.diagnosis[found], lives.death[found])
+
+
+def _disease(slowness: float) -> Disease:
+    return Disease.of("M7.1", INOUE | {"detection_intercept": INOUE["detection_intercept"] - math.log(slowness)})
+
+
+@lru_cache(maxsize=4)
+def _lives(slowness: float, seed: int) -> Lifetimes:
+    return Lifetimes.simulate(np.random.default_rng(seed), _disease(slowness), us_life_table("male"), MEN)

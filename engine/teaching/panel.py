@@ -1,0 +1,49 @@
+"""A lesson on panels: no marker rises in every cancer, so several together miss fewer."""
+
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ..screening.evaluate import Point
+from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, LessonSettings
+from .simulated import CohortFile, Plan, Simulated, evaluate, simulate
+
+MARKERS = tuple("ABCDE")
+
+
+class PanelSettings(LessonSettings):
+    markers: int = Field(3, ge=2, le=len(MARKERS), title="Markers in the panel")
+    rising: float = Field(40, ge=10, le=100, title="Cancers that raise each marker")  # per cent
+
+    def simulate(self) -> Simulated:
+        """All the markers, so that adding one to the panel leaves the others as they were."""
+        plan = Plan(1_000, 300, (3, 5), 4 * NOISE_SD, 2, 1.5, 0.3, rising_share=self.rising / 100, markers=MARKERS)
+        return simulate(np.random.default_rng(self.seed), plan, LEVEL, 2 * NOISE_SD, NOISE_SD)
+
+    def file(self) -> CohortFile:
+        return self.simulate().file()
+
+
+class Entry(NamedTuple):
+    markers: tuple[str, ...]
+    point: Point
+    truly_rising: float  # the share of cases in which any of these markers rose
+
+
+class Contest(NamedTuple):
+    alone: list[Entry]
+    panel: Entry
+    chance: float
+
+
+def race_panel(settings: PanelSettings) -> Contest:
+    """Each marker alone and all together, at one false-positive rate."""
+    simulated, names = settings.simulate(), MARKERS[: settings.markers]
+    cohort, entries = simulated.cohort, []
+    rose = simulated.rise[cohort.first_visit[1:] - 1][cohort.is_case] > 0
+    for markers in (*((name,) for name in names), names):
+        evaluation = evaluate(cohort, "peb-panel", LAST_YEAR, markers)
+        rising = rose[:, np.isin(MARKERS, markers)].any(axis=1).mean()
+        entries.append(Entry(markers, evaluation.at(FPR), float(rising)))
+    return Contest(entries[:-1], entries[-1], evaluation.chance_at(FPR))

@@ -1,0 +1,121 @@
+"""A simulated screening cohort that keeps its truth: each person's own level, and what their cancer adds to it."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..cohort.build import Reading, build_cohort
+from ..cohort.columns import Columns
+from ..cohort.data import Cohort, Design, Marker, Transform
+from ..cohort.table import read_table
+from ..export import csv_bytes
+from ..multimarker.simulate import simulate_study
+from ..screening.evaluate import Evaluation, Window
+from ..screening.rules import RuleKind, RuleSettings, fit_rule
+
+_DESIGN = Design(kind="cohort")
+_ALMOST = 1 - 1e-12  # so that a share of one has finite odds
+
+
+class CohortFile(NamedTuple):
+    """A simulated cohort as a table, which is read like any other file."""
+
+    table: pd.DataFrame
+    columns: Columns
+
+    def csv(self) -> bytes:
+        return csv_bytes(self.table.round(6))
+
+    def read(self) -> Reading:
+        return build_cohort(read_table(self.csv()), self.columns, _DESIGN)
+
+
+class Plan(NamedTuple):
+    """Who is screened, and how their cancers raise the markers. The markers signal independently of each other."""
+
+    people: int
+    cases: int
+    follow_up_years: tuple[float, float]
+    slope: float  # the median rise in a year
+    max_lead: float  # a rise starts up to this many years before diagnosis
+    lead_mean: float
+    lead_sd: float
+    log_slope_sd: float = 0.0
+    rising_share: float = 1.0  # of the cases, for each marker
+    gap_years: float = 0.5
+    markers: tuple[str, ...] = ("marker",)
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated:
+    """A result is level + between_sd·offset + rise + within_sd·noise. The arrays are (visits, markers)."""
+
+    visits: pd.DataFrame  # id, years, status and end
+    markers: tuple[str, ...]
+    rise: Floats
+    offset: Floats  # standardised, and the same at all of a person's visits
+    noise: Floats  # standardised
+    level: float
+    between_sd: float
+    within_sd: float
+
+    @property
+    def own_level(self) -> Floats:
+        return self.level + self.between_sd * self.offset
+
+    @property
+    def true_level(self) -> Floats:
+        return self.own_level + self.rise
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """What a study would see. It is made straight from the arrays, since reading a file takes far longer."""
+        ids, first, person = np.unique(self.visits["id"].to_numpy(), return_index=True, return_inverse=True)
+        return Cohort(
+            markers=tuple(Marker(name=name, transform="none") for name in self.markers),
+            design=_DESIGN,
+            has_outcomes=True,
+            time_unit="years",
+            ids=ids.astype(str),
+            is_case=self.visits["status"].to_numpy()[first] == 1,
+            end=self.visits["end"].to_numpy()[first],
+            birth=np.full(len(ids), np.nan),
+            stage=np.zeros(len(ids), dtype=np.int64),
+            person=person,
+            time=self.visits["years"].to_numpy(),
+            covariates={},
+            result_visit=np.arange(len(person)),
+            results=self.true_level + self.within_sd * self.noise,
+        )
+
+    def file(self) -> CohortFile:
+        table = self.visits.assign(**dict(zip(self.markers, self.cohort.results.T, strict=True)))
+        as_they_are = dict.fromkeys(self.markers, "none")
+        roles = Columns(id="id", time="years", status="status", end="end", markers=self.markers, transforms=as_they_are)
+        return CohortFile(table, roles)
+
+
+def simulate(rng: np.random.Generator, plan: Plan, level: float, between_sd: float, within_sd: float) -> Simulated:
+    """The multi-marker model gives the visits and the rises. Levels and noise are drawn apart, so they stay known."""
+    rise_alone = (0, 0, 0, math.log(plan.slope), plan.log_slope_sd**2, plan.lead_mean, plan.lead_sd**2)
+    share, count = plan.rising_share * _ALMOST, len(plan.markers)
+    theta = np.r_[np.tile(rise_alone, count), math.log(share / (1 - share)), 0]
+    study = simulate_study(rng, theta, plan.max_lead, plan.people, plan.cases, plan.follow_up_years, plan.gap_years)
+    rise = np.column_stack([study.pop(str(k)).to_numpy() for k in range(count)])
+    offset = rng.standard_normal((plan.people, count))[study["id"].to_numpy() - 1]
+    return Simulated(study, plan.markers, rise, offset, rng.standard_normal(rise.shape), level, between_sd, within_sd)
+
+
+def evaluate(cohort: Cohort, kind: RuleKind, window: Window, markers: tuple[str, ...] = ()) -> Evaluation:
+    """A rule, fitted on this cohort's controls and judged on this cohort. By default it uses all the markers."""
+    rule = fit_rule(RuleSettings(kind=kind, markers=markers or cohort.marker_names), cohort)
+    return Evaluation(cohort, rule.score(cohort), window)
+
+
+def transformed(cohort: Cohort, transform: Transform) -> Cohort:
+    return replace(cohort, markers=tuple(marker.replace(transform=transform) for marker in cohort.markers))

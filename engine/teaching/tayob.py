@@ -1,0 +1,152 @@
+"""Tayob's simulation study (section 2, Figure 2): does PEB need a marker that is normally distributed?"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy import special
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..record import Record
+from ..running import HERE, Runner
+from ..screening.evaluate import WINDOWS
+from .simulated import Plan, Simulated, evaluate, simulate, transformed
+
+Noise = Literal["normal", "uniform", "weibull"]
+NOISES: dict[Noise, str] = {"normal": "Normal", "uniform": "Uniform", "weibull": "Weibull"}
+RULES = {"peb": "PEB", "peb-boxcox": "PEB after Box-Cox", "fixed": "Fixed threshold", "chance": "Chance"}
+PAPER_AUC: dict[tuple[Noise, str], float] = {  # all that the paper's text prints
+    ("normal", "peb"): 0.87,
+    ("uniform", "peb"): 0.86,
+    ("weibull", "peb"): 0.86,
+    ("uniform", "peb-boxcox"): 0.87,
+    ("weibull", "peb-boxcox"): 0.87,
+}
+PRINTED = ("cohorts", "people", "cases", "years", "gap_months", "rising_share", "max_lead")
+ASSUMED = ("between", "within", "slope", "weibull_shape")
+MOST_VISITS = 30_000_000  # planned, in all cohorts together: fifteen times the paper's
+LEVEL_IN_SDS = 7  # how far the mean is above zero: Box-Cox needs positive values
+LOG_SLOPE_SD = 0.5
+_COHORTS_PER_TASK = 10
+
+
+class ReplicationSettings(Record):
+    """The defaults of `PRINTED` are the paper's. It gives none for `ASSUMED`: the variances are HALT-C's for AFP."""
+
+    cohorts: int = Field(500, ge=2, le=2_000, title="Cohorts")
+    people: int = Field(400, ge=50, le=5_000, title="People in each")
+    cases: int = Field(50, ge=5, le=2_500, title="Cases in each")
+    years: float = Field(5, ge=2, le=20, title="Longest follow-up, years")
+    gap_months: float = Field(6, ge=1, le=18, title="Months between tests")
+    rising_share: float = Field(0.5, ge=0.01, le=1, title="Share of cases that rise")
+    max_lead: float = Field(2, ge=0.1, le=10, title="Longest rise, years")
+    between: float = Field(0.85, ge=0, le=100, title="Between-person variance")
+    within: float = Field(0.19, ge=0.001, le=100, title="Within-person variance")
+    slope: float = Field(2, ge=0.01, le=100, title="Median rise in a year")
+    weibull_shape: float = Field(1.2, ge=0.5, le=10, title="Weibull shape")
+    seed: int = Field(1, ge=0, title="Seed")
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if 2 * self.cases > self.people:
+            raise InputError("At most half of the people can be cases. Give fewer cases (--cases), or more people.")
+        if self.cohorts * self.people * 12 * self.years / self.gap_months > MOST_VISITS:
+            raise InputError(f"That plans over {MOST_VISITS:,} tests in all. Give fewer cohorts, people or tests.")
+        return self
+
+    @property
+    def assumptions(self) -> list[str]:
+        """What the paper does not print, and what stands in for it."""
+        return [
+            f"Variances of {self.between:g} between people and {self.within:g} within a person, around a mean "
+            f"{LEVEL_IN_SDS} SDs above zero.",
+            f"A median rise of {self.slope:g} a year, whose log varies between cases with an SD of {LOG_SLOPE_SD:g}.",
+            "A preclinical time that is normal around half of the longest, with an SD of a quarter, cut at both ends.",
+            f"Follow-up that is uniform from 1 to {self.years:g} years, with gaps between tests that vary by "
+            "up to 15%.",
+            f"A Weibull shape of {self.weibull_shape:g}. The three distributions shape the noise, at one variance; "
+            "people’s own levels are always normal.",
+            "Each rule is fitted and judged on the same cohort.",
+        ]
+
+
+class Summary(NamedTuple):
+    """Of one rule under one noise, over the cohorts."""
+
+    auc: float
+    auc_error: float  # the Monte Carlo standard error of that mean
+    sensitivity: Floats  # the mean ROC curve, at `FPR_GRID`
+
+
+@dataclass(frozen=True, eq=False)
+class Replication:
+    settings: ReplicationSettings
+    summaries: dict[tuple[Noise, str], Summary]
+
+    def rows(self) -> list[dict[str, object]]:
+        return [
+            {"noise": key[0], "rule": key[1], "auc": one.auc, "auc_error": one.auc_error, "paper": PAPER_AUC.get(key)}
+            for key, one in self.summaries.items()
+        ]
+
+
+def replicate(settings: ReplicationSettings, runner: Runner = HERE) -> Replication:
+    """Each cohort has its own random stream, so the result does not depend on how the work is shared out."""
+    numbers = range(settings.cohorts)
+    tasks = [(settings, numbers[start : start + _COHORTS_PER_TASK]) for start in numbers[::_COHORTS_PER_TASK]]
+    results = np.concatenate(runner.map(_judge_cohorts, tasks, "Simulating cohorts"))
+    means, errors = results.mean(axis=0), results[..., 0].std(axis=0, ddof=1) / math.sqrt(settings.cohorts)
+    summaries = {
+        (noise, rule): Summary(float(means[n, r, 0]), float(errors[n, r]), means[n, r, 1:])
+        for n, noise in enumerate(NOISES)
+        for r, rule in enumerate(RULES)
+    }
+    return Replication(settings, summaries)
+
+
+def simulate_cohort(settings: ReplicationSettings, number: int) -> dict[Noise, Simulated]:
+    """One cohort under each noise. People, rises and the ranks of the noise are shared, so differences are paired."""
+    plan = Plan(
+        people=settings.people,
+        cases=settings.cases,
+        follow_up_years=(1, settings.years),
+        slope=settings.slope,
+        max_lead=settings.max_lead,
+        lead_mean=settings.max_lead / 2,
+        lead_sd=settings.max_lead / 4,
+        log_slope_sd=LOG_SLOPE_SD,
+        rising_share=settings.rising_share,
+        gap_years=settings.gap_months / 12,
+    )
+    level, rng = (
+        LEVEL_IN_SDS * math.sqrt(settings.between + settings.within),
+        np.random.default_rng([settings.seed, number]),
+    )
+    normal = simulate(rng, plan, level, math.sqrt(settings.between), math.sqrt(settings.within))
+    return {
+        "normal": normal,
+        "uniform": replace(normal, noise=math.sqrt(12) * (special.ndtr(normal.noise) - 0.5)),
+        "weibull": replace(normal, noise=_weibull(normal.noise, settings.weibull_shape)),
+    }
+
+
+def _weibull(normal: Floats, shape: float) -> Floats:
+    """The same quantiles of a Weibull distribution, moved to a mean of 0 and a variance of 1."""
+    mean, square = math.gamma(1 + 1 / shape), math.gamma(1 + 2 / shape)
+    return np.asarray(((-special.log_ndtr(-normal)) ** (1 / shape) - mean) / math.sqrt(square - mean**2))
+
+
+def _judge_cohorts(settings: ReplicationSettings, numbers: range) -> Floats:
+    """(cohorts, noises, rules, the AUC and then the ROC curve)."""
+    return np.array([[_judge(one) for one in simulate_cohort(settings, number).values()] for number in numbers])
+
+
+def _judge(simulated: Simulated) -> list[Floats]:
+    """In the order of `RULES`. Box-Cox keeps the order of values, so it cannot change the fixed threshold's ROC."""
+    cohort, window = simulated.cohort, WINDOWS["any"]
+    fixed = evaluate(cohort, "fixed", window)
+    rules = (evaluate(cohort, "peb", window), evaluate(transformed(cohort, "boxcox"), "peb", window), fixed)
+    return [*(np.r_[one.auc, one.sensitivity()] for one in rules), np.r_[fixed.chance_auc, fixed.chance_sensitivity()]]

@@ -1,0 +1,74 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from engine.teaching import history, panel
+from engine.teaching.tayob import ReplicationSettings, replicate
+from engine.words import percent
+
+from .driving import PATIENCE
+
+TRUTHS = ("Bea has cancer", "true normal would catch", "The true start", "truly rises", "not the same as living longer")
+
+
+def reveal(user):
+    user.page.get_by_role("switch", name="Reveal the truth").press("Space")
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 800)])
+def test_a_teacher_goes_through_the_lessons_by_keyboard(new_user, width, height):
+    user = new_user(width, height)
+    user.clicks("Start the lessons", "link")
+    for number, truth in enumerate(TRUTHS, 1):
+        user.sees(f"{number} of 5")
+        expect(user.lead).to_contain_text("%")
+        expect(user.page.locator("main")).not_to_contain_text(truth)
+        reveal(user)
+        user.sees(truth)
+        assert f"lesson={number}" in user.page.url
+        assert user.page.evaluate("() => document.documentElement.scrollWidth") <= width
+        if width > height:
+            expect(user.page.locator(".take-away")).to_be_in_viewport(ratio=1)
+        if number < len(TRUTHS):
+            user.page.get_by_role("link", name="Next").press("Enter")
+
+
+def test_figure_sentence_and_address_follow_the_controls(user):
+    user.page.goto(f"{user.url}/lessons?lesson=4")
+    user.slides("Markers in the panel", "ArrowRight")
+    user.sees("the panel of 4")
+    user.clicks("Simulate again")
+    expect(user.page).to_have_url(re.compile("seed=2&markers=4"))
+    user.page.reload()
+    caught = panel.race_panel(panel.PanelSettings(markers=4, seed=2)).panel.point.sensitivity
+    user.sees(f"the panel of 4 catches {percent(caught)}")
+    assert user.traces("lesson-figure")[""] == pytest.approx([caught], abs=1e-5)
+
+
+def test_a_mistyped_address_opens_the_first_lesson_whose_cohort_can_be_kept(user):
+    user.page.goto(f"{user.url}/lessons?lesson=9&spread=nonsense")
+    user.sees(f"catches {percent(history.compare_thresholds(history.PersonalSettings()).personal.sensitivity)}")
+    assert pd.read_csv(user.downloads("Download CSV"))["id"].nunique() == 1_000
+    user.clicks("Open as a cohort")
+    user.sees("Trajectories", PATIENCE)
+    user.sees("Simulated for the lesson on personal thresholds")
+
+
+def test_the_replication_of_both_papers(user):
+    user.opens("Replication")
+    user.sees("From 500 simulated cohorts", PATIENCE)
+    user.types("Cohorts", "1")
+    user.clicks("Run the study")
+    user.sees("greater than or equal to 2")
+    user.types("Cohorts", "4")
+    user.clicks("Run the study")
+    user.sees("From 4 simulated cohorts")
+    expected = replicate(ReplicationSettings(cohorts=4)).summaries["weibull", "peb"]
+    expect(user.row("PEB")).to_contain_text(f"{expected.auc:.3f}paper 0.86")
+    assert user.traces("replication-weibull")["PEB"] == pytest.approx(expected.sensitivity, abs=1e-5)
+    assert pd.read_csv(user.downloads("Download CSV")).groupby("id")["status"].max().sum() == 50
+    user.clicks("Inoue’s results", "tab")
+    user.sees("They are ours, not the authors’ statements")
+    expect(user.row("His PSA at 80")).to_contain_text("13.07 ng/mL12.88 ng/mL")
