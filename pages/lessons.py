@@ -38,8 +38,8 @@ def layout(cohort: str | None = None, lesson: str = "", **query: str) -> View:
         dcc.Store(id="lesson-seed", data=settings.seed),
         dcc.Store(id="lesson-place", data={"cohort": cohort, "lesson": number}),
     ]
-    about = ui.row(html.Span(f"{number} of {len(LESSONS)}: {chosen.name}"), ui.tag("Simulated data"))
-    heading = html.Div([html.Div([html.H1(TITLE), about], className="lesson-place"), html.H2(chosen.question)])
+    about = [html.H1(TITLE), html.Span(f"{number} of {len(LESSONS)}"), ui.tag("Simulated data")]
+    heading = html.Div([html.Div(about, className="lesson-place"), html.H2(chosen.question)])
     return html.Div(
         [
             html.Div([heading, _steps(number, cohort)], className="page-heading"),
@@ -99,7 +99,7 @@ def show(values: list[float], seed: int, truth: bool, place: dict[str, Any]) -> 
 )
 def keep_cohort(_download: int, _open: int, values: list[float], seed: int, place: dict[str, Any]) -> None:
     lesson, settings = _read(place, values, seed)
-    keep.keep(f"Simulated for the lesson on {lesson.name.lower()}", settings.file())
+    keep.keep(ui.clicked(), f"Simulated for the lesson on {lesson.name.lower()}", settings.file())
 
 
 clientside_callback(

@@ -69,12 +69,11 @@ def run(_: int | None, *values: object) -> View:
     prevent_initial_call=True,
 )
 def keep_cohort(_download: int, _open: int, stored: dict[str, Any], noise: Noise, number: object) -> None:
-    ui.clicked()
-    settings = ReplicationSettings(**stored)
+    button, settings = ui.clicked(), ReplicationSettings(**stored)
     if not (isinstance(number, int) and 1 <= number <= settings.cohorts):
         raise InputError(f"Give a cohort’s number, from 1 to {settings.cohorts:,}.")
     name = f"Simulated cohort {number} of Tayob’s study, {NOISES[noise]} noise"
-    keep.keep(name, simulate_cohort(settings, number - 1)[noise].file())
+    keep.keep(button, name, simulate_cohort(settings, number - 1)[noise].file())
 
 
 dash.register_page(

@@ -14,10 +14,10 @@ def buttons(page: str) -> View:
     )
 
 
-def keep(name: str, file: CohortFile) -> None:
+def keep(button: str, name: str, file: CohortFile) -> None:
     """From the callback of both `buttons`. Opening the same cohort twice stores it once."""
     content, workspace = file.csv(), visitor.workspace()
-    if ui.clicked().endswith("-download"):
+    if button.endswith("-download"):
         ui.download("simulated-cohort.csv", content)
         return
     same = (

@@ -76,7 +76,7 @@ def by_spread(sweep: Sweep, at: int, truth: bool) -> View:
         points(SPREADS[[at]], sweep.fixed[[at]], "", GREY, "square", 16),
         points(SPREADS[[at]], sweep.personal[[at]], "", BLUE, size=16),
     ]
-    x = axis("How much people differ, against the noise", range=[-0.1, 4.1], dtick=1, ticksuffix="×")
+    x = axis("How much people differ", range=[-0.1, 4.1], dtick=1, ticksuffix="×")
     return _graph(traces, x, share_axis(CAUGHT), shapes=[base.upright(float(SPREADS[at]))])
 
 
@@ -91,7 +91,7 @@ def changepoint(watched: Watched, now: float, truth: bool) -> View:
         *([line(corners, level, "True level", GREEN, "dot", 3)] if truth else []),
     ]
     future = {"type": "rect", "x0": now, "x1": YEARS, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
-    caption = {"text": "Not yet seen" * (now <= YEARS - 1.5), "font": {"size": 14, "color": GREY}}
+    caption = {"text": "Not yet seen" * (now <= YEARS - 2), "font": {"size": 14, "color": GREY}}
     shapes = [future | {"fillcolor": base.faint(PALE), "line": {"width": 0}, "label": caption}]
     shown = np.r_[watched.results, level[0] - 12, level[-1] + 6]
     return _graph(

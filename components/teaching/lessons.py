@@ -55,7 +55,7 @@ def _personal(settings: history.PersonalSettings, truth: bool) -> Shown:
     if truth:
         detail = (
             f"Bea has cancer, and her level climbs. Ann has none: of her {len(ann.results)} tests, the fixed threshold "
-            f"flags {(ann.results > ann.fixed).sum()} and the personal one {(ann.results > ann.personal).sum()}."
+            f"flags {(ann.results > ann.fixed).sum()} and the personal threshold {(ann.results > ann.personal).sum()}."
         )
     return Shown(figures.two_people(result, truth), take_away, detail)
 
@@ -145,8 +145,7 @@ LESSONS = (
     Lesson(
         "Personal thresholds",
         "Why does a personal threshold help?",
-        "People give blood twice a year. Each dot is a result, and one above the threshold is an alarm. Ann and Bea "
-        "are two of them.",
+        "Ann, Bea and many others give blood twice a year. Each dot is a result. Above the threshold, it is an alarm.",
         history.PersonalSettings,
         (_SPREAD, Control("false_alarms", {1: "1%", 10: "10% of tests", 20: "20%"}, 1)),
         _personal,
@@ -154,7 +153,8 @@ LESSONS = (
     Lesson(
         "Limits of history",
         "When does history not help?",
-        f"Every cancer raises the marker by as much, quickly or slowly. Both rules flag {rate(FPR)} of healthy tests.",
+        f"Every cancer raises the marker by as much, quickly or slowly. Both rules flag {rate(FPR)} of healthy "
+        "people’s tests.",
         history.LimitsSettings,
         (_SPREAD, Control("rise_years", {1: "1", 5: "5", 10: "10 years", 15: "15"}, 1)),
         _limits,
@@ -162,7 +162,7 @@ LESSONS = (
     Lesson(
         "Changepoints",
         "Can you see a rise begin, through the noise?",
-        "Half of these people start a steady rise at some time: their changepoint. Here is one of the people.",
+        "Half of these people start a steady rise at some time: their changepoint. Has this person begun one?",
         changepoint.ChangepointSettings,
         (
             Control("years_seen", {year: str(year) for year in range(1, changepoint.YEARS + 1)}, 0.25),
@@ -173,7 +173,8 @@ LESSONS = (
     Lesson(
         "Panels",
         "Why does a panel beat one marker?",
-        f"A panel raises the alarm if any of its markers is high. Every rule flags {rate(FPR)} of healthy tests.",
+        f"A panel raises the alarm if any of its markers is high. Every rule flags {rate(FPR)} of healthy "
+        "people’s tests.",
         panel.PanelSettings,
         (
             Control("markers", {count: str(count) for count in range(2, len(panel.MARKERS) + 1)}, 1),

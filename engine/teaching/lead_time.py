@@ -16,7 +16,7 @@ from .lesson import LessonSettings
 from .lifetimes import Lifetimes
 from .simulated import CohortFile
 
-MEN, THRESHOLD = 100_000, 4
+MEN, THRESHOLD = 50_000, 4
 
 
 class LeadTimeSettings(LessonSettings):
