@@ -136,7 +136,9 @@ def _lead_time(settings: lead_time.LeadTimeSettings, truth: bool) -> Shown:
     ]
     detail = "No doctor can tell which man is which. Reveal the truth to see what would have happened with no test."
     if truth:
-        detail = "Found sooner is not the same as living longer: the test moves the diagnosis, and no death shown here."
+        detail = (
+            "Found sooner is not the same as living longer: here the test changes when a man is told, not when he dies."
+        )
     return Shown(figures.lives(found.sample(MEN_SHOWN), truth), take_away, detail)
 
 

@@ -9,8 +9,8 @@ from scipy import special
 from ..arrays import Floats
 from ..natural_history.lives import Lines
 from ..screening.peb import Variances, histories
-from .lesson import LEVEL, NOISE_SD, LessonSettings
-from .simulated import CohortFile, Plan, Simulated, simulate
+from .lesson import LEVEL, NOISE_SD, MarkerLessonSettings
+from .simulated import Plan, Simulated, simulate
 
 YEARS, SLOPE, BETWEEN_SD = 6, 10.0, 2 * NOISE_SD
 CASE_SHARE = 0.5
@@ -19,7 +19,7 @@ STARTS = np.arange(STEP_YEARS / 2, YEARS, STEP_YEARS)
 _PEOPLE = 200
 
 
-class ChangepointSettings(LessonSettings):
+class ChangepointSettings(MarkerLessonSettings):
     years_seen: float = Field(5, ge=1, le=YEARS, title="Years of results seen")
     noise: float = Field(NOISE_SD, ge=1, le=15, title="Noise in each result")
 
@@ -28,9 +28,6 @@ class ChangepointSettings(LessonSettings):
         cases = round(CASE_SHARE * _PEOPLE)
         plan = Plan(_PEOPLE, cases, (YEARS, YEARS), SLOPE, YEARS, YEARS / 2, lead_sd=1_000, gap_years=0.25)
         return simulate(np.random.default_rng(self.seed), plan, LEVEL, BETWEEN_SD, self.noise)
-
-    def file(self) -> CohortFile:
-        return self.simulate().file()
 
 
 class Belief(NamedTuple):

@@ -10,23 +10,20 @@ from pydantic import Field
 from ..arrays import Floats
 from ..screening.evaluate import Evaluation, Point
 from ..screening.rules import RuleSettings, fit_rule
-from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, LessonSettings
-from .simulated import CohortFile, Plan, Simulated, evaluate, simulate
+from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, MarkerLessonSettings
+from .simulated import Plan, Simulated, evaluate, simulate
 
 SPREADS = np.arange(0, 4.5, 0.5)
 RISE_BY_DIAGNOSIS = 3 * NOISE_SD
 
 
-class PersonalSettings(LessonSettings):
+class PersonalSettings(MarkerLessonSettings):
     spread: float = Field(3, ge=0, le=4, title="How much people differ")  # as a multiple of the noise's SD
     false_alarms: float = Field(5, ge=1, le=20, title="False alarms allowed")  # per cent of cancer-free people's tests
 
     def simulate(self) -> Simulated:
         plan = Plan(1_000, 200, (4, 5), slope=3 * NOISE_SD, max_lead=2, lead_mean=1.5, lead_sd=0.3)
         return simulate(np.random.default_rng(self.seed), plan, LEVEL, self.spread * NOISE_SD, NOISE_SD)
-
-    def file(self) -> CohortFile:
-        return self.simulate().file()
 
 
 class Person(NamedTuple):
@@ -64,7 +61,7 @@ def compare_thresholds(settings: PersonalSettings) -> Comparison:
     return Comparison(points[0], points[1], person(False, 0.97), person(True, 0.2))
 
 
-class LimitsSettings(LessonSettings):
+class LimitsSettings(MarkerLessonSettings):
     spread: float = Field(0, ge=0, le=4, multiple_of=0.5, title="How much people differ")
     rise_years: float = Field(2, ge=1, le=15, title="How long the rise takes")
 
@@ -73,9 +70,6 @@ class LimitsSettings(LessonSettings):
         years = self.rise_years
         plan = Plan(1_000, 400, (3, 5), RISE_BY_DIAGNOSIS / years, 2 * years, lead_mean=years, lead_sd=years / 20)
         return simulate(np.random.default_rng(self.seed), plan, LEVEL, self.spread * NOISE_SD, NOISE_SD)
-
-    def file(self) -> CohortFile:
-        return self.simulate().file()
 
 
 class Sweep(NamedTuple):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..record import Record
 from ..screening.evaluate import WINDOWS
-from .simulated import CohortFile
+from .simulated import CohortFile, Simulated
 
 LEVEL, NOISE_SD = 100.0, 5.0  # of an invented marker, in units of its own
 FPR, LAST_YEAR = 0.05, WINDOWS["12m"]
@@ -20,3 +20,14 @@ class LessonSettings(Record):
     @abstractmethod
     def file(self) -> CohortFile:
         """The lesson's simulated cohort."""
+
+
+class MarkerLessonSettings(LessonSettings):
+    """Of a lesson on the invented marker."""
+
+    @abstractmethod
+    def simulate(self) -> Simulated:
+        """The people, with their truth."""
+
+    def file(self) -> CohortFile:
+        return self.simulate().file()

@@ -6,13 +6,13 @@ import numpy as np
 from pydantic import Field
 
 from ..screening.evaluate import Point
-from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, LessonSettings
-from .simulated import CohortFile, Plan, Simulated, evaluate, simulate
+from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, MarkerLessonSettings
+from .simulated import Plan, Simulated, evaluate, simulate
 
 MARKERS = tuple("ABCDE")
 
 
-class PanelSettings(LessonSettings):
+class PanelSettings(MarkerLessonSettings):
     markers: int = Field(3, ge=2, le=len(MARKERS), title="Markers in the panel")
     rising: float = Field(40, ge=10, le=100, title="Cancers that raise each marker")  # per cent
 
@@ -20,9 +20,6 @@ class PanelSettings(LessonSettings):
         """All the markers, so that adding one to the panel leaves the others as they were."""
         plan = Plan(1_000, 300, (3, 5), 4 * NOISE_SD, 2, 1.5, 0.3, rising_share=self.rising / 100, markers=MARKERS)
         return simulate(np.random.default_rng(self.seed), plan, LEVEL, 2 * NOISE_SD, NOISE_SD)
-
-    def file(self) -> CohortFile:
-        return self.simulate().file()
 
 
 class Entry(NamedTuple):
