@@ -36,6 +36,7 @@ def new_parser() -> tuple[Parser, Commands]:
     _outlook(_command(commands, "outlook", "one person's chance of onset and of metastasis"))
     _programmes(_command(commands, "programmes", "compare screening programmes on simulated lives"))
     _overdiagnosis(_command(commands, "overdiagnosis", "sensitivity, specificity and overdiagnosis of one screen"))
+    _replicate(_command(commands, "replicate", "run Tayob's simulation study of PEB against a fixed threshold"))
     _workspaces(_command(commands, "workspaces", "list or delete the dashboard's workspaces"))
     return parser, commands
 
@@ -193,6 +194,24 @@ def _programmes(parser: Parser) -> None:
 def _outlook(parser: Parser) -> None:
     _disease(parser)
     parser.add_argument("--result", nargs=2, type=float, action="append", required=True, metavar=("AGE", "VALUE"))
+
+
+def _replicate(parser: Parser) -> None:
+    for name, kind, meaning in (
+        ("cohorts", int, "how many to simulate (500)"),
+        ("people", int, "in each cohort (400)"),
+        ("cases", int, "in each cohort (50)"),
+        ("years", float, "the longest follow-up (5)"),
+        ("gap-months", float, "between tests (6)"),
+        ("rising-share", float, "of the cases whose marker rises (0.5)"),
+        ("max-lead", float, "the longest rise before diagnosis, in years (2)"),
+        ("between", float, "the between-person variance (0.85)"),
+        ("within", float, "the within-person variance (0.19)"),
+        ("slope", float, "the median rise in a year (2)"),
+        ("weibull-shape", float, "smaller gives a heavier tail (1.2)"),
+        ("seed", int, "of the random numbers (1)"),
+    ):
+        parser.add_argument(f"--{name}", type=kind, metavar="N" if kind is int else "X", help=meaning)
 
 
 def _workspaces(parser: Parser) -> None:
