@@ -9,7 +9,7 @@ from dash import html
 from engine.cohort import cells
 from engine.cohort.columns import SINGLE_ROLES, Columns
 from engine.cohort.data import Design
-from engine.cohort.table import Table
+from engine.cohort.layout import Arranged
 from engine.errors import InputError
 
 from . import ui
@@ -24,14 +24,23 @@ DESIGNS = {
 SCALES = {"log": "Log", "none": "As it is", "boxcox": "Box-Cox"}
 AT_ZERO, NO_OUTCOMES = "\n0", "\nnone"  # choices that are not columns; no column's name holds a line break
 _OPTIONAL = {"allowDeselect": True, "clearable": True, "clearButtonProps": {"aria-label": "Clear"}}
-_PLAIN = ("case", "control", "time_unit", "date_order", "decimal")
+_PLAIN = ("case", "control", "time_unit", "date_order", "decimal", "similar_ids")
+_AGES = {"visit": "Age at the visit", "entry": "Age at the first visit", "birth": "Date or year of birth"}
+QUESTIONS = {  # the controls that answer a `Question`, and their labels
+    "time_unit": "Unit of time",
+    "age_kind": "The age column holds",
+    "date_order": "Dates such as 03/04/2020",
+    "decimal": "Decimal mark",
+    "case": "Outcome that means a case",
+    "similar_ids": "IDs such as P01 and p01",
+}
 
 
 def field(name: str) -> dict[str, str]:
     return {"type": "column-form", "field": name}
 
 
-def roles(table: Table, columns: Columns) -> View:
+def roles(table: Arranged, columns: Columns) -> View:
     names = {name: name for name in table.names}
     status = columns.status or (NO_OUTCOMES if columns.no_outcomes else None)
     end = AT_ZERO if columns.diagnosis_at_zero else columns.end
@@ -56,9 +65,8 @@ def roles(table: Table, columns: Columns) -> View:
             **_OPTIONAL,
         ),
         ui.multi_select(field("markers"), "Markers", table.names, columns.markers, description="The blood results"),
-        ui.select(
-            field("time_unit"),
-            "Unit of time",
+        _answer(
+            "time_unit",
             {"years": "Years", "months": "Months", "days": "Days"},
             columns.time_unit or "years",
             description="Unless the times are dates",
@@ -66,8 +74,9 @@ def roles(table: Table, columns: Columns) -> View:
     ]
     optional = [
         ui.select(
-            field("age"), "Age at the visit", names, columns.age, description="Needed for natural history", **_OPTIONAL
+            field("age"), "Age or birth", names, columns.age, description="Needed for natural history", **_OPTIONAL
         ),
+        _answer("age_kind", _AGES, columns.age_kind, description="Ages are in years"),
         ui.select(
             field("stage"),
             "Stage at diagnosis",
@@ -86,25 +95,22 @@ def roles(table: Table, columns: Columns) -> View:
         ),
     ]
     spelling = [
-        ui.select(
-            field("date_order"),
-            "Dates such as 03/04/2020",
+        _answer(
+            "date_order",
             {"dmy": "Day first", "mdy": "Month first"},
             columns.date_order,
             placeholder="As the file shows",
             **_OPTIONAL,
         ),
-        ui.select(
-            field("decimal"),
-            "Decimal mark",
+        _answer(
+            "decimal",
             {"point": "Point: 1.5", "comma": "Comma: 1,5"},
             columns.decimal,
             placeholder="As the file shows",
             **_OPTIONAL,
         ),
-        ui.select(
-            field("case"),
-            "Outcome that means a case",
+        _answer(
+            "case",
             outcomes(table, columns.status),
             columns.case,
             placeholder="1, yes or case",
@@ -118,34 +124,47 @@ def roles(table: Table, columns: Columns) -> View:
             placeholder="0, no or control",
             **_OPTIONAL,
         ),
+        _answer(
+            "similar_ids",
+            {"same": "The same person", "different": "Different people"},
+            columns.similar_ids,
+            className=None if columns.similar_ids else "if-asked",
+            placeholder="Choose",
+        ),
     ]
     groups = {"": needed, "If the file has them": optional, "If the file could be misread": spelling}
     return ui.stack(*(_group(title, fields) for title, fields in groups.items()))
+
+
+def _answer(name: str, options: dict[str, str] | list[str], value: str | None, **props: Any) -> View:
+    return ui.select(field(name), QUESTIONS[name], options, value, errorProps={"role": "alert"}, **props)
 
 
 def _group(title: str, fields: list[View]) -> View:
     return html.Div([html.H3(title, className="ruled") if title else None, ui.grid(*fields, kind="fields")])
 
 
-def outcomes(table: Table, status: str | None) -> list[str]:
+def outcomes(table: Arranged, status: str | None) -> list[str]:
     if status not in table.names:
         return []
-    return sorted(text for text in table.cells[status].unique()[:50] if text.lower() not in cells.MISSING)
+    return sorted(text for text in table.column(status).unique()[:50] if text.lower() not in cells.MISSING)
 
 
-def scales(table: Table, columns: Columns) -> View:
+def _marker_field(kind: str, marker: str) -> dict[str, str]:
+    return field(f"{kind}:{marker.encode().hex()}")  # Dash cannot take every character in an ID
+
+
+def scales(table: Arranged, columns: Columns) -> View:
     """For each marker: its scale, by default the log unless it has negative values, and its direction."""
     rows = []
     for name in columns.markers:
-        negative = cells.where(
-            table.cells[name], lambda text: cells.number(text) < 0 or cells.number(text, "comma") < 0
-        )
+        negative = cells.rough_numbers(table.column(name)) < 0
         scale = columns.transforms.get(name, "none" if negative.any() else "log")
         direction = {"rises": "Rises", "falls": "Falls"}
         rows += [
-            ui.select(field(f"scale:{table.names.index(name)}"), f"Scale of {name}", SCALES, scale),
+            ui.select(_marker_field("scale", name), f"Scale of {name}", SCALES, scale),
             ui.select(
-                field(f"direction:{table.names.index(name)}"),
+                _marker_field("direction", name),
                 f"With cancer, {name}",
                 direction,
                 "falls" if name in columns.falls else "rises",
@@ -171,15 +190,14 @@ def design(stated: Design | None) -> View:
     )
 
 
-def read_columns(table: Table, values: Mapping[str, Any]) -> Columns:
+def read_columns(values: Mapping[str, Any]) -> Columns:
     markers = values["markers"] or []
     chosen = {
-        name: (values.get(f"scale:{i}"), values.get(f"direction:{i}"))
-        for i, name in enumerate(table.names)
-        if name in markers
+        name: [values.get(_marker_field(kind, name)["field"]) for kind in ("scale", "direction")] for name in markers
     }
     return Columns(
-        **{role: values[role] if values[role] in table.names else None for role in SINGLE_ROLES},
+        **{role: None if values[role] in (AT_ZERO, NO_OUTCOMES) else values[role] for role in SINGLE_ROLES},
+        age_kind=values["age_kind"],
         **{name: values[name] or None for name in _PLAIN},
         markers=markers,
         covariates=values["covariates"] or [],

@@ -11,10 +11,11 @@ from components.drop_zone import drop_zone
 from components.figures.cohort import MOST_PEOPLE, trajectories
 from components.ui import View
 from engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from engine.cohort.template import TEMPLATE
 from engine.errors import counted
 from engine.examples import EXAMPLES
 from engine.workspace.records import StoredCohort, Upload
-from engine.workspace.store import SOURCE
+from engine.workspace.store import PEOPLE, SOURCE
 
 
 def layout(cohort: str | None = None, **_: str) -> View:
@@ -31,10 +32,12 @@ def layout(cohort: str | None = None, **_: str) -> View:
 def _upload() -> View:
     limits = f"Up to {MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns."
     return ui.card(
-        drop_zone("cohorts-file", "Choose a CSV file", large=True),
+        drop_zone("cohorts-file", "Choose a CSV or Excel file", large=True),
         ui.small(f"{limits} The file stays on the computer that runs Sojourn, and only this browser can open it."),
+        ui.row(ui.button("Download a template", "cohorts-template")),
         title="Upload a cohort",
-        hint="One row per visit, with the person, the time, the results, the outcome and the time of diagnosis.",
+        hint="People’s results and their times, with the outcome and the time of diagnosis. A row may hold a visit, a "
+        "person or one result.",
     )
 
 
@@ -108,6 +111,12 @@ def open_upload(id: str) -> None:
     ui.go("/upload", upload=id)
 
 
+@callback(Input("cohorts-template", "n_clicks"), prevent_initial_call=True)
+def download_template(_: int) -> None:
+    ui.clicked()
+    ui.download("cohort-template.csv", TEMPLATE)
+
+
 @callback(Output("cohorts-trajectories", "children"), Input("cohorts-marker", "value"), State("cohorts-id", "data"))
 @ui.explained
 def show_trajectories(marker: str, id: str) -> View:
@@ -132,7 +141,9 @@ def remap(_: int, id: str) -> None:
     old = workspace.get(StoredCohort, id)
     upload = Upload(name=old.name, columns=old.columns, design=old.design, simulated=old.simulated)
     with workspace.adding(upload) as folder:
-        shutil.copyfile(workspace.folder(StoredCohort, id) / SOURCE, folder / SOURCE)
+        for file in (workspace.folder(StoredCohort, id) / name for name in (SOURCE, PEOPLE)):
+            if file.exists():
+                shutil.copyfile(file, folder / file.name)
     ui.go("/upload", upload=upload.id)
 
 

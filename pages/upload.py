@@ -1,48 +1,75 @@
-"""Confirm an uploaded file's columns, and state the study's design."""
+"""Confirm an uploaded file's layout and columns, and state the study's design."""
 
-from pathlib import PurePath
+import shutil
+from pathlib import Path, PurePath
 from typing import Any
 
 import dash
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, set_props
+from dash.exceptions import PreventUpdate
 
-from components import audit, column_form, ui, visitor
-from components.column_form import field
+from components import audit, column_form, layout_form, ui, visitor
+from components.column_form import QUESTIONS, field
+from components.drop_zone import drop_zone, used_up
 from components.ui import View
 from engine.cohort.build import Reading, build_cohort
+from engine.cohort.cells import Question
 from engine.cohort.columns import Columns
 from engine.cohort.data import Design
 from engine.cohort.guess import guess_columns
+from engine.cohort.layout import Arranged, arrange
 from engine.cohort.table import Table, read_file
-from engine.errors import InputError, counted
+from engine.errors import InputError
+from engine.files import new_file
 from engine.workspace.records import StoredCohort, Upload
-from engine.workspace.store import SOURCE
+from engine.workspace.store import PEOPLE, SOURCE
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 30
 _FORM = {"type": "column-form", "field": ALL}
+_Values = dict[str, Any]
 
 
-def _table(id: str) -> Table:
-    file = visitor.workspace().folder(Upload, id) / SOURCE
-    return visitor.remember(("table", id), lambda: read_file(file), lambda table: 30 * table.cells.size)
+def _file(id: str, name: str) -> Path:
+    return visitor.workspace().folder(Upload, id) / name
 
 
-def _reading(id: str, columns: Columns) -> Reading:
-    table, key = _table(id), ("reading", id, columns.model_dump_json())
+def _version(file: Path) -> int | None:
+    """Tells a people table from the one that it replaced; None if there is none."""
+    return file.stat().st_mtime_ns if file.exists() else None
+
+
+def _sheet(file: Path, sheet: str | None) -> Table:
+    key = "table", file, _version(file), sheet
+    return visitor.remember(key, lambda: read_file(file, sheet), lambda table: 30 * table.cells.size)
+
+
+def _table(id: str, columns: Columns) -> Table:
+    people = _file(id, PEOPLE)
+    table = _sheet(_file(id, SOURCE), columns.sheet)
+    return table.with_people(_sheet(people, columns.people_sheet) if people.exists() else None)
+
+
+def _arranged(id: str, values: _Values) -> Arranged:
+    columns = Columns(**layout_form.read(values), id=values["id"])
+    return arrange(_table(id, columns), columns)
+
+
+def _reading(id: str, values: _Values) -> Reading:
+    columns = column_form.read_columns(values).replace(**layout_form.read(values))
+    table, key = _table(id, columns), ("reading", id, _version(_file(id, PEOPLE)), columns.model_dump_json())
     return visitor.remember(
         key, lambda: build_cohort(table, columns, Design()), lambda one: visitor.cohort_bytes(one.cohort)
     )
 
 
-def _values(fields: list[dict[str, Any]]) -> dict[str, Any]:
+def _values(fields: list[dict[str, Any]]) -> _Values:
     return {one["id"]["field"]: one.get("value") for one in fields}
 
 
 def layout(upload: str = "", **_: str) -> View:
-    title, question = "Check the columns", "Sojourn has guessed what each column means. Correct anything that is wrong."
     try:
-        manifest, table = visitor.workspace().get(Upload, upload), _table(upload)
+        manifest = visitor.workspace().get(Upload, upload)
+        tables, roles = _form(upload, manifest.columns or Columns(), guess=not manifest.columns)
     except InputError as error:
         visitor.workspace().discard(Upload, upload)
         return ui.page(
@@ -51,26 +78,13 @@ def layout(upload: str = "", **_: str) -> View:
             ui.problem(error),
             ui.row(ui.link_button("Choose another file", "/cohorts", True)),
         )
-    columns = manifest.columns or guess_columns(table, Columns())
-    top = table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
-    preview = ui.table(
-        ["Row", *top.columns], [[row, *(cell[:40] for cell in line)] for row, *line in top.itertuples()], 99
-    )
     name = f"{manifest.name[:180]}, revised" if manifest.columns else PurePath(manifest.name).stem or manifest.name
     return ui.page(
-        title,
-        question,
+        "Check the columns",
+        "Sojourn has guessed what each column means. Correct anything that is wrong.",
         dcc.Store(id="upload-id", data=upload),
-        ui.card(
-            preview,
-            title=manifest.name,
-            hint=f"{counted(len(table.cells), 'row')} and {counted(len(table.names), 'column')}.",
-        ),
-        ui.card(
-            column_form.roles(table, columns),
-            html.Div(column_form.scales(table, columns), id="upload-scales"),
-            title="Columns",
-        ),
+        ui.stack(*tables, id="upload-tables"),
+        ui.card(ui.stack(*roles, id="upload-roles"), title="Columns"),
         ui.card(ui.live("upload-audit"), title="What will be analysed"),
         ui.card(
             column_form.design(manifest.design if manifest.columns else None),
@@ -85,6 +99,88 @@ def layout(upload: str = "", **_: str) -> View:
     )
 
 
+def _form(id: str, columns: Columns, guess: bool = True) -> tuple[list[View], list[View]]:
+    """The cards of the tables, and the roles that their columns can take."""
+    table = _table(id, columns)
+    columns = guess_columns(table, columns) if guess else columns.replace(layout=columns.layout or "visits")
+    arranged = arrange(table, columns)
+    sheets = {"sheet": table, "people_sheet": table.people}
+    shown = layout_form.read(dict(columns)) | {
+        name: one.sheet if one and len(one.sheets) > 1 else None for name, one in sheets.items()
+    }
+    main = ui.card(
+        layout_form.preview(table),
+        layout_form.choices(table, columns),
+        html.Div(id="upload-layout-problem"),
+        title=visitor.workspace().get(Upload, id).name,
+        hint=layout_form.size(table),
+    )
+    scales = html.Div(column_form.scales(arranged, columns), id="upload-scales")
+    tables = [main, _people(table.people, columns), dcc.Store(id="upload-shown", data=shown)]
+    return tables, [column_form.roles(arranged, columns), scales]
+
+
+def _people(people: Table | None, columns: Columns) -> View:
+    if people is None:
+        hint = "If they are in a second file or sheet, with one row per person, add it here."
+        zone = ui.row(drop_zone("upload-people", "Add a people table"))
+        return ui.card(title="Outcomes kept elsewhere?", hint=hint, aside=zone)
+    return ui.card(
+        layout_form.preview(people),
+        layout_form.people_choices(people, columns),
+        title="People table",
+        hint=layout_form.size(people),
+        aside=ui.quiet_button("Remove the people table", "upload-people-remove"),
+    )
+
+
+def _guess_again(id: str, columns: Columns) -> None:
+    tables, roles = _form(id, columns)
+    set_props("upload-tables", {"children": tables})
+    set_props("upload-roles", {"children": roles})
+
+
+def _without_people(shown: _Values) -> Columns:
+    return Columns(**shown).replace(people_sheet=None, people_id=None)
+
+
+@callback(Input(_FORM, "value"), State("upload-shown", "data"), State("upload-id", "data"), prevent_initial_call=True)
+def change_layout(_: list[Any], shown: _Values, id: str) -> None:
+    chosen, problem = layout_form.read(_values(ctx.inputs_list[0])), None
+    try:
+        if chosen != shown:
+            return _guess_again(id, layout_form.still_valid(chosen, shown))
+    except InputError as error:
+        problem = ui.problem(error)
+    return set_props("upload-layout-problem", {"children": problem})
+
+
+@callback(
+    Input("upload-people", "data"), State("upload-shown", "data"), State("upload-id", "data"), prevent_initial_call=True
+)
+def add_people(sent: str, shown: _Values, id: str) -> None:
+    ui.clicked()
+    try:
+        with used_up(sent) as (_, file), new_file(_file(id, PEOPLE)) as kept:
+            shutil.copyfile(file, kept)
+        _guess_again(id, _without_people(shown))
+    except InputError as error:
+        _file(id, PEOPLE).unlink(missing_ok=True)
+        set_props("upload-people-problem", {"children": ui.plainly(error)})
+
+
+@callback(
+    Input("upload-people-remove", "n_clicks"),
+    State("upload-shown", "data"),
+    State("upload-id", "data"),
+    prevent_initial_call=True,
+)
+def remove_people(_: int, shown: _Values, id: str) -> None:
+    ui.clicked()
+    _file(id, PEOPLE).unlink(missing_ok=True)
+    _guess_again(id, _without_people(shown))
+
+
 @callback(
     Output("upload-scales", "children"),
     Input(field("markers"), "value"),
@@ -93,17 +189,24 @@ def layout(upload: str = "", **_: str) -> View:
     prevent_initial_call=True,
 )
 def show_scales(_: list[str], __: list[Any], id: str) -> View:
-    return column_form.scales(_table(id), column_form.read_columns(_table(id), _values(ctx.states_list[0])))
+    values = _values(ctx.states_list[0])
+    return column_form.scales(_arranged(id, values), column_form.read_columns(values))
 
 
 @callback(
     [Output(field(name), part) for name in ("case", "control") for part in ("data", "value")],
     Input(field("status"), "value"),
+    Input(field("id"), "value"),
+    State(_FORM, "value"),
     State("upload-id", "data"),
     prevent_initial_call=True,
 )
-def show_outcomes(status: str, id: str) -> list[Any]:
-    return [column_form.outcomes(_table(id), status), None] * 2
+def show_outcomes(status: str, _: str, __: list[Any], id: str) -> list[Any]:
+    values = _values(ctx.states_list[0])
+    options = column_form.outcomes(_arranged(id, values), status)
+    return [
+        part for name in ("case", "control") for part in (options, values[name] if values[name] in options else None)
+    ]
 
 
 @callback(Output(field("fraction"), "display"), Input(field("design"), "value"))
@@ -111,11 +214,27 @@ def show_fraction(design: str | None) -> str:
     return "block" if design == "sampled" else "none"
 
 
-@callback(Output("upload-audit", "children"), Input(_FORM, "value"), State("upload-id", "data"))
-@ui.explained
-def show_audit(_: list[Any], id: str) -> View:
-    reading = _reading(id, column_form.read_columns(_table(id), _values(ctx.inputs_list[0])))
-    return [audit.counts(reading.cohort.counts, reading.cohort.has_outcomes), audit.findings(reading.findings)]
+@callback(
+    Output("upload-audit", "children"),
+    [Output(field(name), "error") for name in QUESTIONS],
+    Input(_FORM, "value"),
+    State("upload-shown", "data"),
+    State("upload-id", "data"),
+)
+def show_audit(_: list[Any], shown: _Values, id: str) -> list[View]:
+    """A question about the file goes to the control that answers it."""
+    values, asked = _values(ctx.inputs_list[0]), dict.fromkeys(QUESTIONS, "")
+    if layout_form.read(values) != shown:
+        raise PreventUpdate  # the roles are about to be guessed again
+    try:
+        reading = _reading(id, values)
+        view = [audit.counts(reading.cohort.counts, reading.cohort.has_outcomes), audit.findings(reading.findings)]
+    except Question as question:
+        asked[question.field] = ui.plainly(question)
+        view = ui.notice(f"First answer the question above, under “{QUESTIONS[question.field]}”.")
+    except InputError as error:
+        view = ui.problem(error)
+    return [view, *asked.values()]
 
 
 @callback(
@@ -130,9 +249,11 @@ def show_audit(_: list[Any], id: str) -> View:
 @ui.explained
 def save(_: int, __: list[Any], name: str, id: str) -> View:
     values, workspace = _values(ctx.states_list[0]), visitor.workspace()
-    reading = _reading(id, column_form.read_columns(_table(id), values)).with_design(column_form.read_design(values))
-    source, simulated = workspace.folder(Upload, id) / SOURCE, workspace.get(Upload, id).simulated
-    stored: StoredCohort = workspace.add_cohort(name.strip(), reading, source, simulated)
+    reading = _reading(id, values).with_design(column_form.read_design(values))
+    simulated, people = workspace.get(Upload, id).simulated, _file(id, PEOPLE)
+    stored: StoredCohort = workspace.add_cohort(
+        name.strip(), reading, _file(id, SOURCE), simulated, people if people.exists() else None
+    )
     visitor.delete(Upload, id)
     ui.go("/cohorts", cohort=stored.id)
     return None

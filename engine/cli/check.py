@@ -11,7 +11,7 @@ def run(arguments: Namespace) -> None:
     reading = read_cohort(arguments)
     cohort = reading.cohort
     markers = [(marker.name, marker.transform, "falls" if marker.falls else "rises") for marker in cohort.markers]
-    findings = [(one.action, one.reason, some(one.rows), f"{len(one.rows):,}") for one in reading.findings]
+    findings = [(one.action, one.reason, some(one.places()), f"{len(one.rows):,}") for one in reading.findings]
     withheld = cohort.design.withheld_because
     show(
         arguments,

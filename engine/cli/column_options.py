@@ -5,8 +5,17 @@ from pathlib import Path
 
 
 def add_cohort_options(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a table with one row per visit")
-    add = parser.add_argument_group("columns", "What is left out is guessed, but for the design.").add_argument
+    parser.add_argument("file", type=Path, metavar="FILE", help="a CSV or other delimited file, or an xlsx workbook")
+    add = parser.add_argument_group("layout", "What is left out is guessed.").add_argument
+    add("--sheet", metavar="NAME", help="the workbook's sheet (the largest)")
+    add("--layout", choices=("visits", "wide", "results"), help="a row for each visit, person or result")
+    add("--analyte", metavar="COL", help="with one row per result: the test's name, which --marker then gives")
+    add("--value", metavar="COL", help="with one row per result: the result")
+    add("--people", type=Path, metavar="FILE", help="a second table, with one row per person")
+    add("--people-sheet", metavar="NAME", help="its sheet")
+    add("--people-id", metavar="COL", help="its column of IDs")
+    group = parser.add_argument_group("columns", "What is left out is guessed, but for the design.")
+    add = group.add_argument
     add("--id", metavar="COL", help="the person")
     add("--time", metavar="COL", help="the visit's time or date")
     add("--status", metavar="COL", help="case or control")
@@ -18,9 +27,13 @@ def add_cohort_options(parser: ArgumentParser) -> None:
     add("--decimal", choices=("point", "comma"), help="for numbers that could be read either way, as 1,234")
     add("--case", metavar="VALUE", help="the status that means a case")
     add("--control", metavar="VALUE", help="the status that means a control")
-    add("--age", metavar="COL", help="age at the visit; may be the --time column")
+    add("--similar-ids", choices=("same", "different"), help="for IDs that differ only in letter case or spaces")
+    add_age = group.add_mutually_exclusive_group().add_argument
+    add_age("--age", metavar="COL", help="age at the visit; may be the --time column")
+    add_age("--entry-age", metavar="COL", help="age at the person's first visit")
+    add_age("--birth", metavar="COL", help="date or year of birth")
     add("--stage", metavar="COL", help="localized, metastatic or empty")
-    add("--sex-column", metavar="COL")
+    add("--sex-column", metavar="COL", help="male or female, in any usual spelling")
     add("--transform", metavar="[MARKER=]none|log|boxcox", action="append", default=[], help="the analysis scale")
     add("--falls", metavar="MARKER", action="append", default=[], help="a marker that falls with disease")
     add("--design", choices=("cohort", "sampled", "matched"), help="how people came to be in the file")

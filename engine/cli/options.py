@@ -1,17 +1,27 @@
 """From parsed options to the engine's settings and cohorts."""
 
 from argparse import Namespace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..cohort.build import Reading, build_cohort
 from ..cohort.columns import Columns
 from ..cohort.data import Design
 from ..cohort.guess import guess_columns
-from ..cohort.table import read_file
-from ..errors import InputError, counted
+from ..cohort.table import Table, read_file
+from ..errors import InputError, counted, quoted
 from .output import note
 
 _SAME_NAME = (
+    "sheet",
+    "layout",
+    "analyte",
+    "value",
+    "people_sheet",
+    "people_id",
+    "similar_ids",
+    "stage",
+    "falls",
     "id",
     "time",
     "status",
@@ -25,28 +35,52 @@ _SAME_NAME = (
 )
 
 
-def read_cohort(arguments: Namespace, **more: object) -> Reading:
+@dataclass(frozen=True)
+class FileReading(Reading):
+    people: Table | None  # which also serves a second file
+
+
+def read_cohort(arguments: Namespace, **more: object) -> FileReading:
     """Read FILE by the COLUMNS options, guess the rest, and say what was guessed."""
-    table = read_file(arguments.file)
-    options = {name: getattr(arguments, name) for name in (*_SAME_NAME, "age", "stage", "falls")}
+    table = _table(arguments.file, arguments.sheet, "--sheet").with_people(_people(arguments))
+    options = {name: getattr(arguments, name) for name in _SAME_NAME}
     options |= {
         "markers": arguments.marker,
         "sex": arguments.sex_column,
         "covariates": getattr(arguments, "covariate", ()),
+        "age": arguments.birth or arguments.entry_age or arguments.age,
+        "age_kind": "birth" if arguments.birth else "entry" if arguments.entry_age else "visit",
     }
     columns = guess_columns(table, Columns.model_validate(options | more))
     columns = columns.replace(transforms=_transforms(arguments.transform, columns.markers))
     note(f"Columns: {columns.describe()}")
-    return _noted(build_cohort(table, columns, design(arguments)), arguments.file)
+    reading = _noted(build_cohort(table, columns, design(arguments)), arguments.file)
+    return FileReading(reading.cohort, reading.columns, reading.findings, table.people)
 
 
-def read_like(path: Path, first: Reading) -> Reading:
-    """A second file with the same columns. Its markers take their scale from the first."""
+def read_like(path: Path, first: FileReading) -> Reading:
+    """A second file with the same layout, columns and people table. Its markers take their scale from the first."""
     columns = first.columns.replace(transforms={marker.name: marker.transform for marker in first.cohort.markers})
     try:
-        return _noted(build_cohort(read_file(path), columns, first.cohort.design), path)
+        table = _table(path, columns.sheet, "--sheet").with_people(first.people)
+        return _noted(build_cohort(table, columns, first.cohort.design), path)
     except InputError as error:
-        raise InputError(f"In {path.name}: {error}") from None
+        shared = " The one people table (--people) must list the people of both files." * bool(first.people)
+        raise InputError(f"In {path.name}: {error}{shared}") from None
+
+
+def _table(path: Path, sheet: str | None, option: str) -> Table:
+    table = read_file(path, sheet)
+    if len(table.sheets) > 1 and not sheet:
+        note(f"Read sheet “{table.sheet}” of {path.name}, the largest of {quoted(table.sheets)} ({option}).")
+    return table
+
+
+def _people(arguments: Namespace) -> Table | None:
+    try:
+        return _table(arguments.people, arguments.people_sheet, "--people-sheet") if arguments.people else None
+    except InputError as error:
+        raise InputError(f"In {arguments.people.name}: {error}") from None
 
 
 def design(arguments: Namespace) -> Design:
@@ -64,6 +98,8 @@ def _transforms(options: list[str], markers: tuple[str, ...]) -> dict[str, str]:
 
 
 def _noted(reading: Reading, path: Path) -> Reading:
-    if aside := sum(len(finding.rows) for finding in reading.findings if finding.action == "Set aside"):
-        note(f"Set aside {counted(aside, 'row')} of {path.name}; `sojourn check` lists them.")
+    own = [one for one in reading.findings if one.action == "Set aside" and not one.in_people_table]
+    if aside := sum(len(one.rows) for one in own):
+        noun = "visit" if reading.columns.layout == "wide" else "row"
+        note(f"Set aside {counted(aside, noun)} of {path.name}; `sojourn check` lists them.")
     return reading

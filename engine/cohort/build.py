@@ -1,20 +1,21 @@
 """From a table and its column roles to a cohort and its audit."""
 
-import re
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
-from ..errors import InputError, quoted, some
+from ..errors import InputError, quoted
 from . import cells
 from .audit import Audit, Finding
-from .cells import Column
+from .cells import Column, Question
 from .columns import Columns
-from .data import UNITS_PER_YEAR, Cohort, Design, Marker
+from .data import Cohort, Design, Marker
+from .ids import check_people, fill_ledger, one_spelling
+from .layout import Arranged, arrange
 from .people import (
     CASE,
     CONTROL,
@@ -22,12 +23,15 @@ from .people import (
     OTHER,
     People,
     births,
-    fill_ledger,
+    sexes,
     stages,
     status_codes,
     turns_case_on_last_row,
 )
 from .table import Table
+from .times import Clock
+
+_UNIT_COLUMNS = ("unit", "units", "uom", "einheit")
 
 
 @dataclass(frozen=True)
@@ -44,89 +48,100 @@ class Reading:
 
 def build_cohort(table: Table, columns: Columns, design: Design) -> Reading:
     """Read the table by the given roles. Nothing is guessed here, and nothing is dropped without a finding."""
-    columns = columns.resolve(table)
+    columns.check_layout()
+    arranged = arrange(table, columns)
+    columns = columns.resolve(arranged)
     columns.check()
-    _refuse_wide(table, columns)
-    return _Builder(table, columns).build(design)
+    _check_made(arranged, columns)
+    return _Builder(table, arranged, columns).build(design)
 
 
-def _refuse_wide(table: Table, columns: Columns) -> None:
-    stem = re.sub(r"\d+$", "", str(columns.time))
-    numbered = [name for name in table.names if re.fullmatch(re.escape(stem) + r"\d+", name)]
-    if columns.time in numbered and len(numbered) > 1 and table.cells[columns.id].is_unique:
-        raise InputError(
-            f"The file has one row per person, with the visits side by side in {quoted(numbered, 2)}. "
-            "Rearrange it to one row per visit."
-        )
+def _check_made(arranged: Arranged, columns: Columns) -> None:
+    """In a wide file, a column that does not repeat would give every visit the same time or result."""
+    if columns.layout == "wide" and (once := [n for n in (columns.time, *columns.markers) if n not in arranged.made]):
+        raise InputError(f"Column {quoted(once)} does not repeat for each visit. Choose among {quoted(arranged.made)}.")
 
 
 class _Builder:
     """The steps of `build_cohort`, which share the table's rows, the people they belong to and the audit."""
 
-    def __init__(self, table: Table, columns: Columns) -> None:
-        self.table, self.columns = table, columns
-        self.audit = Audit(table.cells.index.to_numpy())
+    def __init__(self, table: Table, arranged: Arranged, columns: Columns) -> None:
+        self.table, self.arranged, self.columns = table, arranged, columns
+        self.column = cache(self._column)
+        self.audit = Audit(arranged.rows, arranged.visits)
+        self.audit.findings += table.findings
         self.results = np.column_stack([self.marker_values(name) for name in columns.markers])
-        self.has_result = np.isfinite(self.results).sum(axis=1) > 0
-        personal = [self.column(name) for name in (columns.status, columns.end, columns.stage) if name]
-        self.people = People.from_ids(fill_ledger(self.column(columns.id), personal, self.has_result))
-        self.time, self.row_end = self.times()
+        self.set_aside_empty()
+        self.people = People.from_ids(self.ids())
+        self.join_people()
+        timed = {"time": columns.time, "end": columns.end, "birth": columns.age_kind == "birth" and columns.age}
+        self.clock = Clock({role: self.column(name) for role, name in timed.items() if name}, columns, self.numbers)
+        self.time, self.row_end = self.clock.time, self.clock.end
 
-    def column(self, name: str | None) -> Column:
-        return self.table.cells[str(name)]
+    def _column(self, name: str | None) -> Column:
+        return self.arranged.column(str(name))
 
-    def numbers(self, name: str | None) -> Floats:
-        return cells.numbers(self.column(name), self.columns.decimal, self.table.separator)
+    def numbers(self, column: Column) -> Floats:
+        source = self.table.people if column.name in self.arranged.joined else None
+        return cells.numbers(column, self.columns.decimal, (source or self.table).separator)
+
+    def set_aside_empty(self) -> None:
+        if self.columns.analyte:
+            blank = np.all([cells.is_blank(self.column(name)) for name in self.columns.markers], axis=0)
+            self.audit.set_aside(blank, "The row has no result of the chosen tests")
+        self.audit.set_aside(np.isfinite(self.results).sum(axis=1) == 0, "The row has no marker value")
+
+    def ids(self) -> Column:
+        columns, written = self.columns, self.column(self.columns.id)
+        personal = [name for name in (columns.status, columns.end, columns.stage) if name]
+        beside = [self.column(name) for name in personal if name not in self.arranged.joined]
+        filled = fill_ledger(written, beside, self.audit.kept)
+        self.audit.changed(cells.is_blank(written), "The ID is taken from the row above")
+        ids = one_spelling(filled, columns.similar_ids)
+        self.audit.changed(np.asarray(ids) != np.asarray(filled), "The ID is read as it was first spelled")
+        return ids
+
+    def join_people(self) -> None:
+        found, people, columns = self.arranged.person_at, self.table.people, self.columns
+        if people is None or found is None:
+            return
+        if not columns.people_id:
+            raise InputError("Choose the column of the people table that identifies the person (--people-id).")
+        self.audit.findings += check_people(people, people.find(columns.people_id), found, columns.similar_ids)
+        if columns.status in self.arranged.joined:
+            unlisted = self.people.reduce(found.astype(float), "max")[self.people.of_row] < 0
+            self.audit.set_aside(unlisted, "The person is not in the people table")
 
     def build(self, design: Design) -> Reading:
-        self.audit.set_aside(~self.has_result, "The row has no marker value")
         self.audit.set_aside(np.isnan(self.time), "The visit has no time")
         is_case, end = self.outcomes()
         markers = tuple(self.marker(name, self.results[:, k]) for k, name in enumerate(self.columns.markers))
         rows, result_visit, first_rows = self.visits()
         kept, person = np.unique(self.people.of_row[first_rows], return_inverse=True)
+        age = self.ages()
         cohort = Cohort(
             markers=markers,
             design=design,
             has_outcomes=self.columns.status is not None,
-            time_unit=None if cells.holds_dates(self.column(self.columns.time)) else self.columns.time_unit or "years",
+            time_unit=None if self.clock.dated else self.columns.time_unit or "years",
             ids=self.people.ids[kept],
             is_case=is_case[kept],
             end=end[kept],
-            birth=self.births()[kept],
+            birth=self.births(age)[kept],
             stage=(self.stages() * is_case)[kept],
             person=person,
             time=self.time[first_rows],
-            covariates={name: self.covariate(name)[first_rows] for name in self.covariate_names()},
+            covariates={name: values[first_rows] for name, values in self.covariates(age).items()},
             result_visit=result_visit,
             results=self.results[rows],
         )
         return Reading(cohort, self.columns, tuple(self.audit.findings))
 
     def marker_values(self, name: str) -> Floats:
-        values = self.numbers(name)
+        values = self.numbers(self.column(name))
         if np.isnan(values).all():
             raise InputError(f"Column “{name}” holds no numbers, so it cannot be a marker. Choose another column.")
         return values
-
-    def times(self) -> tuple[Floats, Floats]:
-        """Each row's visit time and end time, in years."""
-        given = [self.column(name) for name in (self.columns.time, self.columns.end) if name]
-        dated = {cells.holds_dates(column) for column in given if not cells.is_missing(column).all()}
-        if len(dated) > 1:
-            raise InputError(
-                f"Of columns {quoted(column.name for column in given)}, one holds dates and the other does not. "
-                "Give the end on the same scale as the visits."
-            )
-        if dated == {True}:
-            if self.columns.diagnosis_at_zero:
-                raise InputError("Dates cannot count from diagnosis. Choose the column with the date of diagnosis.")
-            order = self.columns.date_order or cells.date_order(given)
-            years = [cells.date_years(column, order) for column in given]
-        else:
-            per_year = UNITS_PER_YEAR[self.columns.time_unit or "years"]
-            years = [self.numbers(str(column.name)) / per_year for column in given]
-        return years[0], years[1] if self.columns.end else np.full(len(years[0]), np.nan)
 
     def outcomes(self) -> tuple[Bools, Floats]:
         """Each person's status and end. Sets aside the rows that these rule out."""
@@ -162,18 +177,20 @@ class _Builder:
         if undated.any():
             raise InputError(
                 f"Column “{self.columns.end}” has no time of diagnosis for the case on row "
-                f"{some(self.audit.rows[undated])}. Fill it in, or remove the person."
+                f"{cells.rows_of(self.column(self.columns.end), undated)}. Fill it in, or remove the person."
             )
 
     def require_lifespan(self, too_long: Bools) -> None:
         if too_long.any():
-            raise InputError(
+            raise Question(
+                "time_unit",
                 f"Follow-up from {cells.examples(self.column(self.columns.time), too_long)} lasts over {OLDEST_AGE} "
-                "years. Correct those times, or say that they are in days or months (--time-unit)."
+                "years. Correct those times, or say that they are in days or months (--time-unit).",
             )
 
     def marker(self, name: str, values: Floats) -> Marker:
         column, negative = self.column(name), (values < 0) & self.audit.kept
+        self.require_one_unit(name, ~np.isnan(values) & self.audit.kept)
         transform = self.columns.transforms.get(name, "none" if negative.any() else "log")
         if transform != "none":
             if negative.any():
@@ -185,6 +202,18 @@ class _Builder:
         self.audit.changed(cells.is_censored(column), f"{name}: “<x” or “>x” is read as x")
         self.audit.changed(np.isnan(values) & ~cells.is_missing(column), f"{name}: text is read as a missing value")
         return Marker(name=name, transform=transform, falls=name in self.columns.falls)
+
+    def require_one_unit(self, marker: str, measured: Bools) -> None:
+        """A column of units can only be this marker's where each row holds one result."""
+        if self.columns.analyte or len(self.columns.markers) == 1:
+            for name in (name for name in self.arranged.names if name.casefold() in _UNIT_COLUMNS):
+                units = self.column(name)[measured & ~cells.is_missing(self.column(name))]
+                firsts = ~cells.rewritten(units, str.casefold).duplicated().to_numpy()
+                if firsts.sum() > 1:
+                    raise InputError(
+                        f"“{marker}” is in more than one unit: column “{name}” has {cells.examples(units, firsts)}. "
+                        "Convert the results to one unit."
+                    )
 
     def visits(self) -> tuple[Ints, Ints, Ints]:
         """The kept rows in order, the visit that each belongs to, and each visit's first row."""
@@ -201,28 +230,50 @@ class _Builder:
         self.audit.changed(repeated, "Repeats of a marker at one visit are averaged")
         return rows, visit, rows[starts]
 
-    def births(self) -> Floats:
-        if not self.columns.age:
-            return np.full(len(self.people.ids), np.nan)
-        age = self.time if self.columns.age == self.columns.time else self.numbers(self.columns.age)
-        return births(self.people, self.column(self.columns.age), np.where(self.audit.kept, age, np.nan), self.time)
+    def ages(self) -> Floats:
+        """The age on each row; NaN where it is unknown."""
+        columns, people = self.columns, self.people
+        if not columns.age:
+            return np.full(len(self.time), np.nan)
+        column = self.column(columns.age)
+        if columns.age_kind == "birth":
+            if self.clock.has_birth_years:
+                self.audit.changed(~cells.is_missing(column), "The year of birth is read as the middle of that year")
+            return self.time - people.constant(self.clock.births(), column)[people.of_row]
+        if cells.holds_dates(column):
+            raise Question("age_kind", f"Column “{column.name}” holds dates. Say if they are dates of birth (--birth).")
+        if columns.age_kind == "entry":
+            birth = people.reduce(self.time, "min") - people.constant(self.numbers(column), column)
+            return self.time - birth[people.of_row]
+        return self.time if columns.age == columns.time else self.numbers(column)
+
+    def births(self, age: Floats) -> Floats:
+        column = self.column(self.columns.age or self.columns.time)
+        return births(self.people, column, np.where(self.audit.kept, age, np.nan), self.time)
 
     def stages(self) -> Ints:
         if not self.columns.stage:
             return np.zeros(len(self.people.ids), dtype=np.int64)
         return stages(self.people, self.column(self.columns.stage))
 
-    def covariate_names(self) -> list[str]:
-        return [name for name in dict.fromkeys((self.columns.age, self.columns.sex, *self.columns.covariates)) if name]
+    def covariates(self, age: Floats) -> dict[str, NDArray[Any]]:
+        found: dict[str, NDArray[Any]] = {name: age for name in [self.columns.age_covariate] if name}
+        if self.columns.sex:
+            found[self.columns.sex] = _groups(self.filled_in(sexes(self.column(self.columns.sex))))
+        return found | {name: self.covariate(name) for name in self.columns.covariates if name not in found}
+
+    def filled_in(self, column: Column) -> Column:
+        """Where each person has one value, it also fills their blank rows."""
+        column = column.mask(cells.is_missing(column))
+        by_person = column.groupby(self.people.of_row)
+        return (by_person.transform("first") if by_person.nunique().max() <= 1 else column).fillna("")
 
     def covariate(self, name: str) -> NDArray[Any]:
-        """Numbers, or else groups. Where each person has one value, it also fills their blank rows."""
-        column = self.column(name).mask(cells.is_missing(self.column(name)))
-        by_person = column.groupby(self.people.of_row)
-        if name != self.columns.age and by_person.nunique().max() <= 1:
-            column = by_person.transform("first")
-        column = column.fillna("")
-        numeric = cells.where(column, lambda text: np.isfinite([cells.number(text), cells.number(text, "comma")]).any())
-        if numeric.sum() > (column != "").sum() / 2:
-            return cells.numbers(column, self.columns.decimal, self.table.separator)
-        return np.array(pd.Series(column).str.lower().str.slice(0, 100), dtype=str)
+        """Numbers, or else groups."""
+        column = self.filled_in(self.column(name))
+        numeric = np.isfinite(cells.rough_numbers(column))
+        return self.numbers(column) if numeric.sum() > (~cells.is_blank(column)).sum() / 2 else _groups(column)
+
+
+def _groups(column: Column) -> NDArray[Any]:
+    return np.array(cells.rewritten(column, lambda text: text.lower()[:100]), dtype=str)

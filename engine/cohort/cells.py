@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import date
-from typing import Literal, TypeAlias
+from functools import partial
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats
 from ..errors import InputError, some
@@ -17,14 +19,17 @@ DateOrder = Literal["dmy", "mdy"]
 DecimalMark = Literal["point", "comma"]
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "--", "–", "—", "?"})
+LAST_SHORT_YEAR = 2049  # the latest that two digits stand for
+PEOPLE_TABLE = "the people table"  # names the index of a column whose rows are that table's
 
+_MISSING_AS_TYPED = [*(spell(text) for text in MISSING for spell in (str.lower, str.upper, str.capitalize)), "NaN"]
 _NUMBER = {
     "point": re.compile(r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"),
     "comma": re.compile(r"[-+]?(?:(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d+)?"),
 }
 _DECORATION = re.compile(r"^[<>≤≥]=?\s*|(?<=\d)[\s'’](?=\d{3}(?!\d))|^'")
 _LARGEST = 1e15
-_CLOCK = re.compile(r"(?:,?\s+|T)\d{1,2}:\d{2}.*$")
+_CLOCK = re.compile(r"(?:,?\s{1,3}|T|(?<=\d{4}):)\d{1,2}:\d{2}.*$")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})|((?:19|20)\d\d)([01]\d)([0-3]\d)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d{2})")
 _DAY_THEN_NAME = re.compile(r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\W*(?P<month>[a-z]{3})[a-z]*\W*(?P<year>\d{4}|\d{2})")
@@ -32,46 +37,86 @@ _NAME_THEN_DAY = re.compile(r"(?P<month>[a-z]{3})[a-z]*\W*(?P<day>\d{1,2})(?:st|
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
-def each(column: Column, read: Callable[[str], float]) -> Floats:
+class Question(InputError):
+    """Only the user can say how this is to be read. `field` names the part of `Columns` that takes the answer."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+def _for_each(column: Column, read: Callable[[str], object], kind: type) -> NDArray[Any]:
     """Read every cell, doing the work once for each distinct text."""
-    codes, texts = pd.factorize(column)
-    return np.array([read(text) for text in texts.tolist()], dtype=float)[codes]
+    codes, texts = pd.factorize(np.asarray(column))
+    return np.fromiter(map(read, texts), kind, len(texts))[codes]
+
+
+def each(column: Column, read: Callable[[str], float]) -> Floats:
+    return _for_each(column, read, float)
 
 
 def where(column: Column, test: Callable[[str], object]) -> Bools:
-    return each(column, lambda text: bool(test(text))) > 0
+    return _for_each(column, test, bool)
+
+
+def rewritten(column: Column, rewrite: Callable[[str], str]) -> Column:
+    return pd.Series(_for_each(column, rewrite, object), index=column.index, name=column.name, dtype=str)
+
+
+def is_blank(column: Column) -> Bools:
+    return np.asarray(np.asarray(column) == "")  # several times faster than pandas' own comparison
 
 
 def is_missing(column: Column) -> Bools:
-    return where(column, lambda text: text.lower() in MISSING)
+    return column.isin(_MISSING_AS_TYPED).to_numpy()
 
 
 def is_censored(column: Column) -> Bools:
     """Which cells are written as `<x` or `>x`."""
-    return where(column, lambda text: text.startswith(tuple("<>≤≥")))
+    return np.isin(np.asarray(column).astype("U1"), list("<>≤≥"))
+
+
+def _of_table(column: Column) -> str:
+    return f" of {column.index.name}" if column.index.name else ""
 
 
 def examples(column: Column, chosen: Bools) -> str:
     """A few chosen cells, for a message: `“x” on row 3 and “y” on row 8`."""
-    return some((f"“{text[:40]}” on row {row}" for row, text in column[chosen].items()), 3)
+    shown = (f"“{text[:40]}” on row {row}{_of_table(column)}" for row, text in column[chosen].head(1000).items())
+    return some(dict.fromkeys(shown), 3)
+
+
+def rows_of(column: Column, chosen: Bools) -> str:
+    """A few chosen rows, for a message: `3 and 8`."""
+    return some(column.index[chosen].unique()) + _of_table(column)
 
 
 def number(text: str, mark: str = "point") -> float:
     """One number, with any `<` or `>` dropped; NaN if it is not one."""
-    text = _DECORATION.sub("", text).replace("−", "-")
-    if not _NUMBER[mark].fullmatch(text):
+    is_number = _NUMBER[mark].fullmatch
+    if not (is_number(text) or is_number(text := _DECORATION.sub("", text).replace("−", "-"))):
         return np.nan
     value = float(text.replace(",", "") if mark == "point" else text.replace(".", "").replace(",", "."))
     return value if abs(value) < _LARGEST else np.nan
 
 
+def rough_numbers(column: Column) -> Floats:
+    """Under the decimal mark that reads more cells. It never asks about what is ambiguous."""
+    marks = ("point", "comma") if _has_commas(column) else ("point",)
+    return max((each(column, partial(number, mark=mark)) for mark in marks), key=lambda one: np.isfinite(one).sum())
+
+
+def _has_commas(column: Column) -> bool:
+    return "," in "".join(np.asarray(column))
+
+
 def numbers(column: Column, mark: DecimalMark | None, separator: str) -> Floats:
     """A column's numbers. Words such as `not done` give NaN; a cell that has digits must be a number."""
-    values = each(column, lambda text: number(text, mark or "point"))
+    values = each(column, partial(number, mark=mark) if mark else number)
     if mark is None:
         values = _settle_decimal_mark(column, values, separator)
     unreadable = np.isnan(values)
-    unreadable[unreadable] = where(column[unreadable], lambda text: re.search(r"\d", text))
+    unreadable[unreadable] = where(column[unreadable], lambda text: re.match(r"(?!#).*\d", text))  # not #DIV/0!
     if unreadable.any():
         raise InputError(
             f"Column “{column.name}” has values that cannot be read as numbers: {examples(column, unreadable)}. "
@@ -82,20 +127,21 @@ def numbers(column: Column, mark: DecimalMark | None, separator: str) -> Floats:
 
 def _settle_decimal_mark(column: Column, by_point: Floats, separator: str) -> Floats:
     """Take the mark under which more cells are numbers, and ask if both fit but disagree, as on `1,234`."""
-    if separator != ";" and not where(column, lambda text: "," in text).any():
+    if separator != ";" and not _has_commas(column):
         return by_point
-    by_comma = each(column, lambda text: number(text, "comma"))
+    by_comma = each(column, partial(number, mark="comma"))
     lead = np.isfinite(by_point).sum() - np.isfinite(by_comma).sum()
     disagree = np.abs(by_point - by_comma) > 0
     if lead == 0 and disagree.any():
-        raise InputError(
+        raise Question(
+            "decimal",
             f"In column “{column.name}”, {examples(column, disagree)} could hold decimals or thousands. "
-            "Say whether the decimal mark is a point or a comma (--decimal)."
+            "Say whether the decimal mark is a point or a comma (--decimal).",
         )
     return by_point if lead >= 0 else by_comma
 
 
-def day_number(text: str, order: str) -> float:
+def day_number(text: str, order: str, last_year: int = LAST_SHORT_YEAR) -> float:
     """Days since 1970 of one date, whatever the time of day; NaN if it is not a date."""
     text = _CLOCK.sub("", text).lower()
     if match := _YEAR_FIRST.fullmatch(text):
@@ -106,11 +152,16 @@ def day_number(text: str, order: str) -> float:
         day, month, year = match["day"], str(_MONTHS.index(match["month"]) + 1), match["year"]
     else:
         return np.nan
-    century = 0 if len(year) == 4 else 2000 if int(year) < 50 else 1900  # as spreadsheets read two digits
+    full_year = int(year) if len(year) == 4 else last_year - (last_year - int(year)) % 100
     try:
-        return (date(century + int(year), int(month), int(day)) - date(1970, 1, 1)).days
+        return (date(full_year, int(month), int(day)) - date(1970, 1, 1)).days
     except ValueError:
         return np.nan
+
+
+def without_clock(column: Column) -> Column:
+    """Dates without their times of day, which leaves few distinct texts to read."""
+    return rewritten(column, partial(_CLOCK.sub, ""))
 
 
 def holds_dates(column: Column) -> bool:
@@ -120,23 +171,24 @@ def holds_dates(column: Column) -> bool:
     return bool(dated.sum() > len(first) / 2)
 
 
-def date_order(columns: Sequence[Column]) -> DateOrder:
-    """The order of day and month that the dates themselves show. It is never guessed."""
+def date_order(columns: Sequence[Column], answer: DateOrder | None = None) -> DateOrder:
+    """The order of day and month that the dates themselves show, or else the user's answer. It is never guessed."""
     readings = [(each(c, lambda t: day_number(t, "dmy")), each(c, lambda t: day_number(t, "mdy"))) for c in columns]
     lead = sum(np.isfinite(dmy).sum() - np.isfinite(mdy).sum() for dmy, mdy in readings)
     for column, (dmy, mdy) in zip(columns, readings, strict=True):
         disagree = np.abs(dmy - mdy) > 0
-        if lead == 0 and disagree.any():
-            raise InputError(
+        if lead == 0 and disagree.any() and not answer:
+            raise Question(
+                "date_order",
                 f"In column “{column.name}”, {examples(column, disagree)} could be day first or month first. "
-                "Say which comes first (--date-order dmy or mdy)."
+                "Say which comes first (--date-order dmy or mdy).",
             )
-    return "dmy" if lead >= 0 else "mdy"
+    return "dmy" if lead > 0 else "mdy" if lead < 0 else answer or "dmy"
 
 
-def date_years(column: Column, order: DateOrder) -> Floats:
+def date_years(column: Column, order: DateOrder, last_year: int = LAST_SHORT_YEAR) -> Floats:
     """A column's dates, as years since 1970."""
-    days = each(column, lambda text: day_number(text, order))
+    days = each(column, lambda text: day_number(text, order, last_year))
     unreadable = np.isnan(days) & ~is_missing(column)
     if unreadable.any():
         raise InputError(

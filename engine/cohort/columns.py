@@ -1,20 +1,36 @@
 """Which column of a table plays which role."""
 
 from collections import Counter
+from typing import Literal, Protocol
 
 from ..errors import InputError, quoted
 from ..record import Record
 from .cells import DateOrder, DecimalMark
 from .data import TimeUnit, Transform
-from .table import Table
 
 MAX_MARKERS = 50
 SINGLE_ROLES = ("id", "time", "status", "end", "age", "stage", "sex")
+DERIVED_AGE = "age"  # the covariate's name, where no column holds the age at the visit
+
+Layout = Literal["visits", "wide", "results"]
+AgeKind = Literal["visit", "entry", "birth"]
+SimilarIds = Literal["same", "different"]
+
+
+class Named(Protocol):
+    def find(self, name: str) -> str: ...
 
 
 class Columns(Record):
-    """How to read a table with one row per visit. `guess_columns` fills in what is left out."""
+    """How to read a table. `guess_columns` fills in what is left out."""
 
+    sheet: str | None = None
+    layout: Layout | None = None  # a row for each visit, person or result
+    analyte: str | None = None
+    value: str | None = None
+    people_sheet: str | None = None
+    people_id: str | None = None
+    # The names below are those of the arranged table: a wide file's stems, and the tests in `analyte`.
     id: str | None = None
     time: str | None = None
     status: str | None = None
@@ -23,6 +39,7 @@ class Columns(Record):
     end: str | None = None
     diagnosis_at_zero: bool = False
     age: str | None = None
+    age_kind: AgeKind = "visit"  # the column holds the age at each visit, that at the first, or the birth
     stage: str | None = None
     sex: str | None = None
     covariates: tuple[str, ...] = ()
@@ -31,18 +48,34 @@ class Columns(Record):
     time_unit: TimeUnit | None = None
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
+    similar_ids: SimilarIds | None = None
     transforms: dict[str, Transform] = {}  # noqa: RUF012
     falls: tuple[str, ...] = ()
 
-    def resolve(self, table: Table) -> "Columns":
+    def resolve(self, table: Named) -> "Columns":
         """The same roles, with each name spelled as in the table."""
         single = {role: table.find(name) for role in SINGLE_ROLES if (name := getattr(self, role))}
-        lists = {
-            role: tuple(dict.fromkeys(map(table.find, getattr(self, role))))
-            for role in ("markers", "covariates", "falls")
-        }
+        lists = {role: tuple(dict.fromkeys(map(table.find, getattr(self, role)))) for role in ("markers", "falls")}
+        covariates = (DERIVED_AGE if self._derives(name) else table.find(name) for name in self.covariates)
         transforms = {table.find(name): transform for name, transform in self.transforms.items()}
-        return self.replace(**single, **lists, transforms=transforms)
+        return self.replace(**single, **lists, covariates=tuple(dict.fromkeys(covariates)), transforms=transforms)
+
+    def _derives(self, name: str) -> bool:
+        return self.age_kind != "visit" and name.casefold() == DERIVED_AGE
+
+    @property
+    def age_covariate(self) -> str | None:
+        """The name of the covariate that holds the age at each visit."""
+        return self.age if self.age_kind == "visit" or not self.age else DERIVED_AGE
+
+    def check_layout(self) -> None:
+        if self.layout == "results" or self.analyte or self.value:
+            if self.layout in ("visits", "wide"):
+                raise InputError("Columns of tests and results go only with one row per result (--layout results).")
+            if not (self.analyte and self.value) or self.analyte == self.value:
+                raise InputError(
+                    "Choose the column that names the test, and another for its result (--analyte, --value)."
+                )
 
     def check(self) -> None:
         """Refuse roles that leave out something needed, or that contradict each other."""
@@ -67,7 +100,12 @@ class Columns(Record):
 
     def describe(self) -> str:
         """The roles in one line."""
-        parts = [f"{role} = {name}" for role in SINGLE_ROLES if (name := getattr(self, role))]
+        labels = {"age": {"visit": "age", "entry": "age at entry", "birth": "birth"}[self.age_kind]}
+        roles = ("analyte", "value", "people_id", *SINGLE_ROLES)
+        parts = ["one row per person"] * (self.layout == "wide")
+        parts += [
+            f"{labels.get(role, role.replace('_', ' '))} = {name}" for role in roles if (name := getattr(self, role))
+        ]
         parts += ["times count from diagnosis"] * self.diagnosis_at_zero
         parts += [f"times in {self.time_unit}"] * bool(self.time_unit)
         return "; ".join([*parts, f"markers = {', '.join(self.markers)}"])

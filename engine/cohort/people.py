@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Floats, Ints, Texts
-from ..errors import InputError, quoted, some
+from ..arrays import Floats, Ints, Texts
+from ..errors import InputError, quoted
 from . import cells
-from .cells import Column
+from .cells import Column, Question
 from .data import LOCALIZED, METASTATIC, UNKNOWN_STAGE
 
 CASE, CONTROL, OTHER = 1.0, 0.0, -1.0
@@ -16,6 +16,13 @@ STATUS_WORDS = dict.fromkeys(("1", "yes", "y", "true", "case"), CASE) | dict.fro
     ("0", "no", "n", "false", "control"), CONTROL
 )
 STAGE_WORDS = {"localized": LOCALIZED, "localised": LOCALIZED, "metastatic": METASTATIC, "unknown": UNKNOWN_STAGE}
+SEX_WORDS = (
+    dict.fromkeys(("m", "male", "man", "men", "männlich", "homme", "masculin", "masculino", "hombre"), "male")
+    | dict.fromkeys(
+        ("f", "w", "female", "woman", "women", "weiblich", "femme", "féminin", "femenino", "mujer"), "female"
+    )
+    | dict.fromkeys(("u", "unk", "unknown", *cells.MISSING), "")
+)
 OLDEST_AGE = 125
 AGE_SLACK_YEARS = 1.5  # ages in whole years drift by up to a year against the visit times
 
@@ -60,23 +67,12 @@ class People:
         return first
 
 
-def fill_ledger(ids: Column, personal: list[Column], has_result: Bools) -> Column:
-    """Carry an ID down over the rows on which it and all the other per-person cells are blank."""
-    blank = (ids == "").to_numpy()
-    continues = blank & np.all([column == "" for column in personal], axis=0) & bool(personal)
-    filled = ids.mask(continues).ffill().fillna("")
-    orphans = (filled == "").to_numpy() & has_result
-    if orphans.any():
-        raise InputError(f"Column “{ids.name}” is empty on row {some(ids.index[orphans])}. Fill in the person's ID.")
-    return filled
-
-
 def status_codes(column: Column, case: str | None, control: str | None) -> Floats:
     """CASE, CONTROL or OTHER for each row, and NaN where the cell is blank."""
     words = {word(text): code for text, code in ((case, CASE), (control, CONTROL)) if text}
     if case and control and len(words) == 1:
         raise InputError(f"“{case}” cannot mean both a case and a control. Choose two different values.")
-    present = {word(text) for text in column.unique()}
+    present = set(map(word, column.unique()))
     if absent := [text for text in (case, control) if text and word(text) not in present]:
         found = quoted(column.unique())
         raise InputError(f"Column “{column.name}” never says {quoted(absent)}. Choose among {found}.")
@@ -84,9 +80,10 @@ def status_codes(column: Column, case: str | None, control: str | None) -> Float
     known = dict.fromkeys(cells.MISSING, np.nan) | (words or STATUS_WORDS)
     codes = cells.each(column, lambda text: known.get(word(text), rest))
     if not words and (codes == OTHER).any():
-        raise InputError(
+        raise Question(
+            "case",
             f"Column “{column.name}” has {cells.examples(column, codes == OTHER)}. "
-            "Say which value means a case and which a control (--case, --control)."
+            "Say which value means a case and which a control (--case, --control).",
         )
     return codes
 
@@ -111,11 +108,30 @@ def stages(people: People, column: Column) -> Ints:
     return np.nan_to_num(people.constant(codes, column), nan=UNKNOWN_STAGE).astype(np.int64)
 
 
+def sexes(column: Column) -> Column:
+    """`male`, `female` or empty. Anything else, such as a code, stays a group of its own."""
+    known = SEX_WORDS
+    if {"h", "m"} <= set(map(word, column.unique())):  # hombre and mujer
+        known = known | {"h": "male", "m": "female"}
+    return cells.rewritten(column, lambda text: known.get(word(text), word(text)))
+
+
 def births(people: People, column: Column, age: Floats, time: Floats) -> Floats:
     """Each person's time of birth, from their ages at the visits."""
     impossible = (age < 0) | (age > OLDEST_AGE)
     if impossible.any():
-        raise InputError(f"Column “{column.name}” has {cells.examples(column, impossible)}. Give ages in years.")
-    remedy = "These ages do not advance with the visit times. Give the age at each visit, or choose no age column."
-    people.constant(time - age, column, AGE_SLACK_YEARS, remedy)
+        raise Question(
+            "age_kind",
+            f"In column “{column.name}”, {cells.examples(column, impossible)} would make someone "
+            f"{age[impossible][0]:,.0f} "
+            "years old at a visit. Give ages in years, or say what the column holds (--age, --entry-age or --birth).",
+        )
+    remedy = (
+        "These ages do not advance with the visit times. Correct them, or say that it is the age at entry "
+        "(--entry-age)."
+    )
+    try:
+        people.constant(time - age, column, AGE_SLACK_YEARS, remedy)
+    except InputError as error:
+        raise Question("age_kind", str(error)) from None
     return people.reduce(time - age, "mean")

@@ -1,23 +1,32 @@
-"""From the bytes of a delimited file to a table of text."""
+"""From a delimited file, a workbook or a DataFrame to a table of text."""
 
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
+from numpy.typing import NDArray
+from python_calamine import CellError
 
 from ..errors import InputError, find_name, some
+from .audit import Audit, Finding
+from .limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, TOO_LARGE, check_shape
+from .workbook import read_sheet
 
-MAX_BYTES = 200_000_000
-MAX_ROWS = 2_000_000
-MAX_COLUMNS = 1_000
-TOO_LARGE = f"The file is larger than {MAX_BYTES // 10**6} MB. Remove the columns or people that you do not need."
+__all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "TOO_LARGE", "Table", "read_file", "read_table", "table_from_frame"]
+
 _TOP_ROWS = 200  # the separator and the header are looked for in these
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|median|count):?", re.IGNORECASE)
+_Grid = list[NDArray[np.object_]]  # columns of trimmed text
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +34,11 @@ class Table:
     """Trimmed text cells, indexed by row number as a spreadsheet shows it. Empty rows are gone."""
 
     cells: pd.DataFrame
-    separator: str
+    separator: str  # empty unless the table came from delimited text
+    findings: tuple[Finding, ...] = ()  # the rows that were left out for not being data
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()  # all those of its workbook
+    people: "Table | None" = None  # a second table, with one row per person
 
     @property
     def names(self) -> list[str]:
@@ -34,77 +47,125 @@ class Table:
     def find(self, name: str) -> str:
         return find_name(name, self.names, "column")
 
+    def with_people(self, people: "Table | None") -> "Table":
+        return replace(self, people=people)
 
-def read_file(path: Path) -> Table:
+
+def read_file(path: Path, sheet: str | None = None) -> Table:
     """Read a table from disk."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(TOO_LARGE)
     with path.open("rb") as file:
-        return read_table(file.read(MAX_BYTES + 1))
+        return read_table(file.read(MAX_BYTES + 1), sheet)
 
 
-def read_table(data: bytes) -> Table:
-    """Read a table with any usual encoding and separator, and any title rows above its header."""
-    text = _decode(data)
+def read_table(data: bytes, sheet: str | None = None) -> Table:
+    """Read a workbook's sheet, or text with any usual encoding and separator, below any title rows."""
+    if len(data) > MAX_BYTES:
+        raise InputError(TOO_LARGE)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("This is an old or password-protected workbook. Save it as plain xlsx or CSV, and use that.")
+    if not data.startswith(b"PK\x03\x04"):
+        return _below_header(*_delimited(data))
+    found = read_sheet(data, sheet)
+    grid = [_texts(map(_as_text, column)) for column in zip(*found.rows, strict=True)]
+    return replace(_below_header(grid, ""), sheet=found.name, sheets=found.names)
+
+
+def table_from_frame(frame: pd.DataFrame) -> Table:
+    """A DataFrame as a table. A named index becomes a column, and rows are numbered from 0, as by `iloc`."""
+    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    check_shape(*frame.shape)
+    grid = [_texts(map(_as_text, column.astype(object).where(column.notna(), ""))) for _, column in frame.items()]
+    return _named(grid, [_as_text(name).strip() for name in frame.columns], 0, "")
+
+
+def _as_text(value: object) -> str:
+    """A typed cell, written so that it can be read in only one way."""
+    if isinstance(value, float):
+        text = str(value).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." else text  # or 1.234 could pass for a thousand and more
+    if isinstance(value, date):
+        return str(value).removesuffix(" 00:00:00")
+    return _tidy(value.value if isinstance(value, CellError) else str(value))
+
+
+def _tidy(text: str) -> str:
+    """Without differences that cannot be seen: how accents are stored, and marks of no width."""
+    return unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
+
+
+def _texts(cells: Iterable[str]) -> NDArray[np.object_]:
+    return np.array(list(map(str.strip, cells)), dtype=object)
+
+
+def _delimited(data: bytes) -> tuple[_Grid, str]:
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    check_shape(lines - _TOP_ROWS, 1)
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None or "\0" in str(match):
+        raise InputError("This file is not readable text. Save it as “CSV UTF-8”, and use that file.")
+    text = _tidy(str(match)).replace("\r\n", "\n").replace("\r", "\n")
     try:
         separator, top = max(((mark, _top_rows(text, mark)) for mark in "\t;,|"), key=lambda pair: _fit(pair[1]))
     except csv.Error:
         raise InputError("A quotation mark near the top of the file is never closed. Remove or close it.") from None
-    header_row = _header_row(top)
-    width = max(len(row) for row in top)
-    if width > MAX_COLUMNS:
-        raise InputError(f"The file has more than {MAX_COLUMNS:,} columns. Remove those that you do not need.")
-    cells = _cells(text, separator, width).iloc[header_row:]
-    return Table(_named(cells.iloc[1:], list(cells.iloc[0])), separator)
-
-
-def _decode(data: bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise InputError(TOO_LARGE)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError("This is a workbook or an archive. Save the sheet as CSV, and use that file.")
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None or "\0" in str(match):
-        raise InputError("This file is not readable text. Save it as “CSV UTF-8”, and use that file.")
-    return str(match)
+    width, lines = max(map(len, top), default=0), text.count("\n")
+    check_shape(lines - _TOP_ROWS, width)
+    grid = _parsed(text, separator, width) if width > 1 else []
+    if grid and len(grid[0]) < lines:
+        _refuse_swallowed_rows(grid, separator)
+    return grid, separator
 
 
 def _top_rows(text: str, separator: str) -> list[list[str]]:
-    return list(islice(csv.reader(io.StringIO(text[:2_000_000], newline=None), delimiter=separator), _TOP_ROWS))
+    rows = csv.reader(io.StringIO(text[:4_000_000]), delimiter=separator, skipinitialspace=True)
+    try:
+        return list(islice(rows, _TOP_ROWS))
+    except csv.Error:  # an overlong cell, which under another separator may be a whole row of short ones
+        if '"' in text[:4_000_000]:
+            raise
+        return []
 
 
-def _fit(rows: list[list[str]]) -> int:
-    """How well a separator fits: the most rows that it splits into one same number of cells, two or more."""
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+def _fit(rows: list[list[str]]) -> tuple[int, int]:
+    """How well a separator fits: the most rows that it splits into one same number of cells, and that number."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _header_row(rows: list[list[str]]) -> int:
-    """The position of the first row that is nearly as full as any."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    if max(filled, default=0) < 2:
-        raise InputError("The file holds no table. It needs a row of column names, then one row per visit.")
-    position = next(i for i, count in enumerate(filled) if count >= max(2, 0.7 * max(filled)))
-    if sum(bool(re.fullmatch(r"[-+\d.,/: ]+", cell)) for cell in rows[position]) > filled[position] / 2:
-        raise InputError(f"Row {position + 1} holds values, with no column names above it. Add a row of names.")
-    return position
-
-
-def _cells(text: str, separator: str, width: int) -> pd.DataFrame:
+def _parsed(text: str, separator: str, width: int) -> _Grid:
+    full_row = separator * (width - 1) + "\n"  # pandas takes the width from the first row, and an index from any excess
     try:
         cells = pd.read_csv(
-            io.StringIO(text, newline=None),
+            io.BytesIO((full_row + text).encode()),
             sep=separator,
             names=list(range(width)),
-            dtype="category",
+            dtype=object,
             na_filter=False,
             skip_blank_lines=False,
-            nrows=MAX_ROWS + _TOP_ROWS + 1,
+            skipinitialspace=True,
         )
     except pd.errors.ParserError as error:
+        if "out of memory" in str(error):
+            raise MemoryError from None
         if line := re.search(r"in line (\d+)", str(error)):
-            raise _too_many_cells(line[1]) from None
+            raise _too_many_cells(str(int(line[1]) - 1)) from None
         line = re.search(r"at row (\d+)", str(error))
-        where = f"on row {int(line[1]) + 1}" if line else "in the file"
-        raise InputError(f"A quotation mark {where} is never closed. Remove or close it.") from None
-    return pd.DataFrame({i: cells[i].str.strip().astype(str) for i in cells}).set_axis(cells.index + 1)
+        raise _unclosed_quote(f"on row {line[1]}" if line else "in the file") from None
+    return [_texts(column.to_numpy()[1:]) for _, column in cells.items()]
+
+
+def _refuse_swallowed_rows(grid: _Grid, separator: str) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    for column in grid:
+        for row, text in enumerate(column, 1):
+            if "\n" in text and text.count(separator) >= (len(grid) - 1) * text.count("\n"):
+                raise _unclosed_quote(f"on row {row}")
+
+
+def _unclosed_quote(where: str) -> InputError:
+    return InputError(f"A quotation mark {where} is never closed. Remove or close it.")
 
 
 def _too_many_cells(rows: str) -> InputError:
@@ -114,21 +175,39 @@ def _too_many_cells(rows: str) -> InputError:
     )
 
 
-def _named(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
-    """Name the columns, and drop empty rows, empty unnamed columns and repeats of the header."""
-    filled = cells != ""
-    last_named = max(i for i, name in enumerate(header) if name)
-    overflowing = filled.iloc[:, last_named + 1 :].any(axis=1)
-    if overflowing.any():
-        raise _too_many_cells(some(cells.index[overflowing]))
-    names: dict[str, int] = {}
+def _below_header(grid: _Grid, separator: str) -> Table:
+    """The header is the first row that is nearly as full as any."""
+    top = list(zip(*(column[:_TOP_ROWS] for column in grid), strict=True))
+    filled = [sum(map(bool, row)) for row in top]
+    if max(filled, default=0) < 2:
+        raise InputError("The file holds no table. It needs a row of column names, then one row per visit.")
+    position = next(i for i, count in enumerate(filled) if count >= max(2, 0.7 * max(filled)))
+    if sum(bool(re.fullmatch(r"[-+\d.,/: ]+", cell)) for cell in top[position]) > filled[position] / 2:
+        raise InputError(f"Row {position + 1} holds values, with no column names above it. Add a row of names.")
+    return _named([column[position + 1 :] for column in grid], top[position], position + 2, separator)
+
+
+def _named(grid: _Grid, header: Sequence[str], first_row: int, separator: str) -> Table:
+    """Name the columns, and drop empty unnamed columns and the rows that are not data."""
+    filled = [column != "" for column in grid]
+    used = np.flatnonzero(np.any(filled, axis=0))
+    if not used.size:
+        raise InputError("The file has column names but no rows below them. Add one row per visit.")
+    audit = Audit(used + first_row)
+    unnamed_end = filled[max((i + 1 for i, name in enumerate(header) if name), default=0) :]
+    if separator and (overflowing := np.any(unnamed_end, axis=0)).any():
+        raise _too_many_cells(some(np.flatnonzero(overflowing) + first_row))
+    repeats = np.all([column == name for column, name in zip(grid, header, strict=True)], axis=0)
+    audit.set_aside(repeats[used], "The row repeats the column names")
+    summaries = [row for row in used[-5:] if _SUMMARY.fullmatch(next(column[row] for column in grid if column[row]))]
+    audit.set_aside(np.isin(used, summaries), "The row is a total or an average")
+    kept = used[audit.kept]
+    if not kept.size:
+        raise InputError("The file has column names but no rows of data below them. Add one row per visit.")
+    check_shape(len(kept), len(grid))
+    columns: dict[str, NDArray[np.object_]] = {}
     for i, name in enumerate(header):
         if name or filled[i].any():
             name = " ".join(name.split()) or f"(column {i + 1})"
-            names[f"{name} (column {i + 1})" if name in names else name] = i
-    cells = cells.loc[filled.any(axis=1) & (cells != header).any(axis=1), list(names.values())]
-    if cells.empty:
-        raise InputError("The file has column names but no rows below them. Add one row per visit.")
-    if len(cells) > MAX_ROWS:
-        raise InputError(f"The file has more than {MAX_ROWS:,} rows. Use a random sample of the controls.")
-    return cells.set_axis(list(names), axis=1)
+            columns[f"{name} (column {i + 1})" if name in columns else name] = grid[i][kept]
+    return Table(pd.DataFrame(columns, index=kept + first_row, dtype=str), separator, tuple(audit.findings))

@@ -19,6 +19,7 @@ from .records import Job, Manifest, StoredAudit, StoredCohort
 
 Kind = TypeVar("Kind", bound=Manifest)
 SOURCE = "source"  # the user's own file, in an upload or a cohort
+PEOPLE = "people"  # their table of people beside it, if they gave one
 _MANIFEST = "manifest.json"
 _ID = re.compile(r"[0-9a-f]{16}")
 _ARRAYS = ("ids", "is_case", "end", "birth", "stage", "person", "time", "result_visit", "results")
@@ -90,7 +91,9 @@ class Workspace:
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.path.rglob("*") if file.is_file())
 
-    def add_cohort(self, name: str, reading: Reading, source: Path | bytes, simulated: bool = False) -> StoredCohort:
+    def add_cohort(
+        self, name: str, reading: Reading, source: Path | bytes, simulated: bool = False, people: Path | None = None
+    ) -> StoredCohort:
         cohort = reading.cohort
         manifest = StoredCohort(
             name=name,
@@ -111,6 +114,8 @@ class Workspace:
                 (folder / SOURCE).write_bytes(source)
             else:
                 shutil.copyfile(source, folder / SOURCE)
+            if people:
+                shutil.copyfile(people, folder / PEOPLE)
         return manifest
 
     def cohort(self, id: str) -> Cohort:

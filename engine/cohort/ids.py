@@ -1,0 +1,76 @@
+"""Whose row is it? IDs that are left blank, typed in two ways, or listed in a second table."""
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Ints
+from ..errors import InputError, quoted
+from . import cells
+from .audit import Finding
+from .cells import Column, Question
+from .columns import SimilarIds
+from .table import Table
+
+
+def _loosely(ids: Column) -> Column:
+    return cells.rewritten(ids, lambda text: "".join(text.casefold().split()))
+
+
+def fill_ledger(ids: Column, personal: list[Column], has_result: Bools) -> Column:
+    """Carry an ID down over the rows on which it and all the other per-person cells are blank."""
+    continues = cells.is_blank(ids) & np.all([cells.is_blank(column) for column in personal], axis=0) & bool(personal)
+    filled = ids.mask(continues).ffill().fillna("") if continues.any() else ids
+    if (orphans := cells.is_blank(filled) & has_result).any():
+        raise InputError(f"Column “{ids.name}” is empty on row {cells.rows_of(ids, orphans)}. Fill in the person's ID.")
+    return filled
+
+
+def one_spelling(ids: Column, similar: SimilarIds | None) -> Column:
+    """Ask about IDs that differ only in letter case or spaces. For one person, the first spelling stands."""
+    distinct = ids.drop_duplicates()
+    loose = _loosely(distinct)
+    if similar == "different" or loose.is_unique:
+        return ids
+    if similar is None:
+        alike = (loose == loose[loose.duplicated()].iloc[0]).to_numpy()
+        raise Question(
+            "similar_ids",
+            f"In column “{ids.name}”, {cells.examples(distinct, alike)} differ only in letter case or spaces. "
+            "Say whether such IDs are the same person (--similar-ids same or different).",
+        )
+    first = dict(zip(distinct, distinct.groupby(loose.to_numpy()).transform("first"), strict=True))
+    return cells.rewritten(ids, first.__getitem__)
+
+
+def find_people(ids: Column, listed: Column, similar: SimilarIds | None) -> Ints:
+    """The position of each ID among those listed; -1 if it is not there."""
+    if similar != "different":
+        ids, listed = _loosely(ids), _loosely(listed)
+    usable = np.flatnonzero(~listed.duplicated().to_numpy() & ~cells.is_blank(listed))
+    return np.append(usable, -1)[pd.Index(listed.iloc[usable]).get_indexer(pd.Index(ids))]
+
+
+def check_people(people: Table, key: str, found: Ints, similar: SimilarIds | None) -> list[Finding]:
+    """Refuse a people table that lists someone twice or no one at all, and account for its unused rows."""
+    listed = people.cells[key].rename_axis(cells.PEOPLE_TABLE)
+    ids = one_spelling(listed, similar)
+    first = find_people(ids, ids, "different")
+    facts = people.cells.drop(columns=key).to_numpy()
+    differs = (facts != facts[first]).any(axis=1)
+    if (twice := differs & (first >= 0)).any():
+        raise InputError(
+            f"One person is listed more than once: {cells.examples(listed, first == first[twice.argmax()])}. "
+            "Keep one row for each person."
+        )
+    if (found < 0).all():
+        raise InputError(
+            f"None of the file's IDs is in column “{key}” of the people table, which has {quoted(listed, 3)}. "
+            "Check both ID columns (--id, --people-id)."
+        )
+    findings = [
+        one.replace(reason=f"People table: {one.reason.lower()}", in_people_table=True) for one in people.findings
+    ]
+    if rows := listed.index[~np.isin(first, found[found >= 0])].tolist():
+        reason = "People table: the person has no results"
+        findings.append(Finding(action="Set aside", reason=reason, rows=rows, in_people_table=True))
+    return findings

@@ -1,0 +1,62 @@
+"""From the bytes of an xlsx workbook to the values on one of its sheets."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ..errors import InputError, find_name
+from .limits import MAX_BYTES, check_shape
+
+_MOST_CELLS = 20_000_000  # calamine takes 32 bytes for each, filled or not
+_FILLED_CELL = rb"""[<:]c\s[^<>]*?\br\s*=\s*["']%s["'][^<>]*(?<!/)>"""
+_LETTERS, _DIGITS = re.compile(_FILLED_CELL % rb"([A-Za-z]+)\d+"), re.compile(_FILLED_CELL % rb"[A-Za-z]+(\d+)")
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
+
+
+class Sheet(NamedTuple):
+    rows: Sequence[Sequence[object]]  # from cell A1
+    name: str
+    names: tuple[str, ...]  # of all the workbook's visible sheets
+
+
+def read_sheet(data: bytes, name: str | None) -> Sheet:
+    """The named sheet, or else the largest."""
+    try:
+        _check_size(data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+        names = tuple(one.name for one in book.sheets_metadata if (one.typ, one.visible) == shown)
+        candidates = [find_name(name, names, "sheet")] if name else names
+        sheet = max(map(book.get_sheet_by_name, candidates), key=lambda one: one.height * one.width)
+        return Sheet(sheet.to_python(skip_empty_area=False, preserve_errors=True), sheet.name, names)
+    except _DAMAGE:
+        raise InputError(
+            "This file is a damaged workbook, or another kind of archive. Save the table again as xlsx or CSV."
+        ) from None
+
+
+def _check_size(data: bytes) -> None:
+    """Calamine fills in the rectangle around a sheet's cells, and ends the process if that does not fit in memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+            raise InputError(
+                f"Unpacked, the workbook is larger than {MAX_BYTES // 10**6} MB. Save the sheet as CSV, which is "
+                "smaller."
+            )
+        if "xl/workbook.xml" not in archive.namelist():
+            raise zipfile.BadZipFile
+        for part in archive.infolist():
+            with archive.open(part) as file:
+                content = file.read(part.file_size)
+            columns = max(map(_column_number, set(_LETTERS.findall(content))), default=0)
+            check_shape(max(map(int, set(_DIGITS.findall(content))), default=0), columns, _MOST_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters[:9].upper(), 0)
