@@ -6,8 +6,7 @@ from typing import Any
 
 import dash
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html, set_props
-from dash.exceptions import PreventUpdate
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update, set_props
 
 from components import audit, column_form, layout_form, ui, visitor
 from components.column_form import QUESTIONS, field
@@ -26,6 +25,7 @@ from engine.workspace.records import StoredCohort, Upload
 from engine.workspace.store import PEOPLE, SOURCE
 
 _FORM = {"type": "column-form", "field": ALL}
+_GUESSED = [Output(part, "children", allow_duplicate=True) for part in ("upload-tables", "upload-roles")]
 _Values = dict[str, Any]
 
 
@@ -134,51 +134,58 @@ def _people(people: Table | None, columns: Columns) -> View:
     )
 
 
-def _guess_again(id: str, columns: Columns) -> None:
-    tables, roles = _form(id, columns)
-    set_props("upload-tables", {"children": tables})
-    set_props("upload-roles", {"children": roles})
-
-
 def _without_people(shown: _Values) -> Columns:
     return Columns(**shown).replace(people_sheet=None, people_id=None)
 
 
-@callback(Input(_FORM, "value"), State("upload-shown", "data"), State("upload-id", "data"), prevent_initial_call=True)
-def change_layout(_: list[Any], shown: _Values, id: str) -> None:
+@callback(
+    _GUESSED,
+    Input(_FORM, "value"),
+    State("upload-shown", "data"),
+    State("upload-id", "data"),
+    prevent_initial_call=True,
+)
+def change_layout(_: list[Any], shown: _Values, id: str) -> View:
     chosen, problem = layout_form.read(_values(ctx.inputs_list[0])), None
     try:
         if chosen != shown:
-            return _guess_again(id, layout_form.still_valid(chosen, shown))
+            return _form(id, layout_form.still_valid(chosen, shown))
     except InputError as error:
         problem = ui.problem(error)
-    return set_props("upload-layout-problem", {"children": problem})
+    set_props("upload-layout-problem", {"children": problem})
+    return no_update
 
 
 @callback(
-    Input("upload-people", "data"), State("upload-shown", "data"), State("upload-id", "data"), prevent_initial_call=True
+    _GUESSED,
+    Input("upload-people", "data"),
+    State("upload-shown", "data"),
+    State("upload-id", "data"),
+    prevent_initial_call=True,
 )
-def add_people(sent: str, shown: _Values, id: str) -> None:
+def add_people(sent: str, shown: _Values, id: str) -> View:
     ui.clicked()
     try:
         with used_up(sent) as (_, file), new_file(_file(id, PEOPLE)) as kept:
             shutil.copyfile(file, kept)
-        _guess_again(id, _without_people(shown))
+        return _form(id, _without_people(shown))
     except InputError as error:
         _file(id, PEOPLE).unlink(missing_ok=True)
         set_props("upload-people-problem", {"children": ui.plainly(error)})
+        return no_update
 
 
 @callback(
+    _GUESSED,
     Input("upload-people-remove", "n_clicks"),
     State("upload-shown", "data"),
     State("upload-id", "data"),
     prevent_initial_call=True,
 )
-def remove_people(_: int, shown: _Values, id: str) -> None:
+def remove_people(_: int, shown: _Values, id: str) -> View:
     ui.clicked()
     _file(id, PEOPLE).unlink(missing_ok=True)
-    _guess_again(id, _without_people(shown))
+    return _form(id, _without_people(shown))
 
 
 @callback(
@@ -224,8 +231,8 @@ def show_fraction(design: str | None) -> str:
 def show_audit(_: list[Any], shown: _Values, id: str) -> list[View]:
     """A question about the file goes to the control that answers it."""
     values, asked = _values(ctx.inputs_list[0]), dict.fromkeys(QUESTIONS, "")
-    if layout_form.read(values) != shown:
-        raise PreventUpdate  # the roles are about to be guessed again
+    if layout_form.read(values) != shown:  # the roles are those of the layout before
+        return [ui.small("This follows once the file’s sheet and layout are settled, above."), *asked.values()]
     try:
         reading = _reading(id, values)
         view = [audit.counts(reading.cohort.counts, reading.cohort.has_outcomes), audit.findings(reading.findings)]

@@ -14,11 +14,15 @@ from engine.cohort.table import read_table
 LONG = bool(os.environ.get("SOJOURN_LONG_TESTS"))
 
 
-def read(content, design="cohort", control_fraction=None, **columns):
-    """Read bytes, text or a DataFrame as a user's file, guessing the roles that are not given."""
+def table_of(content, sheet=None):
     if isinstance(content, pd.DataFrame):
         content = content.to_csv(index=False)
-    table = read_table(content.encode() if isinstance(content, str) else content)
+    return read_table(content.encode() if isinstance(content, str) else content, sheet)
+
+
+def read(content, design="cohort", control_fraction=None, people=None, **columns):
+    """Read bytes, text or a DataFrame as a user's file, guessing the roles that are not given."""
+    table = table_of(content, columns.get("sheet")).with_people(None if people is None else table_of(people))
     roles = guess_columns(table, Columns(**columns))
     return build_cohort(table, roles, Design(kind=design, control_fraction=control_fraction))
 

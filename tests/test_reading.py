@@ -1,26 +1,13 @@
-"""Files as people save them. Those in `inputs/` hold one invented cohort."""
-
-from pathlib import Path
+"""Files as people save them."""
 
 import numpy as np
 import pytest
 
 from engine.cohort.scale import Scale
 from engine.errors import InputError
-from engine.screening.rules import RuleSettings, fit_rule
 
 from .helpers import read
-
-INPUTS = Path(__file__).with_name("inputs")
-CLEAN = (INPUTS / "clean.csv").read_text(encoding="utf-8")
-HEADER = "id,time,y,status,end\n"
-
-
-def assert_is_the_cohort(cohort):
-    assert cohort.counts == {"people": 40, "cases": 10, "controls": 30, "visits": 222}
-    assert {"007", "7", "NA", "Zoë-4"} <= set(cohort.ids)
-    fitted = fit_rule(RuleSettings(kind="peb", markers=cohort.marker_names), cohort).baselines[0].parameters()
-    assert list(fitted.values()) == pytest.approx([1.337151, 0.944295, 0.127436], abs=2e-6)  # R: nlme::lme
+from .samples import CLEAN, HEADER, INPUTS, assert_is_the_cohort
 
 
 @pytest.mark.parametrize(
@@ -102,6 +89,9 @@ def test_the_rest_of_the_column_settles_the_decimal_mark(cells, values):
         ("1,0,2.5,0,3\n1,1,2.7,0,3", "no column names"),
         (HEADER + "a,0,1,5,0,3\na,1,2,0,3", "more cells than column names on row 2"),
         (HEADER + 'a,0,1,0,3\na,1,"2,0,3\n', "quotation mark on row 3"),
+        (HEADER + 'a,0,1,0,"3\na,1,2,0,3\na,2,2,0,3"\n', "quotation mark on row 2"),
+        (HEADER + "a,0,1,0,3\n" * 300 + "a,1,2,5,0,3", "more cells than column names on row 302"),
+        (HEADER + "1,a,0,1,0,3\n2,a,1,2,0,3", "more cells than column names on row 2 and 3"),
         (HEADER + 'a,0,"1,234",0,3\na,1,5,0,3', "“1,234” on row 2 could hold decimals or thousands"),
         (HEADER + "a,0,1.5,0,3\na,1,2.5,0,3\na,2,3 mg,0,3", "cannot be read as numbers: “3 mg” on row 4"),
         (

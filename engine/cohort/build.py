@@ -86,9 +86,12 @@ class _Builder:
         return cells.numbers(column, self.columns.decimal, (source or self.table).separator)
 
     def set_aside_empty(self) -> None:
-        if self.columns.analyte:
-            blank = np.all([cells.is_blank(self.column(name)) for name in self.columns.markers], axis=0)
-            self.audit.set_aside(blank, "The row has no result of the chosen tests")
+        columns = self.columns
+        if columns.analyte and columns.value:
+            tests, values = (self.table.cells[self.table.find(name)] for name in (columns.analyte, columns.value))
+            unused = np.all([cells.is_blank(self.column(name)) for name in columns.markers], axis=0)
+            other = unused & ~cells.is_blank(values)
+            self.audit.set_aside(other, f"The result is of another test: {quoted(tests[other].unique())}")
         self.audit.set_aside(np.isfinite(self.results).sum(axis=1) == 0, "The row has no marker value")
 
     def ids(self) -> Column:

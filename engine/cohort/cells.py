@@ -23,11 +23,13 @@ LAST_SHORT_YEAR = 2049  # the latest that two digits stand for
 PEOPLE_TABLE = "the people table"  # names the index of a column whose rows are that table's
 
 _MISSING_AS_TYPED = [*(spell(text) for text in MISSING for spell in (str.lower, str.upper, str.capitalize)), "NaN"]
+_GRAMMAR = r"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = {
-    "point": re.compile(r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"),
-    "comma": re.compile(r"[-+]?(?:(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d+)?"),
+    "point": re.compile(_GRAMMAR.format(mark=".", group=",")),
+    "comma": re.compile(_GRAMMAR.format(mark=",", group=".")),
 }
 _DECORATION = re.compile(r"^[<>≤≥]=?\s*|(?<=\d)[\s'’](?=\d{3}(?!\d))|^'")
+_FIRST_CELLS = 2_000
 _LARGEST = 1e15
 _CLOCK = re.compile(r"(?:,?\s{1,3}|T|(?<=\d{4}):)\d{1,2}:\d{2}.*$")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})|((?:19|20)\d\d)([01]\d)([0-3]\d)")
@@ -100,21 +102,37 @@ def number(text: str, mark: str = "point") -> float:
     return value if abs(value) < _LARGEST else np.nan
 
 
+def _read_with(column: Column, mark: str) -> Floats:
+    return each(column, lambda text: number(text, mark))
+
+
+def _decimal_mark(column: Column, separator: str) -> tuple[DecimalMark, Bools | None]:
+    """The mark under which more cells are numbers. If both fit, also the cells on which they disagree, as `1,234`."""
+    if separator != ";" and "," not in "".join(np.asarray(column)):
+        return "point", None
+    for part in (column[~is_blank(column)].head(_FIRST_CELLS), column):  # the first cells nearly always settle it
+        by_point, by_comma = _read_with(part, "point"), _read_with(part, "comma")
+        if lead := np.isfinite(by_point).sum() - np.isfinite(by_comma).sum():
+            return "point" if lead > 0 else "comma", None
+    return "point", np.abs(by_point - by_comma) > 0
+
+
 def rough_numbers(column: Column) -> Floats:
-    """Under the decimal mark that reads more cells. It never asks about what is ambiguous."""
-    marks = ("point", "comma") if _has_commas(column) else ("point",)
-    return max((each(column, partial(number, mark=mark)) for mark in marks), key=lambda one: np.isfinite(one).sum())
-
-
-def _has_commas(column: Column) -> bool:
-    return "," in "".join(np.asarray(column))
+    """For guessing: it neither asks nor refuses."""
+    return _read_with(column, _decimal_mark(column, "")[0])
 
 
 def numbers(column: Column, mark: DecimalMark | None, separator: str) -> Floats:
     """A column's numbers. Words such as `not done` give NaN; a cell that has digits must be a number."""
-    values = each(column, partial(number, mark=mark) if mark else number)
     if mark is None:
-        values = _settle_decimal_mark(column, values, separator)
+        mark, doubtful = _decimal_mark(column, separator)
+        if doubtful is not None and doubtful.any():
+            raise Question(
+                "decimal",
+                f"In column “{column.name}”, {examples(column, doubtful)} could hold decimals or thousands. "
+                "Say whether the decimal mark is a point or a comma (--decimal).",
+            )
+    values = _read_with(column, mark)
     unreadable = np.isnan(values)
     unreadable[unreadable] = where(column[unreadable], lambda text: re.match(r"(?!#).*\d", text))  # not #DIV/0!
     if unreadable.any():
@@ -123,22 +141,6 @@ def numbers(column: Column, mark: DecimalMark | None, separator: str) -> Floats:
             "Write each as a plain number with the same decimal mark as the rest, or leave the cell empty."
         )
     return values
-
-
-def _settle_decimal_mark(column: Column, by_point: Floats, separator: str) -> Floats:
-    """Take the mark under which more cells are numbers, and ask if both fit but disagree, as on `1,234`."""
-    if separator != ";" and not _has_commas(column):
-        return by_point
-    by_comma = each(column, partial(number, mark="comma"))
-    lead = np.isfinite(by_point).sum() - np.isfinite(by_comma).sum()
-    disagree = np.abs(by_point - by_comma) > 0
-    if lead == 0 and disagree.any():
-        raise Question(
-            "decimal",
-            f"In column “{column.name}”, {examples(column, disagree)} could hold decimals or thousands. "
-            "Say whether the decimal mark is a point or a comma (--decimal).",
-        )
-    return by_point if lead >= 0 else by_comma
 
 
 def day_number(text: str, order: str, last_year: int = LAST_SHORT_YEAR) -> float:

@@ -64,7 +64,8 @@ def _person(top: pd.DataFrame, repeats: bool = True) -> str | None:
     named = [name for name in top.columns if _named(name, "id") and not _named(name, "age", "sex", "birth", "time")]
     if named:
         return min(named, key=lambda name: (_named(name, "not a person", "status"), top[name].is_unique == repeats))
-    return next((name for name in top.columns[:2] if top[name].is_unique != repeats), None)
+    first = (name for name in top.columns[:2] if not _named(name, *SINGLE_ROLES) and not cells.holds_dates(top[name]))
+    return next((name for name in first if top[name].is_unique != repeats), None)
 
 
 def _with_layout(top: pd.DataFrame, given: Columns) -> Columns:
@@ -148,7 +149,7 @@ class _Guesser:
         return max(readings, key=lambda values: int(np.isfinite(values).sum()))
 
     def words(self, name: str) -> set[str]:
-        return {word(text) for text in self.sample[name].unique()} - cells.MISSING
+        return {word(text) for text in self.sample[name].unique()[:50]} - cells.MISSING
 
     def by_person(self, values: Floats) -> "pd.api.typing.SeriesGroupBy[float, Any]":
         return pd.Series(values).groupby(self.person)

@@ -16,9 +16,11 @@ from .cells import Column
 from .columns import Columns
 from .ids import find_people
 from .limits import MAX_COLUMNS, check_shape
+from .people import word
 from .table import Table
 
 VISIT_NUMBER = "(visit number)"
+_SPACING = re.compile(r"[\s_]|-(?=\w)")  # CA 125, CA-125 and CA125 are one test
 _REPEATED_NAME = re.compile(r"(.+) \(column \d+\)")
 _BASELINE = re.compile(r"(?<![a-z])(baseline|bl)(?![a-z])", re.IGNORECASE)
 _NUMBER_FIRST = re.compile(r"(?:v|t|visit|wave)[ _.]?(?P<visit>\d{1,4})[ _.:-]+(?P<stem>.+)", re.IGNORECASE)
@@ -114,14 +116,14 @@ def _stacked(table: Table) -> Arranged:
 
 
 def _spread(arranged: Arranged, analyte: str, value: str) -> Arranged:
-    """A column for each test, whatever its letter case, which is empty on the rows of the others."""
+    """A column for each test, whatever its letter case and spacing, which is empty on the rows of the others."""
     values = arranged.column(value)
     codes, texts = pd.factorize(arranged.column(analyte))
     if len(texts) > MAX_COLUMNS:
         raise InputError(f"Column “{analyte}” names over {MAX_COLUMNS:,} tests. Choose another column (--analyte).")
     spellings: dict[str, list[int]] = defaultdict(list)
     for code, text in enumerate(texts):
-        spellings[" ".join(text.casefold().split())].append(code)
+        spellings[_SPACING.sub("", word(text))].append(code)
     spellings.pop("", None)
 
     def results(own: list[int]) -> Column:

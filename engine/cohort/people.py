@@ -1,5 +1,7 @@
 """The facts that hold for a whole person: who they are, their outcome, its time and stage, and their age."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,12 +26,13 @@ SEX_WORDS = (
     | dict.fromkeys(("u", "unk", "unknown", *cells.MISSING), "")
 )
 OLDEST_AGE = 125
+_NOUGHTS = re.compile(r"(?<=\d)([.,]0{1,20})?(e\+00)?$|(?<=[a-z])\.$")
 AGE_SLACK_YEARS = 1.5  # ages in whole years drift by up to a year against the visit times
 
 
 def word(text: str) -> str:
     """A status or stage as it is compared: in lower case, and `1` for `1.0`."""
-    return text.strip().casefold().removesuffix(".0").removesuffix(",0")
+    return _NOUGHTS.sub("", unicodedata.normalize("NFKC", text).strip().casefold())
 
 
 @dataclass(frozen=True, eq=False)

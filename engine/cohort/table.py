@@ -102,7 +102,7 @@ def _texts(cells: Iterable[str]) -> NDArray[np.object_]:
 def _delimited(data: bytes) -> tuple[_Grid, str]:
     lines = max(data.count(b"\n"), data.count(b"\r"))
     check_shape(lines - _TOP_ROWS, 1)
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None or "\0" in str(match):
         raise InputError("This file is not readable text. Save it as “CSV UTF-8”, and use that file.")
     text = _tidy(str(match)).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,7 +1,8 @@
 """The times of visits, of the end and of birth, in years on one scale."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from functools import cache
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class Clock:
         self.dates = {role: cells.without_clock(one) for role, one in self.given.items() if cells.holds_dates(one)}
         self.dated = "time" in self.dates
         self._check_scales()
+        self.order = cache(self._order)
         self.time = self._years("time")
         self.end = self._years("end")
 
@@ -51,9 +53,9 @@ class Clock:
                 "Give them all in days, all in months or all in years, and name the columns so."
             )
 
-    def _order(self, role: str) -> DateOrder:
+    def _order(self, table: Hashable) -> DateOrder:
         """Two tables may come from two systems, so neither speaks for the other, and an answer settles only doubt."""
-        own = [one for one in self.dates.values() if one.index.name == self.dates[role].index.name]
+        own = [one for one in self.dates.values() if one.index.name == table]
         if self.columns.date_order and len(own) == len(self.dates):
             return self.columns.date_order
         return cells.date_order(own, self.columns.date_order)
@@ -62,7 +64,7 @@ class Clock:
         if role not in self.given:
             return np.full(len(self.given["time"]), np.nan)
         if role in self.dates:
-            return cells.date_years(self.dates[role], self._order(role), last_year)
+            return cells.date_years(self.dates[role], self.order(self.dates[role].index.name), last_year)
         return self.numbers(self.given[role]) / UNITS_PER_YEAR[self.columns.time_unit or "years"]
 
     @property

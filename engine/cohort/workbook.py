@@ -33,7 +33,8 @@ def read_sheet(data: bytes, name: str | None) -> Sheet:
         shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
         names = tuple(one.name for one in book.sheets_metadata if (one.typ, one.visible) == shown)
         candidates = [find_name(name, names, "sheet")] if name else names
-        sheet = max(map(book.get_sheet_by_name, candidates), key=lambda one: one.height * one.width)
+        sheets = (book.get_sheet_by_name(one, load_merged_cells=False) for one in candidates)
+        sheet = max(sheets, key=lambda one: one.height * one.width)
         return Sheet(sheet.to_python(skip_empty_area=False, preserve_errors=True), sheet.name, names)
     except _DAMAGE:
         raise InputError(
