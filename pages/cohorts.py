@@ -30,7 +30,7 @@ def layout(cohort: str | None = None, **_: str) -> View:
 
 
 def _upload() -> View:
-    limits = f"Up to {MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns."
+    limits = f"Up to {MAX_BYTES // 10**6} MB (unpacked, for xlsx), {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns."
     return ui.card(
         drop_zone("cohorts-file", "Choose a CSV or Excel file", large=True),
         ui.small(f"{limits} The file stays on the computer that runs Sojourn, and only this browser can open it."),

@@ -92,6 +92,7 @@ def test_the_rest_of_the_column_settles_the_decimal_mark(cells, values):
         (HEADER + 'a,0,1,0,"3\na,1,2,0,3\na,2,2,0,3"\n', "quotation mark on row 2"),
         (HEADER + "a,0,1,0,3\n" * 300 + "a,1,2,5,0,3", "more cells than column names on row 302"),
         (HEADER + "1,a,0,1,0,3\n2,a,1,2,0,3", "more cells than column names on row 2 and 3"),
+        (HEADER + "1.23457E+11,0,1,0,3\n1.23457E+11,1,2,0,3", "IDs that a spreadsheet has rounded"),
         (HEADER + 'a,0,"1,234",0,3\na,1,5,0,3', "“1,234” on row 2 could hold decimals or thousands"),
         (HEADER + "a,0,1.5,0,3\na,1,2.5,0,3\na,2,3 mg,0,3", "cannot be read as numbers: “3 mg” on row 4"),
         (

@@ -103,6 +103,12 @@ def test_the_results_of_one_day_make_one_visit():
     np.testing.assert_array_equal(cohort.results, [[1, np.nan], [np.nan, 20], [2, np.nan], [np.nan, 30]])
 
 
+def test_a_long_file_sorted_by_test_shows_all_its_markers():
+    rng = np.random.default_rng(2)
+    rows = [(i, t, test, rng.lognormal(), 0) for test in ("AFP", "DCP") for t in range(4) for i in range(3000)]
+    assert read(pd.DataFrame(rows, columns=["id", "t", "test", "result", "status"])).columns.markers == ("AFP", "DCP")
+
+
 def test_the_audit_gives_the_rows_of_both_tables():
     reading = read(VISITS, people="Register\nPatient;status;end\nz;0;4\nA;1;0,5\nA;1;0,5\n")
     assert (reading.cohort.ids.tolist(), reading.cohort.end.tolist()) == (["a"], [0.5])

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from . import cells
 from .cells import Column
 from .columns import MAX_MARKERS, SINGLE_ROLES, Columns
@@ -27,6 +28,7 @@ _NAMES = {
     "end": "end|ende|exit|stop|diagnosis|dx|last|follow|followup|censor|censoring|d",
     "diagnosis": "diagnosis|dx",
     "time": "t|time|date|datum|day|days|week|weeks|month|months|year|years|start",
+    "drawn": "sample|collected|collection|draw|drawn|visit",
     "age": "age|alter",
     "entry": "^age$|^alter$|entry|baseline|enrolment|enrollment|recruitment|inclusion|first|start",
     "stage": "stage",
@@ -55,8 +57,21 @@ def guess_columns(table: Table, given: Columns) -> Columns:
         same = [name for name in table.people.names if name.casefold() == str(given.id).casefold()]
         likely = same[0] if same else _person(table.people.cells.head(_SAMPLE_ROWS), repeats=False)
         given = given.replace(people_id=likely or table.people.names[0])
-    arranged = arrange(table, given)
-    return _Guesser(arranged, given.resolve(arranged)).guess()
+    roles = given.replace(covariates=()).resolve(arrange(table, given))  # the covariate `age` may come from a guess
+    return _Guesser(arrange(_some_people(table, roles.id), roles), roles.replace(covariates=given.covariates)).guess()
+
+
+def _some_people(table: Table, id: str | None) -> Table:
+    """All the rows of people from throughout the file, which may be sorted by date, by test or by outcome."""
+    rows = table.cells
+    if id in table.names and len(rows) > _SAMPLE_ROWS:
+        person = _person_of_row(rows[id])
+        rows = rows[person % (len(rows) // _SAMPLE_ROWS) == 0]
+    return replace(table, cells=rows.head(2 * _SAMPLE_ROWS))
+
+
+def _person_of_row(ids: Column) -> Ints:
+    return pd.factorize(ids.mask(cells.is_blank(ids)).ffill())[0]
 
 
 def _person(top: pd.DataFrame, repeats: bool = True) -> str | None:
@@ -71,7 +86,9 @@ def _person(top: pd.DataFrame, repeats: bool = True) -> str | None:
 def _with_layout(top: pd.DataFrame, given: Columns) -> Columns:
     if given.layout in ("visits", "wide"):
         return given
-    tests = (n for n in top.columns if _named(n, "analyte") and not _named(n, "value", "time") and _holds_words(top[n]))
+    tests = (
+        n for n in top.columns if _named(n, "analyte") and not _named(n, "id", "value", "time") and _holds_words(top[n])
+    )
     values = (n for n in top.columns if _named(n, "value") and not _named(n, "time") and not _holds_words(top[n]))
     analyte, value = given.analyte or next(tests, None), given.value or next(values, None)
     is_said = given.layout or given.analyte or given.value
@@ -98,15 +115,18 @@ def _is_wide(top: pd.DataFrame, given: Columns) -> bool:
 class _Guesser:
     def __init__(self, table: Arranged, given: Columns) -> None:
         self.table, self.roles = table, given
-        self.sample = {name: table.column(name).head(_SAMPLE_ROWS).copy() for name in table.names}
+        self.sample = {name: table.column(name).head(2 * _SAMPLE_ROWS) for name in table.names}
+        for name in filter(None, (getattr(given, role) for role in SINGLE_ROLES)):
+            self.sample.setdefault(name, self.sample[table.names[0]].str.slice(0, 0))  # a test that these people lack
         self.values = cache(self._values)
         self.holds_dates = cache(lambda name: cells.holds_dates(self.sample[name]))
-        ids = self.sample[given.id or table.names[0]]
-        self.person = pd.factorize(ids.mask(ids == "").ffill())[0]
+        self.person = _person_of_row(self.sample[given.id or table.names[0]])
 
     def guess(self) -> Columns:
         self.choose("status", lambda name: _named(name, "status") and self.is_status(name), self.names_outcome)
         self.choose("status", self.only(self.is_personal_status))
+        self.choose("time", lambda name: self.is_visit_date(name) and _named(name, "drawn"))
+        self.choose("time", lambda name: self.is_visit_date(name) and self.names_visit_time(name))
         self.choose("time", self.names_visit_time, self.is_visit_date, self.is_age_at_visit)
         if not self.roles.diagnosis_at_zero:
             self.choose("end", lambda name: self.names_end(name) and _named(name, "diagnosis"), self.names_end)
@@ -180,7 +200,7 @@ class _Guesser:
         return _named(name, "time") and not _named(name, "end", "birth", "death") and self.varies(name)
 
     def is_visit_date(self, name: str) -> bool:
-        return self.holds_dates(name) and not _named(name, "birth", "death") and self.varies(name)
+        return self.holds_dates(name) and not _named(name, "end", "birth", "death") and self.varies(name)
 
     def is_age_at_visit(self, name: str) -> bool:
         return _named(name, "age") and not _named(name, "end") and self.varies(name)
@@ -207,12 +227,12 @@ class _Guesser:
         return bool(_named(name, "age") and _named(name, "entry") and is_constant and is_number)
 
     def is_personal_date(self, name: str) -> bool:
-        if not (self.roles.time and self.holds_dates(name) and self.is_personal(name)) or _named(
+        if not (self.is_like_time(name) and self.holds_dates(name) and self.is_personal(name)) or _named(
             name, "birth", "death"
         ):
             return False
         return bool(
-            (self.values(name) >= self.values(self.roles.time)).sum() > np.isfinite(self.values(name)).sum() / 2
+            (self.values(name) >= self.values(str(self.roles.time))).sum() > np.isfinite(self.values(name)).sum() / 2
         )
 
     def cases_count_down(self) -> bool:
@@ -228,7 +248,8 @@ class _Guesser:
     def time_unit(self, name: str) -> TimeUnit:
         values = self.values(name)[np.isfinite(self.values(name))]
         is_serial = ((values > _SERIAL_DAYS[0]) & (values < _SERIAL_DAYS[1])).sum() > len(values) / 2
-        return next((unit for unit in UNITS_PER_YEAR if unit == named_unit(name)), "days" if is_serial else "years")
+        named = named_unit(name) or named_unit(self.roles.end or "")
+        return next((unit for unit in UNITS_PER_YEAR if unit == named), "days" if is_serial else "years")
 
     def advances_with_time(self, name: str) -> bool:
         if not (self.roles.time and self.is_age_at_visit(name)):
@@ -238,7 +259,9 @@ class _Guesser:
         return not (birth.max() - birth.min() > AGE_SLACK_YEARS).any()
 
     def is_marker(self, name: str) -> bool:
-        if _named(name, "id", "age", "birth", "bookkeeping") or named_unit(name) or name in self.roles.covariates:
+        if _named(name, "id", "age", "birth", "bookkeeping") or named_unit(name):
+            return False
+        if name.casefold() in (covariate.strip().casefold() for covariate in self.roles.covariates):
             return False
         if not self.varies(name) or self.holds_dates(name) or self.is_status(name):
             return False

@@ -26,6 +26,7 @@ SEX_WORDS = (
     | dict.fromkeys(("u", "unk", "unknown", *cells.MISSING), "")
 )
 OLDEST_AGE = 125
+_ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
 _NOUGHTS = re.compile(r"(?<=\d)([.,]0{1,20})?(e\+00)?$|(?<=[a-z])\.$")
 AGE_SLACK_YEARS = 1.5  # ages in whole years drift by up to a year against the visit times
 
@@ -48,6 +49,11 @@ class People:
             raise InputError(
                 f"Column “{ids.name}” has IDs of over 100 characters: {cells.examples(ids, too_long)}. "
                 "Check for a stray quotation mark, or choose another column."
+            )
+        if (rounded := cells.where(ids, _ROUNDED_ID.fullmatch)).any():
+            raise InputError(
+                f"Column “{ids.name}” has IDs that a spreadsheet has rounded: {cells.examples(ids, rounded)}. "
+                "They no longer tell people apart. Export the file again, with that column as text."
             )
         of_row, names = pd.factorize(ids, sort=True)
         return cls(np.array(names, dtype=str), of_row)

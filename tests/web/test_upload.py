@@ -1,7 +1,5 @@
 """Each layout on the upload page, with its questions and corrections."""
 
-from pathlib import Path
-
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -30,7 +28,9 @@ def test_a_people_table_is_joined_kept_and_can_be_changed(user, tmp_path):
 
     user.clicks("Change columns or design")
     user.sees("People table41 rows")
-    user.chooses("Markers", "ALT")
+    user.page.get_by_role("textbox", name="Markers").press("ArrowDown")
+    user.clicks("ALT", "option")
+    user.page.keyboard.press("Escape")
     user.sees("Scale of ALT")
     user.saves("Matched case-control")
     user.sees("2 markers")
@@ -88,5 +88,5 @@ def test_other_files_give_their_cohort_or_their_fault(user):
     user.drops(INPUTS / "status-conflict.csv")
     user.sees("Person “007” has two values in column “status”: “0” on row 2 and “1” on row 3")
     user.opens("Cohorts")
-    user.drops(Path(user.downloads("Download a template")))
+    user.sends("Choose a", user.downloads("Download a template"))
     user.sees("2people1cases1controls6visits")
