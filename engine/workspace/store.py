@@ -22,6 +22,7 @@ Kind = TypeVar("Kind", bound=Manifest)
 SOURCE = "source"  # the user's own file, in an upload or a cohort
 MOST_BYTES_PER_WORKSPACE, MOST_BYTES_IN_ALL = 2 * 10**9, 20 * 10**9
 UNCONFIRMED_FOR = timedelta(days=1)
+PEOPLE = "people"  # their table of people beside it, if they gave one
 _MANIFEST = "manifest.json"
 _ID = re.compile(r"[0-9a-f]{16}")
 _ARRAYS = ("ids", "is_case", "end", "birth", "stage", "person", "time", "result_visit", "results")
@@ -110,7 +111,9 @@ class Workspace:
                 f"This server holds up to {MOST_BYTES_IN_ALL / 1e9:g} GB, and is full. Tell whoever runs it."
             )
 
-    def add_cohort(self, name: str, reading: Reading, source: Path | bytes, simulated: bool = False) -> StoredCohort:
+    def add_cohort(
+        self, name: str, reading: Reading, source: Path | bytes, simulated: bool = False, people: Path | None = None
+    ) -> StoredCohort:
         cohort = reading.cohort
         manifest = StoredCohort(
             name=name,
@@ -131,6 +134,8 @@ class Workspace:
                 (folder / SOURCE).write_bytes(source)
             else:
                 shutil.copyfile(source, folder / SOURCE)
+            if people:
+                shutil.copyfile(people, folder / PEOPLE)
         return manifest
 
     def cohort(self, id: str) -> Cohort:
