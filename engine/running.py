@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from multiprocessing import get_context
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -57,7 +58,8 @@ HERE = Runner()
 
 
 @contextmanager
-def on_all_cores(report: Report = _silent) -> Iterator[Runner]:
-    """A runner for scripts. Kernels release the GIL, so threads use every core and cost nothing to start."""
-    with ThreadPoolExecutor(os.cpu_count()) as executor:
+def on_all_cores(report: Report = _silent, threads: bool = True) -> Iterator[Runner]:
+    """A runner for scripts. Threads cost nothing to start, and suit kernels, which release the GIL."""
+    cores = os.cpu_count()
+    with ThreadPoolExecutor(cores) if threads else ProcessPoolExecutor(cores, get_context("spawn")) as executor:
         yield Runner(executor, report)

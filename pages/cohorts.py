@@ -17,8 +17,7 @@ from engine.examples import EXAMPLES
 from engine.words import figure
 from engine.workspace.archive import import_archive
 from engine.workspace.records import StoredCohort, Upload
-from engine.workspace.store import MOST_BYTES_PER_WORKSPACE, SOURCE
-from engine.workspace.store import PEOPLE, SOURCE
+from engine.workspace.store import MOST_BYTES_PER_WORKSPACE, PEOPLE, SOURCE
 
 
 def layout(cohort: str | None = None, **_: str) -> View:

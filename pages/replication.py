@@ -1,6 +1,5 @@
 """The two papers' results beside Sojourn's."""
 
-from contextlib import AbstractContextManager
 from typing import Any
 
 import dash
@@ -10,7 +9,6 @@ from components import ui, visitor
 from components.teaching import inoue, keep, tayob
 from components.ui import View
 from engine.errors import InputError
-from engine.running import Runner, on_all_cores
 from engine.teaching.tayob import NOISES, Noise, Replication, ReplicationSettings, replicate, simulate_cohort
 
 PATH, TITLE = "/replication", "Replication"
@@ -26,10 +24,6 @@ def layout(**_: str) -> View:
         ui.live("replication-inoue"),
         aside=ui.tag("Simulated data"),
     )
-
-
-def _runner() -> AbstractContextManager[Runner]:
-    return on_all_cores()
 
 
 @callback(
@@ -54,8 +48,7 @@ def run(_: int | None, *values: object) -> View:
     settings = ReplicationSettings.model_validate(dict(zip(tayob.FIELDS, values, strict=True)))
 
     def compute() -> Replication:
-        with _runner() as runner:
-            return replicate(settings, runner)
+        return replicate(settings, visitor.supervisor().runner())
 
     return tayob.results(visitor.remember(("replication", settings), compute))
 

@@ -54,7 +54,17 @@ def read_cohort(arguments: Namespace, **more: object) -> FileReading:
     columns = guess_columns(table, Columns.model_validate(options | more))
     columns = columns.replace(transforms=_transforms(arguments.transform, columns.markers))
     note(f"Columns: {columns.describe()}")
-    reading = _noted(build_cohort(table, columns, design(arguments)), arguments.file)
+    return _read(table, columns, design(arguments), arguments.file)
+
+
+def read_exactly(arguments: Namespace, columns: Columns, stated: Design) -> FileReading:
+    """Read FILE by roles that were saved earlier."""
+    people = read_file(arguments.people, columns.people_sheet) if arguments.people else None
+    return _read(read_file(arguments.file, columns.sheet).with_people(people), columns, stated, arguments.file)
+
+
+def _read(table: Table, columns: Columns, stated: Design, path: Path) -> FileReading:
+    reading = _noted(build_cohort(table, columns, stated), path)
     return FileReading(reading.cohort, reading.columns, reading.findings, table.people)
 
 

@@ -42,7 +42,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns:
 
 
 @contextmanager
-def runner(arguments: Namespace) -> Iterator[Runner]:
+def runner(arguments: Namespace, threads: bool = True) -> Iterator[Runner]:
     """Uses the cluster if there is one, or else every core, and says each new stage once."""
     said: set[str] = set()
 
@@ -57,5 +57,5 @@ def runner(arguments: Namespace) -> Iterator[Runner]:
         with cluster(arguments.scheduler) as executor:
             yield Runner(executor, report)
     else:
-        with on_all_cores(report) as running:
+        with on_all_cores(report, threads) as running:
             yield running

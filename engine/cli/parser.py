@@ -197,6 +197,7 @@ def _outlook(parser: Parser) -> None:
 
 
 def _replicate(parser: Parser) -> None:
+    add_scheduler(parser)
     for name, kind, meaning in (
         ("cohorts", int, "how many to simulate (500)"),
         ("people", int, "in each cohort (400)"),

@@ -1,14 +1,11 @@
 """sojourn replicate"""
 
 from argparse import Namespace
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
-from ..running import Runner
 from ..screening.evaluate import FPR_GRID
 from ..teaching.tayob import NOISES, PAPER_AUC, RULES, ReplicationSettings, replicate
 from ..words import UNKNOWN
-from .output import note, show, table
+from .output import runner, show, table
 
 
 def run(arguments: Namespace) -> None:
@@ -16,9 +13,8 @@ def run(arguments: Namespace) -> None:
         name: value for name in ReplicationSettings.model_fields if (value := getattr(arguments, name)) is not None
     }
     settings = ReplicationSettings(**given)
-    note("Simulating cohorts…")
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:  # the work holds the GIL: threads only slow it
-        result = replicate(settings, Runner(pool))
+    with runner(arguments, threads=False) as running:
+        result = replicate(settings, running)
     lines = [
         [NOISES[noise], RULES[rule], f"{one.auc:.3f}", f"{one.auc_error:.4f}", PAPER_AUC.get((noise, rule), UNKNOWN)]
         for (noise, rule), one in result.summaries.items()
