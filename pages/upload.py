@@ -26,6 +26,10 @@ from engine.workspace.store import PEOPLE, SOURCE
 
 _FORM = {"type": "column-form", "field": ALL}
 _GUESSED = [Output(part, "children", allow_duplicate=True) for part in ("upload-tables", "upload-roles")]
+_SHOWN = (
+    State("upload-shown", "data"),
+    State("upload-id", "data"),
+)  # the layout that the roles belong to, and the upload
 _Values = dict[str, Any]
 
 
@@ -138,13 +142,7 @@ def _without_people(shown: _Values) -> Columns:
     return Columns(**shown).replace(people_sheet=None, people_id=None)
 
 
-@callback(
-    _GUESSED,
-    Input(_FORM, "value"),
-    State("upload-shown", "data"),
-    State("upload-id", "data"),
-    prevent_initial_call=True,
-)
+@callback(_GUESSED, Input(_FORM, "value"), *_SHOWN, prevent_initial_call=True)
 def change_layout(_: list[Any], shown: _Values, id: str) -> View:
     chosen, problem = layout_form.read(_values(ctx.inputs_list[0])), None
     try:
@@ -156,13 +154,7 @@ def change_layout(_: list[Any], shown: _Values, id: str) -> View:
     return no_update
 
 
-@callback(
-    _GUESSED,
-    Input("upload-people", "data"),
-    State("upload-shown", "data"),
-    State("upload-id", "data"),
-    prevent_initial_call=True,
-)
+@callback(_GUESSED, Input("upload-people", "data"), *_SHOWN, prevent_initial_call=True)
 def add_people(sent: str, shown: _Values, id: str) -> View:
     ui.clicked()
     try:
@@ -175,13 +167,7 @@ def add_people(sent: str, shown: _Values, id: str) -> View:
         return no_update
 
 
-@callback(
-    _GUESSED,
-    Input("upload-people-remove", "n_clicks"),
-    State("upload-shown", "data"),
-    State("upload-id", "data"),
-    prevent_initial_call=True,
-)
+@callback(_GUESSED, Input("upload-people-remove", "n_clicks"), *_SHOWN, prevent_initial_call=True)
 def remove_people(_: int, shown: _Values, id: str) -> View:
     ui.clicked()
     _file(id, PEOPLE).unlink(missing_ok=True)
@@ -225,8 +211,7 @@ def show_fraction(design: str | None) -> str:
     Output("upload-audit", "children"),
     [Output(field(name), "error") for name in QUESTIONS],
     Input(_FORM, "value"),
-    State("upload-shown", "data"),
-    State("upload-id", "data"),
+    *_SHOWN,
 )
 def show_audit(_: list[Any], shown: _Values, id: str) -> list[View]:
     """A question about the file goes to the control that answers it."""

@@ -22,6 +22,11 @@ def stray_cell(place):
     return packed({name: text.replace('"B2"', f'"{place}"') for name, text in files.items()})
 
 
+def unplaced_cells():
+    row = '<row r="1000000">' + "<c><v>1</v></c>" * 900 + "</row></sheetData>"
+    return packed({name: text.replace("</sheetData>", row) for name, text in parts(Data=[["id", "y"]]).items()})
+
+
 def inflating():
     content = io.BytesIO(stray_cell("B2"))
     with (
@@ -43,6 +48,7 @@ def inflating():
         (lambda: b"y," * MAX_COLUMNS + b"y\n" + b"1," * MAX_COLUMNS + b"1", "more than 1,000 columns"),
         (lambda: b"y," * (MAX_COLUMNS - 1) + b"y\n" + b"1\n" * MAX_ROWS, "more than 100,000,000 cells"),
         (lambda: stray_cell("XFD1048576"), "more than 1,000 columns"),
+        (unplaced_cells, "more than 20,000,000 cells"),
         (lambda: stray_cell("ZZ1048576"), "more than 20,000,000 cells"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -16,6 +16,8 @@ from .limits import MAX_BYTES, check_shape
 _MOST_CELLS = 20_000_000  # calamine takes 32 bytes for each, filled or not
 _FILLED_CELL = rb"""[<:]c\s[^<>]*?\br\s*=\s*["']%s["'][^<>]*(?<!/)>"""
 _LETTERS, _DIGITS = re.compile(_FILLED_CELL % rb"([A-Za-z]+)\d+"), re.compile(_FILLED_CELL % rb"[A-Za-z]+(\d+)")
+_UNPLACED_CELL = re.compile(rb"<(?:\w{1,9}:)?c(?=[\s>])(?![^<>]*\br\s*=)")
+_ROW_NUMBER = re.compile(rb"""row\s[^<>]*?\br\s*=\s*["'](\d+)""")
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 
 
@@ -43,7 +45,7 @@ def read_sheet(data: bytes, name: str | None) -> Sheet:
 
 
 def _check_size(data: bytes) -> None:
-    """Calamine fills in the rectangle around a sheet's cells, and ends the process if that does not fit in memory."""
+    """Calamine fills in the rectangle around a sheet's cells, so one stray cell can take all the memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
             raise InputError(
@@ -55,8 +57,18 @@ def _check_size(data: bytes) -> None:
         for part in archive.infolist():
             with archive.open(part) as file:
                 content = file.read(part.file_size)
-            columns = max(map(_column_number, set(_LETTERS.findall(content))), default=0)
-            check_shape(max(map(int, set(_DIGITS.findall(content))), default=0), columns, _MOST_CELLS)
+            check_shape(*_extent(content), _MOST_CELLS)
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    """The last row and column that hold a value."""
+    rows = max(map(int, set(_DIGITS.findall(xml))), default=0)
+    columns = max(map(_column_number, set(_LETTERS.findall(xml))), default=0)
+    if _UNPLACED_CELL.search(xml):  # such a cell follows the one before it
+        lines = xml.split(b"row>")
+        rows = max(rows, len(lines) // 2, *map(int, _ROW_NUMBER.findall(xml)))
+        columns += max(len(_UNPLACED_CELL.findall(line)) for line in lines)
+    return rows, columns
 
 
 def _column_number(letters: bytes) -> int:
