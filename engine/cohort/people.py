@@ -62,18 +62,22 @@ class People:
         """Each person's `min`, `max`, `mean`, `first` or `count` of the values that are not NaN."""
         return pd.Series(values).groupby(self.of_row).agg(how).to_numpy(dtype=float)
 
-    def constant(
-        self, values: Floats, column: Column, slack: float = 0, remedy: str = "Correct one of them."
-    ) -> Floats:
+    def clash(self, values: Floats, column: Column, slack: float = 0) -> tuple[str, str] | None:
+        """The ID of someone whose values differ, and the cells that show it."""
+        differs = np.abs(values - self.reduce(values, "first")[self.of_row]) > slack
+        if not differs.any():
+            return None
+        person = self.of_row[differs.argmax()]
+        pair = [((self.of_row == person) & ~np.isnan(values)).argmax(), differs.argmax()]
+        return self.ids[person], cells.examples(column, np.isin(np.arange(len(values)), pair))
+
+    def constant(self, values: Floats, column: Column) -> Floats:
         """Each person's one value, which may be blank on some of their rows."""
-        first = self.reduce(values, "first")
-        differs = np.abs(values - first[self.of_row]) > slack
-        if differs.any():
-            person = self.of_row[differs.argmax()]
-            pair = [((self.of_row == person) & ~np.isnan(values)).argmax(), differs.argmax()]
-            shown = cells.examples(column, np.isin(np.arange(len(values)), pair))
-            raise InputError(f"Person “{self.ids[person]}” has two values in column “{column.name}”: {shown}. {remedy}")
-        return first
+        if clash := self.clash(values, column):
+            raise InputError(
+                f"Person “{clash[0]}” has two values in column “{column.name}”: {clash[1]}. Correct one of them."
+            )
+        return self.reduce(values, "first")
 
 
 def status_codes(column: Column, case: str | None, control: str | None) -> Floats:
@@ -135,12 +139,11 @@ def births(people: People, column: Column, age: Floats, time: Floats) -> Floats:
             f"{age[impossible][0]:,.0f} "
             "years old at a visit. Give ages in years, or say what the column holds (--age, --entry-age or --birth).",
         )
-    remedy = (
-        "These ages do not advance with the visit times. Correct them, or say that it is the age at entry "
-        "(--entry-age)."
-    )
-    try:
-        people.constant(time - age, column, AGE_SLACK_YEARS, remedy)
-    except InputError as error:
-        raise Question("age_kind", str(error)) from None
+    if clash := people.clash(time - age, column, AGE_SLACK_YEARS):
+        raise Question(
+            "age_kind",
+            f"The ages of person “{clash[0]}” do not advance with the visit times: column “{column.name}” has "
+            f"{clash[1]}. "
+            "Correct them, or say that it is the age at the first visit (--entry-age).",
+        )
     return people.reduce(time - age, "mean")
