@@ -71,7 +71,8 @@ def test_other_groups_are_set_aside_when_both_codes_are_given():
 
 
 @pytest.mark.parametrize(
-    ("cells", "values"), [("1,234;2.5", [1234, 2.5]), ("1.234;2,5", [1234, 2.5]), ("1 234,5;2", [1234.5, 2])]
+    ("cells", "values"),
+    [("1,234;2.5", [1234, 2.5]), ("1.234;2,5", [1234, 2.5]), ("1 234,5;2", [1234.5, 2]), ("３．６;−2", [3.6, -2])],
 )
 def test_the_rest_of_the_column_settles_the_decimal_mark(cells, values):
     rows = "".join(f"a;{i};{cell};0\n" for i, cell in enumerate(cells.split(";")))

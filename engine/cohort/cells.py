@@ -29,6 +29,7 @@ _NUMBER = {
     "comma": re.compile(_GRAMMAR.format(mark=",", group=".")),
 }
 _DECORATION = re.compile(r"^[<>≤≥]=?\s*|(?<=\d)[\s'’](?=\d{3}(?!\d))|^'")
+_PLAIN_SIGNS = str.maketrans("−－．", "--.")
 _FIRST_CELLS = 2_000
 _LARGEST = 1e15
 _CLOCK = re.compile(r"(?:,?\s{1,3}|T|(?<=\d{4}):)\d{1,2}:\d{2}.*$")
@@ -96,7 +97,7 @@ def rows_of(column: Column, chosen: Bools) -> str:
 def number(text: str, mark: str = "point") -> float:
     """One number, with any `<` or `>` dropped; NaN if it is not one."""
     is_number = _NUMBER[mark].fullmatch
-    if not (is_number(text) or is_number(text := _DECORATION.sub("", text).replace("−", "-"))):
+    if not (is_number(text) or is_number(text := _DECORATION.sub("", text).translate(_PLAIN_SIGNS))):
         return np.nan
     value = float(text.replace(",", "") if mark == "point" else text.replace(".", "").replace(",", "."))
     return value if abs(value) < _LARGEST else np.nan
