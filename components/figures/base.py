@@ -22,6 +22,15 @@ BLUE, VERMILLION, GREEN, PURPLE, GREY, PALE = "#0072B2", "#D55E00", "#009E73", "
 SERIES = (BLUE, VERMILLION, GREEN, PURPLE)
 DASHES: tuple[Dash, ...] = ("solid", "dash", "dashdot", "longdash")
 INK, RULE = "#2b3640", "#e9edf1"
+LEGEND = {
+    "orientation": "h",
+    "x": 0,
+    "y": 1.02,
+    "yanchor": "bottom",
+    "font": {"size": 12},
+    "itemclick": False,
+    "itemdoubleclick": False,
+}
 # Plotly's own toolbar would offer to upload the chart, patients and all.
 CONFIG: Any = {"showSendToCloud": False, "displayModeBar": False, "responsive": True}
 
@@ -170,15 +179,6 @@ def upright(x: float | str, label: str = "", colour: str = GREY) -> dict[str, An
 def graph(
     id: str, traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 320, **layout: Any
 ) -> View:
-    legend = {
-        "orientation": "h",
-        "x": 0,
-        "y": 1.02,
-        "yanchor": "bottom",
-        "font": {"size": 12},
-        "itemclick": False,
-        "itemdoubleclick": False,
-    }
     figure = {
         "data": list(traces),
         "layout": {
@@ -186,7 +186,7 @@ def graph(
             "yaxis": y,
             "font": {"family": FONT, "size": 12, "color": INK},
             "margin": {"l": 8, "r": 14, "t": 8, "b": 8},
-            "legend": legend,
+            "legend": LEGEND,
             "showlegend": any(trace["showlegend"] for trace in traces),
             "hovermode": "closest",
             "hoverlabel": {"namelength": -1},

@@ -31,8 +31,8 @@ def _graph(traces: Sequence[Trace], x: Axis, y: Axis, **layout: Any) -> View:
     others: dict[str, Any] = {
         name: large(value) if name[1:].startswith("axis") else value for name, value in layout.items()
     }
-    graph = base.graph("lesson-figure", traces, large(x), large(y), **others)
-    graph.figure["layout"]["legend"] |= {"font": _TYPE, "y": 1.03, "traceorder": "normal"}
+    legend = base.LEGEND | {"font": _TYPE, "y": 1.03, "traceorder": "normal"}
+    graph = base.graph("lesson-figure", traces, large(x), large(y), legend=legend, **others)
     return html.Div(graph, className="lesson-figure")
 
 

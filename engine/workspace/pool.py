@@ -55,7 +55,7 @@ def warm_pages() -> None:
 def _begin_worker() -> None:
     """Give way to the pages, leave Ctrl-C to the server, and never outlive it."""
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     summarise(np.random.default_rng(0).random((2, 10, 1)))  # imports what diagnostics need

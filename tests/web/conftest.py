@@ -24,7 +24,7 @@ def browser_type_launch_args(browser_type_launch_args):
 @pytest.fixture
 def new_user(server, new_context):
     """Each user has a browser, and so a workspace, of their own. None may meet a console error or another host."""
-    users = []
+    users, logged = [], len(server.log.read_text())
 
     def make(width=1400, height=900):
         users.append(User(new_context(viewport={"width": width, "height": height}).new_page(), server.url))
@@ -32,7 +32,7 @@ def new_user(server, new_context):
 
     yield make
     assert [problem for user in users for problem in user.problems] == []
-    assert "Unexpected" not in server.log.read_text()
+    assert "Unexpected" not in server.log.read_text()[logged:]
 
 
 @pytest.fixture

@@ -45,6 +45,7 @@ class User:
         page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("request", lambda sent: sent.url.startswith((url, "data:", "blob:")) or self.problems.append(sent.url))
+        page.set_default_timeout(20_000)
         page.goto(url)
 
     def sees(self, text, timeout=None):
