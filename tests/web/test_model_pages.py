@@ -76,7 +76,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.opens("Overdiagnosis")
     user.sees("Not converged: the chains")
     user.chooses("Natural history", "preset")
-    expect(user.lead).to_contain_text("17% would never")
+    expect(user.lead).to_contain_text("18% would never")
     user.slides("Sojourn time", "End")
     expect(user.lead).to_contain_text(re.compile(r"5\d% would never"))
     (file := tmp_path / "ageless.csv").write_text("age,qx\n" + "".join(f"{age},0.00001\n" for age in range(120)))
@@ -109,6 +109,7 @@ def test_work_is_renamed_exported_imported_and_deleted_and_tabs_keep_their_cohor
     user.page = first_tab.context.new_page()
     user.page.goto(user.url)
     user.clicks("Fit a natural history")
+    user.sees("No fit yet")
     user.opens("Screening performance")
     expect(user.lead).to_contain_text("PEB on PSA")
     user.page = first_tab

@@ -97,7 +97,7 @@ def test_a_second_browser_gets_nothing_from_repeating_the_first_ones_requests(us
         harmful = any(word in str(route.request.post_data_json["changedPropIds"]) for word in ("job-cancel", "manage-"))
         return route.fulfill(status=204) if harmful else route.continue_()
 
-    page.route("**/_dash-update-component", hold_back)
+    page.route(re.compile("_dash-update-component"), hold_back)
     for name, buttons in (
         ("Fits", ["Cancel", "Delete", "Delete for good"]),
         ("Frozen rules", ["Rename", "Save the name"]),
@@ -127,7 +127,7 @@ def test_a_second_browser_gets_nothing_from_repeating_the_first_ones_requests(us
     assert [answer.text for answer in answers if re.search("zebra|okapi|quagga|base64", answer.text)] == []
     assert sum("belongs to another browser" in answer.text for answer in answers) > 20
     assert {path: path.read_bytes() for path in mine.rglob("manifest.json")} == before
-    page.unroute("**/_dash-update-component")
+    page.unroute_all()
     user.opens("Fits")
     user.clicks("Cancel")
     user.sees("Cancelled")
