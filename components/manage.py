@@ -21,7 +21,7 @@ def _id(action: str, noun: object = ALL, id: object = ALL) -> dict[str, object]:
 
 def _asking(label: str, *content: View) -> View:
     parts = [
-        dmc.PopoverTarget(dmc.Button(label, variant="subtle", size="compact-sm")),
+        dmc.PopoverTarget(html.Span(label), **ui.as_button()),
         dmc.PopoverDropdown(ui.stack(*content)),
     ]
     return dmc.Popover(parts, width=280, shadow="md", position="bottom-end", trapFocus=True, keepMounted=False)

@@ -89,8 +89,7 @@ def _cohort_menu(cohorts: list[StoredCohort], chosen: StoredCohort | None, path:
     name = [html.Span("Cohort", className="cohort-caption"), html.Span(chosen.name if chosen else "Choose…")]
     items = [dmc.MenuItem(cohort.name, href=ui.href(path, cohort=cohort.id)) for cohort in cohorts[:15]]
     items += [dmc.MenuDivider(), dmc.MenuItem("Add or manage cohorts…", href="/cohorts")]
-    opener = dmc.Button(name, variant="default", size="xs", className="cohort-menu")
-    return dmc.Menu([dmc.MenuTarget(opener), dmc.MenuDropdown(items)], position="bottom-end", shadow="md")
+    return ui.menu(name, items, "cohort-menu")
 
 
 @callback(

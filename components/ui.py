@@ -180,6 +180,16 @@ def quiet_button(text: str, id: object, **props: Any) -> View:
     return dmc.Button(text, id=id, variant="subtle", size="compact-sm", **props)
 
 
+def as_button(className: str = "action") -> dict[str, View]:
+    """Props that make a menu's or a popover's target the button itself, so that its ARIA state is on a button."""
+    return {"boxWrapperProps": {"component": "button", "className": className}}
+
+
+def menu(label: View, items: Sequence[View], className: str = "action") -> View:
+    parts = [dmc.MenuTarget(html.Span(label), **as_button(className)), dmc.MenuDropdown(items)]
+    return dmc.Menu(parts, position="bottom-end", shadow="md")
+
+
 def select(id: object, label: str, options: dict[str, str] | Sequence[str], value: str | None, **props: Any) -> View:
     """With `wide=True`, it opens a list that is wider than itself."""
     props |= {"comboboxProps": {"width": 350, "position": "bottom-start"}} if props.pop("wide", False) else {}

@@ -120,11 +120,9 @@ class FitPanel:
     def view(self, job: Job, others: list[Job], tab: str = "") -> View:
         """With links to the page's other fits on this cohort."""
         items = [dmc.MenuItem(f"{other.name}, {ui.when(other.created)}", href=job_href(other)) for other in others[:12]]
-        opener = dmc.Button(f"All {len(others)} fits", variant="subtle", size="compact-sm")
-        menu = dmc.Menu([dmc.MenuTarget(opener), dmc.MenuDropdown(items)], shadow="md", position="bottom-end")
         return [
             dcc.Store(id=self.id("shown"), data=job.id),
-            html.Div(menu, className="other-fits") if len(others) > 1 else None,
+            html.Div(ui.menu(f"All {len(others)} fits", items), className="other-fits") if len(others) > 1 else None,
             ui.stack(*self._body(job, tab), id=self.id("panel")),
         ]
 

@@ -69,4 +69,9 @@ def _per_thousand(contest: Contest) -> View:
         Group(people.reassured, "have no cancer, and no alarm", "#d5dbe1"),
     ]
     years = figure(contest.study.follow_up_years, 2)
-    return html.Div([html.H3(f"Of 1,000 people like these, screened for {years} years on average"), icon_array(groups)])
+    return html.Div(
+        [
+            html.H2(f"Of 1,000 people like these, screened for {years} years on average", className="minor"),
+            icon_array(groups),
+        ]
+    )
