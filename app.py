@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from engine.cli.column_options import add_cohort_options
-from engine.cli.parser import Commands, add_sampling, add_scheduler, execute, new_parser
+from engine.cli.parser import Commands, add_sampling, add_scheduler, execute, new_file, new_parser
 
 
 def _serve(arguments: Namespace) -> None:
@@ -30,7 +30,7 @@ def _add_report(commands: Commands) -> None:
     add_cohort_options(report)
     add_sampling(report)
     fits = ("multimarker", "natural-history", "comparison")
-    report.add_argument("--out", type=Path, required=True, metavar="FILE")
+    report.add_argument("--out", type=new_file, required=True, metavar="FILE")
     report.add_argument("--fit", choices=fits, action="append", default=[], help="include this; repeat for more")
     report.add_argument("--fpr", type=float, default=0.1, help="the false-positive rate per visit (0.1)")
     report.add_argument("--folds", type=int, default=10, metavar="N")

@@ -1,5 +1,7 @@
 """One person's results under a rule."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from dash import html
@@ -10,7 +12,7 @@ from engine.cohort.scale import shown_values
 from engine.errors import counted
 from engine.multimarker.risk import Triage
 from engine.multimarker.score import BayesRule
-from engine.screening.rules import RuleSettings
+from engine.screening.rules import PebRule, Rule, RuleSettings
 from engine.words import figure, percent
 
 from . import ui
@@ -27,9 +29,11 @@ def flags(table: pd.DataFrame) -> Bools:
     return table["flag"].fillna(0).to_numpy(dtype=bool)
 
 
-def results(
-    person: Cohort, tables: Tables, about: str, bayes: BayesRule | None = None, triage: Triage | None = None
-) -> list[View]:
+def results(person: Cohort, tables: Tables, about: str, rule: Rule, triage: Triage | None = None) -> list[View]:
+    """`rule` is the first of the tables', as it was fitted."""
+    bayes = rule if isinstance(rule, BayesRule) else None
+    scales = [scale for one in rule.baselines for scale in one.scales] if isinstance(rule, PebRule) else []
+    falling = {scale.marker.name for scale in scales if scale.marker.falls}
     end = (float(person.lag[0]), "Diagnosis" if person.is_case[0] else "Last seen") if person.has_outcomes else None
     risk, advice = (
         patient_risk(bayes, person, tables[0][1]["score"].to_numpy(), triage, end) if bayes and triage else (None, [])
@@ -41,7 +45,7 @@ def results(
     return [
         risk,
         ui.card(html.P(story) if risk else ui.lead(story), caution),
-        ui.grid(*_figures(person, tables, end, with_score=not risk)),
+        ui.grid(*_figures(person, tables, end, not risk, falling)),
         ui.card(_visits(person, tables, advice), title="Visits"),
     ]
 
@@ -57,11 +61,16 @@ def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame, with_flags: 
         )
         when = f", {' to '.join(dict.fromkeys([months[0], months[-1]]))} months before diagnosis" if months else ""
     who = f"Person {person.ids[0]}" if person.ids[0] else "This patient"
-    verdict = f" Of {counted(len(flagged), 'test')}, {in_a_sentence(rule)} flagged {flagged.sum() or 'none'}{when}."
+    verdict = (
+        f" Of {counted(int(table['flag'].count()), 'scored test')}, {in_a_sentence(rule)} flagged "
+        f"{flagged.sum() or 'none'}{when}."
+    )
     return f"{who} {fate}.{verdict * with_flags}"
 
 
-def _figures(person: Cohort, tables: Tables, end: tuple[float, str] | None, with_score: bool) -> list[View]:
+def _figures(
+    person: Cohort, tables: Tables, end: tuple[float, str] | None, with_score: bool, falling: Collection[str]
+) -> list[View]:
     (rule, table), years, cards = tables[0], person.time - person.time[0], []
     if with_score and not any(name.startswith("threshold[") for name in table.columns):
         cutoff = {"Cut-off": table["cutoff"].to_numpy()}
@@ -71,12 +80,14 @@ def _figures(person: Cohort, tables: Tables, end: tuple[float, str] | None, with
                 title=rule.label,
             )
         )
+    named = {person.position(name): name for name in rule.markers}  # a frozen rule may spell them in another case
     for k, marker in enumerate(person.markers):
+        marker = marker.replace(name=named.get(k, marker.name))
         column, values = f"threshold[{marker.name}]", shown_values(person, marker.name)
         limits = {one.label: other[column].to_numpy() for one, other in tables if column in other}
         past = flags(table) & (column in table)
         if len(rule.markers) > 1 and column in table:  # any one of a panel's markers may have raised the flag
-            past &= (values - table[column].to_numpy()) * (-1 if marker.falls else 1) > 0
+            past &= (values - table[column].to_numpy()) * (-1 if marker.name in falling else 1) > 0
         drawn = timeline(
             f"patient-marker-{k}",
             years,
@@ -112,10 +123,6 @@ def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
     if advice:
         columns.append(("Triage", [one and ui.tag(one, _TONES[one]) for one in advice]))
     for rule, other in [] if advice else tables:
-        columns.append(
-            (
-                rule.label,
-                [ui.tag("Flagged", "warning") if flag else html.Span("no", className="quiet") for flag in flags(other)],
-            )
-        )
+        marks = {1: ui.tag("Flagged", "warning"), 0: html.Span("no", className="quiet")}
+        columns.append((rule.label, [marks.get(flag, "not scored") for flag in other["flag"].fillna(-1)]))
     return ui.table([name for name, _ in columns], zip(*(cells for _, cells in columns), strict=True))

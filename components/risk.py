@@ -54,7 +54,9 @@ def patient_risk(
     why = (
         None
         if rule.calibration
-        else ui.withheld("Absolute risk is", "the training cohort does not show how common the disease is")
+        else ui.withheld(
+            "Absolute risk is", "the training cohort was not a whole or weighted one, or had too few diagnoses"
+        )
     )
     plots = [
         html.Div(

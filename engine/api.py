@@ -98,7 +98,7 @@ def freeze(cohort: Cohort, rule: RuleKind, markers: Sequence[str], fpr: float = 
     """A rule fitted on everyone, with a locked cut-off. Its `apply(cohort)` gives one row for each visit."""
     with on_all_cores() as runner:
         frozen = FrozenRule.freeze(RuleSettings(kind=rule, markers=markers, **settings), cohort, fpr, runner)
-    _warn_unless(getattr(frozen.rule, "converged", True))
+    _warn_unless(frozen.converged)
     return frozen
 
 

@@ -74,13 +74,15 @@ def prepare(settings: FitSettings, cohort: Cohort) -> tuple[Setup, Sampler]:
 
 def run_fit(settings: FitSettings, cohort: Cohort, runner: Runner = HERE, latents: bool = False) -> Fit:
     setup, sampler = prepare(settings, cohort)
-    return Fit(settings, setup, cohort.counts, sample(sampler, settings.sampling, runner, latents))
+    posterior = sample(sampler, settings.sampling, runner, latents)
+    if isinstance(setup, natural_history.NaturalHistorySetup):
+        posterior = posterior.only([setup.reports(one.name) for one in posterior.parameters])
+    return Fit(settings, setup, cohort.counts, posterior)
 
 
 def save_fit(fit: Fit, folder: Path) -> None:
     """Write `draws.csv`, then `fit.json`, whose presence says that the folder holds a whole fit."""
     posterior = fit.posterior
-    folder.mkdir(parents=True, exist_ok=True)
     with new_file(folder / "draws.csv") as temporary:
         fit.draws.to_csv(temporary, index=False)
         for stale in ("fit.json", "people.npz"):
@@ -115,5 +117,7 @@ def load_fit(folder: Path) -> Fit:
     if (folder / "people.npz").exists():
         with np.load(folder / "people.npz", allow_pickle=False) as arrays:
             latents = dict(arrays)
-    posterior = Posterior(record.parameters, draws, record.summaries, record.sampling_cpu_seconds, latents)
+    posterior = Posterior(
+        record.parameters, draws, record.summaries, record.sampling_cpu_seconds, latents, record.converged
+    )
     return Fit(record.settings, record.setup, record.counts, posterior, record.version)

@@ -13,7 +13,7 @@ from .multimarker.model import MultimarkerSetup
 from .multimarker.score import BayesRule
 from .record import Record
 from .running import HERE, Runner
-from .screening.evaluate import WINDOWS, Evaluation
+from .screening.evaluate import USUAL_FPR, WINDOWS, Evaluation
 
 VARIANTS: dict[str, dict[Variant, str]] = {
     "multimarker": {
@@ -24,7 +24,6 @@ VARIANTS: dict[str, dict[Variant, str]] = {
     },
     "natural-history": {"given": "As fitted", "doubled": "Twice the variance"},
 }
-FPR = 0.1
 NOTABLE_SHIFT = 0.5  # in posterior SDs
 
 
@@ -37,7 +36,7 @@ class Refit(Record):
     name: str
     converged: bool
     summaries: dict[str, Summary]
-    detected: tuple[int, int] | None  # of the cases, in 12 months at FPR, by a multi-marker fit's rule
+    detected: tuple[int, int] | None  # of the cases, in 12 months at USUAL_FPR, by a multi-marker fit's rule
 
 
 class PriorCheck(Stored):
@@ -59,7 +58,7 @@ def check_priors(settings: FitSettings, cohort: Cohort, runner: Runner = HERE) -
         fit, detected = run_fit(settings.replace(variant=variant), cohort, step.part(0, 0.7)), None
         if isinstance(fit.setup, MultimarkerSetup):
             scores = BayesRule.of(fit.setup, fit.posterior).score(cohort, step.part(0.7, 1))
-            detected = Evaluation(cohort, scores, WINDOWS["12m"]).at(FPR)[3:]
+            detected = Evaluation(cohort, scores, WINDOWS["12m"]).at(USUAL_FPR)[3:]
         summaries = dict(zip(fit.posterior.keys, fit.posterior.summaries, strict=True))
         refits.append(Refit(name=name, converged=fit.posterior.converged, summaries=summaries, detected=detected))
     return PriorCheck(refits=refits)

@@ -143,7 +143,9 @@ def show_tab(tab: str) -> list[View]:
 
 
 def _table(values: dict[str, Any]) -> OverdiagnosisTable:
-    settings = OverdiagnosisSettings(**{name: sorted(set(typed_numbers(values[name]))) for name in _GRID})
+    settings = OverdiagnosisSettings(
+        **{name: sorted(set(typed_numbers(values[name].replace(",", " ")))) for name in _GRID}
+    )
     disease, life_table, key = _population(values)
     return visitor.remember(
         ("overdiagnosis", key, settings), lambda: overdiagnosis_table(disease, life_table, settings)

@@ -7,9 +7,11 @@ import dash_mantine_components as dmc
 import numpy as np
 from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
 
-from components import people, person, ui, visitor
+from components import people, person, ui
 from components.applied import ready_rule, ready_rules
 from components.choose_cohort import cohort_page
+from components.models.status import not_converged
+from components.screening import bayes
 from components.screening.contest import Choices, Contest
 from components.ui import View
 from engine.cohort.data import Cohort
@@ -33,9 +35,10 @@ def _contest(shown: Shown, rule: str) -> Contest | None:
     )
 
 
-def _cohort(shown: Shown, rule: str) -> Cohort:
-    contest = _contest(shown, rule)
-    return contest.study.split.evaluated if contest else visitor.cohort(shown["cohort"])
+def _cohort(shown: Shown) -> Cohort:
+    """The people whom the Screening page judged, if the user came from there. They are the same for every rule."""
+    contest = Contest(shown["cohort"], Choices.from_address(shown["view"]))
+    return contest.study.split.evaluated if shown["view"] and contest.cohort.has_outcomes else contest.cohort
 
 
 def _options(cohort: Cohort, chosen: str, search: str = "") -> list[dict[str, str]]:
@@ -60,7 +63,7 @@ def layout(cohort: StoredCohort, view: str | None = None, rule: str | None = Non
             "No rule to apply", text, ui.link_button("Frozen rules", ui.href("/rules", cohort=cohort.id), True)
         )
     rule = next(one for one in (rule, str(contest.choices.rule), *rules) if one in rules)
-    everyone, wanted = _cohort(shown, rule), str(query.get("person"))
+    everyone, wanted = _cohort(shown), str(query.get("person"))
     chosen = (
         wanted
         if wanted == NEW
@@ -93,12 +96,11 @@ clientside_callback(f"person => person !== '{NEW}'", Output("patient-new", "hidd
     Output("patient-person", "data"),
     Input("patient-person", "searchValue"),
     State("patient-person", "value"),
-    State("patient-rule", "value"),
     State("patient-shown", "data"),
     prevent_initial_call=True,
 )
-def search(text: str | None, chosen: str, rule: str, shown: Shown) -> list[dict[str, str]]:
-    usual = _options(cohort := _cohort(shown, rule), chosen)
+def search(text: str | None, chosen: str, shown: Shown) -> list[dict[str, str]]:
+    usual = _options(cohort := _cohort(shown), chosen)
     return usual if {"value": chosen, "label": text} in usual else _options(cohort, chosen, text or "")
 
 
@@ -132,7 +134,7 @@ def fit_the_form_to_the_rule(rule: str, shown: Shown) -> list[Any]:
 @ui.explained
 def show(chosen: str, rule: str, typed: str | None, repeat: Any, refer: Any, shown: Shown) -> View:
     set_props("address", {"data": ui.href(PATH, **shown, person=chosen, rule=rule)})
-    cohort, contest = _cohort(shown, rule), _contest(shown, rule)
+    cohort, contest = _cohort(shown), _contest(shown, rule)
     if chosen == NEW:
         frozen = contest.frozen() if contest else ready_rule(rule)
         if frozen.settings.covariates:
@@ -153,11 +155,19 @@ def show(chosen: str, rule: str, typed: str | None, repeat: Any, refer: Any, sho
                 for one in contest.pair
             ]
             about = f"Thresholds are set for a false-positive rate of {rate(contest.choices.fpr)}. {contest.checked_by}"
-            return person.results(alone, tables, about)
+            return [
+                bayes.doubt(contest, contest.pair),
+                *person.results(alone, tables, about, contest.trial(contest.rule).rules[0]),
+            ]
         frozen = ready_rule(rule)
-    bayes = frozen.rule if isinstance(frozen.rule, BayesRule) and not contest else None
-    triage = Triage(repeat=repeat, refer=refer).per(100 if bayes.calibration else 1) if bayes else None
-    return person.results(alone, [(frozen.settings, frozen.apply(alone))], frozen.describe(), bayes, triage)
+    triage = None
+    if isinstance(frozen.rule, BayesRule) and not contest:
+        triage = Triage(repeat=repeat, refer=refer).per(100 if frozen.rule.calibration else 1)
+    doubt = None if frozen.converged else not_converged()
+    return [
+        doubt,
+        *person.results(alone, [(frozen.settings, frozen.apply(alone))], frozen.describe(), frozen.rule, triage),
+    ]
 
 
 dash.register_page(

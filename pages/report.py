@@ -22,7 +22,7 @@ PATH, TITLE = "/report", "Report"
     PATH, TITLE, "What was done, and what was found? One HTML file that opens anywhere, and prints well.", "liver"
 )
 def layout(cohort: StoredCohort, view: str | None = None, **_: str) -> View:
-    fits, choices = latest_fits(cohort.id), Choices.from_address(view)
+    fits = latest_fits(cohort.id, choices := Choices.from_address(view))
     rules = "With the settings that you chose" if view else "With the usual settings"
     rows: list[list[View]] = [
         ["The cohort", "Its flow, and what was set aside"],

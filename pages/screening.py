@@ -90,7 +90,10 @@ def fit_bayes(_: int, cohort_id: str, choices: str) -> None:
     ui.clicked()
     contest = Contest(cohort_id, Choices.from_address(choices))
     checked = "a second cohort" if contest.validation_id else contest.study.settings.folds.describe()
-    start_in_place(f"Bayesian rule ({checked})", cohort_id, contest.trial_settings)
+    view = contest.choices.replace(fit=contest.model_job and contest.model_job.id).model_dump_json(
+        exclude_defaults=True
+    )
+    start_in_place(f"Bayesian rule ({checked})", cohort_id, contest.trial_settings, view)
 
 
 @callback(Input("screening-freeze", "n_clicks"), *_SHOWN, prevent_initial_call=True)

@@ -30,6 +30,7 @@ def test_chains_that_disagree_or_stand_still_have_not_converged():
     draws[0, :, 1] += 1
     draws[..., 2] = 1
     assert [one.converged for one in summarise(draws)] == [True, False, False]
+    assert [one.converged for one in summarise(draws.reshape(1, -1, 3))] == [True, False, False]
 
 
 @pytest.mark.parametrize(

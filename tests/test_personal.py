@@ -59,6 +59,10 @@ def test_results_as_people_type_them(text):
         ("01/02/2024 3\n02/01/2024 4", "day or the month"),
         ("2024-01-01 3\n4", "Only some"),
         ("2024-01-01 3 4", "one date and one result"),
+        ("2021 1.1\n2022 1.4", "may hold a year"),
+        ("Mar 2021 1.1", "may hold a year"),
+        ("1. 1.1\n2. 1.4", "may hold a year"),
+        ("12,15", "one result or two"),
         ("1 " * 201, "at most 200"),
     ],
 )

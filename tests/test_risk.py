@@ -109,7 +109,7 @@ def test_the_predictive_check_passes_the_model_and_notices_a_drift(fitted):
     fit, cohort = fitted
     assert predictive_check(fit.setup, fit.posterior, cohort).surprising.sum() <= 2
     drifting = replace(cohort, results=cohort.results + 0.1 * cohort.time[:, None])
-    assert predictive_check(fit.setup, fit.posterior, drifting).surprising[0, 2]
+    assert predictive_check(fit.setup, fit.posterior, drifting).surprising[0, 3]
 
 
 def test_other_priors_move_what_few_cases_cannot_pin_and_not_the_controls():

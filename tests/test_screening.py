@@ -253,7 +253,8 @@ def test_whole_shares_add_up_and_stay_within_one(parts):
 
 def test_briefly_followed_controls_can_be_left_out():
     cohort = read("id,time,y,status,end\na,0,1,0,0.9\nb,0,1,0,1\nc,0,1,1,0.5", markers=["y"]).cohort
-    assert StudySettings(least_follow_up=1).prepare(cohort).ids.tolist() == ["b", "c"]
+    kept = StudySettings(least_follow_up=1).prepare(cohort)
+    assert (kept.ids.tolist(), kept.design.control_weight) == (["b", "c"], 2)
 
 
 @pytest.mark.parametrize(

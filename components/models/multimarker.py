@@ -6,19 +6,19 @@ import numpy as np
 from dash import ALL, MATCH, Input, Output, callback, ctx, html
 
 from engine.cohort.data import Cohort
-from engine.errors import InputError
+from engine.errors import InputError, some
 from engine.mcmc.chains import Posterior
 from engine.multimarker import findings
 from engine.multimarker.model import MultimarkerSettings, MultimarkerSetup, set_up
 from engine.multimarker.predictive import REPLICATES, STATISTICS, predictive_check
 from engine.multimarker.score import BayesRule
 from engine.screening.bootstrap import Bootstrap
-from engine.screening.evaluate import WINDOWS, Evaluation
+from engine.screening.evaluate import USUAL_FPR, WINDOWS, Evaluation
 from engine.screening.rules import LABELS, each_rule
 from engine.screening.study import Study, StudySettings
 from engine.screening.trial import Folds
 from engine.words import UNKNOWN, figure, percent, rate
-from engine.workspace.jobs import FPR, stored_rule, stored_scores
+from engine.workspace.jobs import stored_rule, stored_scores
 from engine.workspace.records import Job, StoredRule
 
 from .. import people, ui, visitor
@@ -63,25 +63,25 @@ def screening(job: Job) -> View:
     pebs, fixed = (
         sorted(
             ((rule.label, study.judge(study.trial(rule), window)) for rule in each_rule([kind], setup.markers)),
-            key=lambda pair: -pair[1].evaluation.at(FPR).detected,
+            key=lambda pair: -pair[1].evaluation.at(USUAL_FPR).detected,
         )
         for kind in ("peb", "fixed")
     )
-    point, (best_name, best) = bayes.evaluation.at(FPR), pebs[0]
+    point, (best_name, best) = bayes.evaluation.at(USUAL_FPR), pebs[0]
     if not point.cases:
         return ui.notice("No case was tested in the 12 months before diagnosis, so the rules cannot be compared there.")
     labels = [rule.label for rule in entrants(list(cohort.marker_names))]
-    fairly = Choices(rule=labels.index(LABELS["bayes"]), comparator=labels.index(best_name)).href(
+    fairly = Choices(rule=labels.index(LABELS["bayes"]), comparator=labels.index(best_name), fit=job.id).href(
         "/screening", job.cohort_id
     )
     return [
         ui.card(
             ui.lead(
-                f"At a {rate(FPR)} false-positive rate, the Bayesian rule flags ",
+                f"At a {rate(USUAL_FPR)} false-positive rate, the Bayesian rule flags ",
                 html.B(f"{point.detected} of {point.cases} cancers ({percent(point.sensitivity)})"),
-                f" in the 12 months before diagnosis. {best_name} flags {best.evaluation.at(FPR).detected}.",
+                f" in the 12 months before diagnosis. {best_name} flags {best.evaluation.at(USUAL_FPR).detected}.",
             ),
-            roc("multimarker-roc", dict([(LABELS["bayes"], bayes), *pebs[:MOST_CURVES], fixed[0]]), FPR, 380),
+            roc("multimarker-roc", dict([(LABELS["bayes"], bayes), *pebs[:MOST_CURVES], fixed[0]]), USUAL_FPR, 380),
             ui.small(
                 "The band is the Bayesian rule’s 95% confidence band. Every rule here is fitted and judged on the "
                 "same people, which flatters it a little."
@@ -92,7 +92,7 @@ def screening(job: Job) -> View:
             ),
         ),
         ui.card(
-            performance_table(dict([(LABELS["bayes"], bayes), *pebs, *fixed]), FPR),
+            performance_table(dict([(LABELS["bayes"], bayes), *pebs, *fixed]), USUAL_FPR),
             title="In the 12 months before diagnosis",
         ),
     ]
@@ -120,11 +120,23 @@ def markers(job: Job) -> View:
             ]
         )
     name, best = max(signals.items(), key=lambda pair: float(pair[1].chance.median))
+    longer = [
+        one.marker
+        for one, found in zip(drawn.parameters, drawn.summaries, strict=True)
+        if one.name == "lead_mean" and found.median > 0.9 * setup.max_lead
+    ]
     each = ui.card(
         ui.lead(
             f"{name} signals in about {percent(float(best.chance.median))} of cases, beginning "
             f"{figure(12 * float(best.lead_years.median), 2)} months before diagnosis on average."
         ),
+        ui.notice(
+            f"The rise in {some(longer)} may begin more than {setup.max_lead:g} years before diagnosis. Fit again with "
+            "a longer lead time.",
+            "warning",
+        )
+        if longer
+        else None,
         ui.table(["Marker", "Signals in", "Months before diagnosis", "Typical change in a year"], rows),
         ui.small(
             "With 95% credible intervals. A marker signals when it leaves its baseline in the direction of disease."

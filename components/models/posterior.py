@@ -20,7 +20,7 @@ from .status import Tabs
 
 HARDLY_MOVED = 0.15  # the widest gap between the prior's distribution function and the posterior's
 MEANINGS = {
-    "baseline_mean": "Typical level without cancer",
+    "baseline_mean": "Typical baseline, of cases and controls",
     "between_variance": "Variance between people",
     "within_variance": "Variance within a person",
     "log_slope_mean": "Speed of the rise: mean of its log",

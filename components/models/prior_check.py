@@ -3,7 +3,8 @@
 from dash import ALL, Input, callback, html
 
 from engine.errors import InputError, quoted
-from engine.prior_check import FPR, NOTABLE_SHIFT, VARIANTS, PriorCheck, PriorCheckSettings
+from engine.prior_check import NOTABLE_SHIFT, VARIANTS, PriorCheck, PriorCheckSettings
+from engine.screening.evaluate import USUAL_FPR
 from engine.words import figure, rate, signed
 from engine.workspace.jobs import stored_prior_check
 from engine.workspace.records import Job
@@ -45,7 +46,7 @@ def _moves(check: PriorCheck) -> list[View]:
         found = (refit.detected or (0, 0) for refit in check.refits)
         rows.append(
             [
-                ui.with_detail("Cancers flagged", f"in 12 months, at {rate(FPR)} false positives"),
+                ui.with_detail("Cancers flagged", f"in 12 months, at {rate(USUAL_FPR)} false positives"),
                 *(f"{some} of {all}" for some, all in found),
             ]
         )

@@ -25,7 +25,7 @@ Tabs = Mapping[str, tuple[str, Callable[[Job], View]]]
 
 def job_href(job: Job) -> str:
     if job.settings.kind == "trial":
-        return ui.href("/screening", cohort=job.cohort_id, tab="rules")
+        return ui.href("/screening", cohort=job.cohort_id, tab="rules", view=job.view)
     if job.settings.kind == "prior-check":
         checked = visitor.job_with(job.cohort_id, job.settings.fit)
         return ui.href(PAGES[job.settings.fit.kind], cohort=job.cohort_id, fit=checked and checked.id, tab="checks")
@@ -48,9 +48,12 @@ def status_tag(job: Job) -> View:
     )
 
 
+def not_converged() -> View:
+    return ui.notice(f"{NOT_CONVERGED} Look at the chains, or run it with more draws.", "warning not-converged")
+
+
 def convergence_warning(job: Job) -> View:
-    advice = "Look at the chains, or run it with more draws."
-    return None if job.converged else ui.notice(f"{NOT_CONVERGED} {advice}", "warning not-converged")
+    return None if job.converged else not_converged()
 
 
 def watch(job: Job) -> View:
@@ -90,9 +93,9 @@ def cancel(_: list[int]) -> None:
     visitor.supervisor().cancel(visitor.workspace(), ui.clicked()["id"])
 
 
-def start_in_place(name: str, cohort_id: str, settings: JobSettings) -> None:
+def start_in_place(name: str, cohort_id: str, settings: JobSettings, view: str | None = None) -> None:
     """From a callback: queue a job whose results belong on the present page."""
-    job = visitor.supervisor().submit(visitor.workspace(), name[:200], cohort_id, settings)
+    job = visitor.supervisor().submit(visitor.workspace(), name[:200], cohort_id, settings, view)
     set_props(JOBS_CHANGED, {"data": f"started {job.id}"})
 
 

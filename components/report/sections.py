@@ -41,8 +41,9 @@ class Recipe(Stored):
     simulated: bool = False
 
 
-def latest_fits(cohort_id: str) -> dict[str, Job]:
+def latest_fits(cohort_id: str, choices: Choices) -> dict[str, Job]:
     done = [job for job in visitor.workspace().jobs_of(cohort_id) if job.status == "done"]
+    done.sort(key=lambda job: job.id != choices.fit)
     return {kind: job for kind in FITS if (job := next((job for job in done if job.settings.kind == kind), None))}
 
 
@@ -51,7 +52,7 @@ def report(cohort_id: str, choices: Choices, sex: Sex, per_person: bool) -> byte
     stored, contest, fits = (
         visitor.workspace().get(StoredCohort, cohort_id),
         Contest(cohort_id, choices),
-        latest_fits(cohort_id),
+        latest_fits(cohort_id, choices),
     )
     contest.cohort.require_outcomes()
     extras = [
@@ -62,7 +63,7 @@ def report(cohort_id: str, choices: Choices, sex: Sex, per_person: bool) -> byte
     recipe = Recipe(
         columns=stored.columns,
         design=stored.design,
-        choices=choices,
+        choices=choices.replace(fit=None),
         jobs=jobs,
         sex=sex,
         per_person=per_person,

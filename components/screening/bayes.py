@@ -15,9 +15,10 @@ def invitation(contest: Contest) -> View:
         None if job and job.status == "pending" else ui.row(ui.button("Fit the Bayesian rule", "screening-bayes", True))
     )
     times = f"once for each of the {fits} folds" if fits > 1 else "first"
+    priors = f"the priors of the fit “{contest.model_job.name}”" if contest.model_job else "its default priors"
     hint = (
         f"The multi-marker model of {some(contest.trial_settings.rule.markers)} is fitted {times}, in the background, "
-        "with the priors of this cohort’s latest fit if there is one."
+        f"with {priors}."
     )
     return ui.card(
         job and status.unfinished(job), start, title="Add the Bayesian rule", hint=hint, className="on-screen"

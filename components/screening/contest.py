@@ -42,6 +42,7 @@ class Choices(Record):
     falls: tuple[str, ...] | None = None
     least_follow_up: float = 0
     seed: int = 1
+    fit: str | None = None  # the multi-marker fit whose settings the Bayesian rule takes; None: the newest
 
     @classmethod
     def from_address(cls, view: object) -> "Choices":
@@ -80,17 +81,22 @@ class Contest:
         tuning = Tuning(max_history=self.choices.max_history, ratio=self.choices.ratio)
         adjusted = {"covariates": self.choices.covariates, "tuning": tuning}
         plain = entrants(list(self.cohort.marker_names))
-        fits = (job.settings for job in visitor.workspace().jobs_of(self.cohort_id) if job.status == "done")
-        model = next((one for one in fits if isinstance(one, MultimarkerSettings)), MultimarkerSettings())
+        model = self.model_job.settings if self.model_job else None
+        model = model if isinstance(model, MultimarkerSettings) else MultimarkerSettings()
         changes = {
             "fixed": {},
             "bayes": {"model": model, "markers": model.markers or self.cohort.marker_names[:MOST_MARKERS]},
         }
         return [rule.replace(**changes.get(rule.kind, adjusted)) for rule in plain]
 
+    @cached_property
+    def model_job(self) -> Job | None:
+        jobs = visitor.workspace().jobs_of(self.cohort_id)
+        fits = [job for job in jobs if job.status == "done" and job.settings.kind == "multimarker"]
+        return next((job for job in fits if job.id == self.choices.fit), fits[0] if fits else None)
+
     @property
     def trial_settings(self) -> TrialSettings:
-        """The Bayesian rule takes its markers and priors from the cohort's latest multi-marker fit."""
         rule = next(rule for rule in self.rules if rule.kind == "bayes")
         return TrialSettings(rule=rule, study=self._settings, validation_id=self.validation_id)
 

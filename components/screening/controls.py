@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import html
+from dash import dcc, html
 
 from engine.workspace.records import StoredCohort
 
@@ -35,6 +35,7 @@ def controls(cohort: StoredCohort, choices: Choices) -> list[View]:
     falls = [marker.name for marker in cohort.markers if marker.falls] if choices.falls is None else choices.falls
     ratio_label = ["Variance ratio", html.Span(id="screening-ratio-shown")]
     return [
+        dcc.Input(id=control("fit"), type="hidden", value=choices.fit or "", style={"display": "none"}),
         ui.select(control("rule"), "Rule", rules, str(choices.rule)),
         ui.select(control("comparator"), "Compared with", {AS_IS: "Automatic"} | rules, comparator),
         ui.fpr_slider(control("fpr"), choices.fpr),

@@ -40,7 +40,29 @@ def headline(contest: Contest) -> View:
         sentence.append(
             f"; {in_a_sentence(contest.comparator)} flags {other.detected:,}{out_of} ({percent(other.sensitivity)})"
         )
-    return ui.card(ui.lead(*sentence, "."), html.P([*_verdict(contest), contest.checked_by]), _per_thousand(contest))
+    return ui.card(
+        ui.lead(*sentence, "."),
+        html.P([*_verdict(contest), contest.checked_by]),
+        _caveats(contest),
+        _per_thousand(contest),
+    )
+
+
+def _caveats(contest: Contest) -> list[View]:
+    notes, fpr = [], contest.choices.fpr
+    for rule in contest.pair:
+        evaluation = contest.judge(rule).evaluation
+        if (reached := evaluation.at(fpr).fpr) < 0.8 * fpr:
+            notes.append(
+                f"{rule.label} can only run at {percent(reached, 1)} false positives here, because many controls tie "
+                "or there are few. That counts against it."
+            )
+        if unscored := evaluation.unscored_visits:
+            notes.append(
+                f"{rule.label} cannot score {counted(unscored, 'visit')}: a value is missing, or a covariate’s group "
+                "has no training control."
+            )
+    return [ui.notice(" ".join(notes))] if notes else []
 
 
 def _verdict(contest: Contest) -> list[View]:

@@ -48,7 +48,7 @@ def _curves(contest: Contest) -> View:
     history = ui.card(
         figures.by_history(contest.by_history(), fpr),
         title="How much history is enough",
-        hint="With no earlier result, PEB is a fixed threshold (Tayob’s Figure 5).",
+        hint="With none, PEB takes the population’s threshold (Tayob’s Figure 5).",
     )
     return [roc, ui.grid(weights, history)]
 

@@ -35,6 +35,7 @@ class Guard:
     owner_token: str | None = field(default_factory=new_key)  # None once it is used
 
     def __post_init__(self) -> None:
+        self._cookie = f"sojourn-{self.data.installation.id}"  # cookies do not tell ports apart
         if self.public_url and not re.fullmatch(r"https?://[^/?#@\s]+/?", self.public_url):
             raise InputError("Give --public-url as a scheme and a host with no path, such as https://sojourn.example.")
 
@@ -44,11 +45,6 @@ class Guard:
         server.before_request_funcs.setdefault(None, []).insert(0, self._admit)
         server.after_request(self._finish)
         server.add_url_rule("/owner/<token>", "owner", self._claim, methods=["GET", "POST"])
-
-    @property
-    def _cookie(self) -> str:
-        """Named per installation, because cookies do not tell ports apart."""
-        return f"sojourn-{self.data.installation.id}"
 
     def _admit(self) -> Response | None:
         request, public = flask.request, urlsplit((self.public_url or "").lower())

@@ -22,6 +22,7 @@ def run(arguments: Namespace) -> None:
     if arguments.out:
         arguments.out.write_bytes(csv_bytes(visits))
     content: dict[str, Any] = {"visits": int(visits["flag"].count()), "flagged": int(visits["flag"].sum())}
+    content["converged"] = frozen.converged
     paragraphs = [frozen.describe(), f"It flags {content['flagged']:,} of {content['visits']:,} scored visits."]
     if cohort.has_outcomes and not cohort.is_case.all():
         scores = visits["score"].to_numpy()

@@ -19,6 +19,8 @@ def run(arguments: Namespace) -> None:
         else models.natural_history(arguments, arguments.model)
     )
     cohort = read_cohort(arguments).cohort
+    if settings.kind == "natural-history" and arguments.transform:
+        note("This model always works on the log scale, whatever --transform says.")
     arguments.out.mkdir(parents=True, exist_ok=True)  # so that a bad path is found before the wait
     with runner(arguments) as running:
         fit = run_fit(settings, cohort, running)

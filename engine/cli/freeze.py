@@ -20,4 +20,8 @@ def run(arguments: Namespace) -> None:
     with runner(arguments) as running:
         frozen = FrozenRule.freeze(settings, cohort, arguments.fpr, running)
     write_record(arguments.out, frozen)
-    show(arguments, {"rule": settings.kind, "cutoff": frozen.cutoff}, f"Wrote {arguments.out}: {frozen.describe()}")
+    show(
+        arguments,
+        {"rule": settings.kind, "cutoff": frozen.cutoff, "converged": frozen.converged},
+        f"Wrote {arguments.out}: {frozen.describe()}",
+    )

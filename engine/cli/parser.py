@@ -57,6 +57,13 @@ def execute(parser: Parser, words: list[str]) -> int:
     return 0
 
 
+def new_file(text: str) -> Path:
+    """A path to write to, checked before the work is done."""
+    if not Path(text).parent.is_dir() or Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is a folder, or is in a folder that does not exist")
+    return Path(text)
+
+
 def _runner(module: str) -> Callable[[argparse.Namespace], None]:
     return lambda arguments: importlib.import_module(f".{module}", __package__).run(arguments)
 
@@ -122,19 +129,19 @@ def _screen(parser: Parser) -> None:
     parser.add_argument("--folds", type=int, default=10, metavar="N", help="1 fits and evaluates on everyone (10)")
     parser.add_argument("--exclude-months", type=float, default=0, metavar="M", help="leave out before diagnosis")
     parser.add_argument("--resamples", type=int, metavar="N", help="for the bootstrap (2000; fewer on large cohorts)")
-    parser.add_argument("--scores", type=Path, metavar="FILE", help="write every visit's score, threshold and flag")
+    parser.add_argument("--scores", type=new_file, metavar="FILE", help="write every visit's score, threshold and flag")
 
 
 def _freeze(parser: Parser) -> None:
     _rules(parser)
     parser.add_argument("--rule", choices=RULES, default="peb")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the JSON file to write")
+    parser.add_argument("--out", type=new_file, required=True, metavar="FILE", help="the JSON file to write")
 
 
 def _apply(parser: Parser) -> None:
     parser.add_argument("rule", type=Path, metavar="RULE_FILE", help="written by `freeze`, or by the dashboard")
     add_cohort_options(parser)
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write every visit's score, threshold and flag")
+    parser.add_argument("--out", type=new_file, metavar="FILE", help="write every visit's score, threshold and flag")
 
 
 def _fit(models: Commands) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import counted
 from ..export import csv_bytes
 from ..screening.bootstrap import paired_difference
 from ..screening.evaluate import WINDOWS, Window, check_fpr
@@ -12,7 +13,7 @@ from ..screening.frozen import trial_table
 from ..screening.rules import PebRule, fit_rule
 from ..screening.study import Study, StudySettings
 from ..screening.trial import Folds, Trial
-from ..words import percent, rate, share_with_interval
+from ..words import figure, percent, rate, share_with_interval
 from . import models
 from .options import read_cohort, read_like
 from .output import note, runner, show, table
@@ -46,10 +47,8 @@ def run(arguments: Namespace) -> None:
         {"results": results},
         f"Cases flagged before diagnosis, at an equal false-positive rate of {rate(fpr)} ({checked}):",
         _table(trials, results),
-        f"Noise alone would flag {percent(results[0]['windows'][LEADING]['chance_sensitivity'])} within 12 "
-        "months, with "
-        f"an AUC of {results[0]['windows'][LEADING]['chance_auc']:.2f}. Intervals are 95% bootstrap confidence "
-        "intervals. “Locked” takes the cut-off from the training controls.",
+        "“Chance” is what noise alone would flag, and its AUC. Intervals are 95% bootstrap confidence intervals. "
+        "“Locked” takes the cut-off from the training controls. 0/0 means that no case has a result in that window.",
     )
 
 
@@ -70,6 +69,12 @@ def _result(study: Study, trial: Trial, first: Trial, windows: dict[str, Window]
             "chance_sensitivity": evaluation.chance_at(fpr),
             "chance_auc": evaluation.chance_auc,
         }
+    result["unscored_visits"] = evaluation.unscored_visits
+    if evaluation.unscored_visits:
+        note(
+            f"{trial.settings.label} cannot score {counted(evaluation.unscored_visits, 'visit')}, for lack of a value "
+            "or a known group."
+        )
     gain = paired_difference(study.judge(trial, windows[LEADING]), study.judge(first, windows[LEADING]), fpr)
     result["difference_from_first_rule_12m"] = {"sensitivity": gain.sensitivity._asdict(), "auc": gain.auc._asdict()}
     if trial.settings.kind == "peb" and isinstance(whole := fit_rule(trial.settings, study.split.cohort), PebRule):
@@ -91,8 +96,9 @@ def _table(trials: list[Trial], results: list[dict[str, Any]]) -> str:
                 percent(result["fpr"], 1),
                 *(f"{window['detected']}/{window['cases']}" for window in result["windows"].values()),
                 share_with_interval(year["detected"] / (year["cases"] or float("nan")), *year["sensitivity_interval"]),
-                f"{year['auc']:.3f}",
+                figure(year["auc"]),
+                f"{percent(year['chance_sensitivity'])}, {figure(year['chance_auc'], 2)}",
                 f"{year['locked_detected']}/{year['cases']} at {percent(result['locked_fpr'], 1)}",
             ]
         )
-    return table(["Rule", "FPR", *WINDOWS, "Sensitivity, 12m", "AUC, 12m", "Locked, 12m"], rows)
+    return table(["Rule", "FPR", *WINDOWS, "Sensitivity, 12m", "AUC, 12m", "Chance, 12m", "Locked, 12m"], rows)

@@ -2,7 +2,9 @@
 
 import copy
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -74,14 +76,25 @@ class Posterior:
     summaries: tuple[Summary, ...]
     cpu_seconds: float  # summed over chains, warm-up included
     latents: Latents = field(default_factory=dict)  # if asked for; the first axis counts the snapshots
+    withheld_converged: bool = True  # the parameters that `only` dropped
 
     @property
     def converged(self) -> bool:
-        return all(summary.converged for summary in self.summaries)
+        return self.withheld_converged and all(summary.converged for summary in self.summaries)
 
     @property
     def keys(self) -> list[str]:
         return [parameter.key for parameter in self.parameters]
+
+    def only(self, kept: Sequence[bool]) -> "Posterior":
+        parameters, summaries = tuple(compress(self.parameters, kept)), tuple(compress(self.summaries, kept))
+        return replace(
+            self,
+            parameters=parameters,
+            draws=self.draws[..., kept],
+            summaries=summaries,
+            withheld_converged=self.converged,
+        )
 
     def spread(self, count: int) -> dict[str, Floats]:
         """Up to `count` draws of each parameter, evenly spaced through all chains."""

@@ -38,9 +38,11 @@ def summarise(draws: Floats) -> list[Summary]:
     from arviz_stats.base import array_stats  # takes seconds to import, so only where fits run
 
     by_parameter = np.ascontiguousarray(np.moveaxis(draws, -1, 0))
+    half = draws.shape[1] // 2  # one chain is judged by its halves
+    paired = by_parameter if len(draws) > 1 else by_parameter[:, 0, : 2 * half].reshape(-1, 2, half)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         checks = {
-            "rhat": array_stats.rhat(by_parameter),
+            "rhat": array_stats.rhat(paired),
             "ess": array_stats.ess(by_parameter),
             "tail_ess": array_stats.ess(by_parameter, method="tail", prob=(0.05, 0.95)),
             "mcse": array_stats.mcse(by_parameter),

@@ -13,6 +13,7 @@ from .simulate import simulate_values
 
 REPLICATES, MOST_CONTROLS = 200, 1_500
 STATISTICS = (
+    "Controls: mean value",
     "Controls: SD of the change between visits",
     "Controls: skewness of values",
     "Controls: mean change between visits",
@@ -57,6 +58,7 @@ def _statistics(cohort: Cohort, cohorts: Floats, observed: Floats) -> Floats:
     first, last = (is_case & (np.diff(person, **{side: -1}) != 0) for side in ("prepend", "append"))
     return np.column_stack(
         [
+            values[:, ~is_case].mean(axis=1),
             changes[:, within].std(axis=1),
             (centred**3).mean(axis=1) / centred.std(axis=1) ** 3,
             changes[:, within].mean(axis=1),

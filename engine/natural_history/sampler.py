@@ -26,7 +26,7 @@ MOST_UNSEEN_PER_PERSON, MOST_UNSEEN = 200, 2_000_000  # simulated for delayed en
 @dataclass(frozen=True, eq=False)
 class NaturalHistorySampler:
     setup: NaturalHistorySetup
-    free: tuple[Parameter, ...]
+    parameters: tuple[Parameter, ...]
     data: Data
     incidence: float  # the onset rate at which the observed cases would arise
 
@@ -35,10 +35,6 @@ class NaturalHistorySampler:
         data = pack(setup, cohort, prior_table(free, [SLOTS[p.name].at for p in free], h.SLOTS))
         exposure = ((data.end**2).sum() - (data.entry**2).sum()) / 2
         return cls(setup, free, data, float(cohort.is_case.sum() / exposure))
-
-    @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        return tuple(parameter for parameter in self.free if self.setup.reports(parameter.name))
 
     @property
     def seconds_per_draw(self) -> float:
@@ -50,14 +46,14 @@ class NaturalHistorySampler:
     def start(self, rng: np.random.Generator) -> State:
         """Start around the data's own line and incidence: from a high onset rate, delayed entry might never finish."""
         data, model = self.data, MODELS[self.setup.model]
-        names = [parameter.name for parameter in self.free]
+        names = [parameter.name for parameter in self.parameters]
         guesses = self._guesses()
         values = {name: guesses[name] * rng.uniform(0.7, 1.4) for name in names}
         values["intercept_mean"] = guesses["intercept_mean"] + rng.uniform(-0.1, 0.1)
         theta = model.theta(values, self.setup.centre)
         steps = np.full(h.SLOTS, 1 / np.sqrt(np.count_nonzero(data.outcome) + 4))
         steps[[h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.NOISE_SD]] = np.array([1, 0.03, 0.5]) / np.sqrt(data.measured)
-        for parameter in self.free:  # these are walked on their own scale, not on its log
+        for parameter in self.parameters:  # these are walked on their own scale, not on its log
             if (parameter.support, parameter.prior.family) == ("positive", "normal"):
                 steps[SLOTS[parameter.name].at] *= values[parameter.name]
         onset, metastasis, detection = (

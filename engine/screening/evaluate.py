@@ -16,6 +16,7 @@ from ..cohort.data import Cohort
 from ..errors import InputError
 from ..record import Record
 
+USUAL_FPR = 0.1  # Tayob's; where no one chooses another
 FPR_GRID = np.r_[np.linspace(0, 0.3, 61), np.linspace(0.31, 1, 70)].round(4)
 
 
@@ -101,6 +102,10 @@ class Evaluation:
     def cases(self) -> Ints:
         """The people to whom `best` belongs."""
         return self.cohort.person[self.case_visits[self._case_starts]]
+
+    @property
+    def unscored_visits(self) -> int:
+        return int(np.isnan(self.scores).sum())
 
     def at(self, fpr: float) -> Point:
         """The point at equal FPR: the cut-off comes from these controls."""

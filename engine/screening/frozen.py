@@ -20,6 +20,8 @@ from .evaluate import Evaluation, Window, check_fpr
 from .rules import Rule, RuleSettings, fit_rule
 from .trial import Trial
 
+_DOUBT = {"warning": "not converged"}
+
 
 class FrozenRule(Stored):
     """Population parameters and a cut-off. It holds no ID, and no one's visits."""
@@ -44,8 +46,12 @@ class FrozenRule(Stored):
         rule = rule.calibrated(cohort, scores) if isinstance(rule, BayesRule) else rule
         return cls(settings=settings, rule=rule, fpr=fpr, cutoff=cutoff, trained_on=cohort.counts)
 
+    @property
+    def converged(self) -> bool:
+        return not isinstance(self.rule, BayesRule) or self.rule.converged
+
     def describe(self) -> str:
-        doubt = " It is not converged." * (isinstance(self.rule, BayesRule) and not self.rule.converged)
+        doubt = " It is not converged." * (not self.converged)
         people = counted(self.trained_on.get("people", 0), "person", "people")
         return (
             f"{self.settings.label}, fitted on {people} and locked at a false-positive rate of {rate(self.fpr)}.{doubt}"
@@ -56,13 +62,14 @@ class FrozenRule(Stored):
         table = visit_table(cohort, self.settings, scores, self.cutoff, self.rule.thresholds(cohort, self.cutoff))
         if isinstance(self.rule, BayesRule) and self.rule.calibration:
             table["risk"] = self.rule.calibration.risk(scores)
-        return table
+        return table if self.converged else table.assign(**_DOUBT)
 
 
 def trial_table(trial: Trial, fpr: float) -> pd.DataFrame:
     """The `visit_table` of a trial, at equal FPR."""
     cutoff = Evaluation(trial.split.evaluated, trial.scores, Window()).at(fpr).cutoff
-    return visit_table(trial.split.evaluated, trial.settings, trial.scores, cutoff, trial.thresholds(cutoff))
+    table = visit_table(trial.split.evaluated, trial.settings, trial.scores, cutoff, trial.thresholds(cutoff))
+    return table if trial.converged else table.assign(**_DOUBT)
 
 
 def visit_table(

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from ..cohort.data import Cohort, Marker
+from ..cohort.data import Cohort, Design, Marker
 from ..errors import InputError
 from ..record import Record
 from ..running import HERE, Runner
@@ -32,6 +32,9 @@ class StudySettings(Record):
         kept = cohort.is_case | (cohort.lag[cohort.first_visit[:-1]] >= self.least_follow_up)
         if (kept == cohort.is_case).all() and not cohort.is_case.all():
             raise InputError(f"No control was followed for {self.least_follow_up:g} years. Ask for less follow-up.")
+        if not (kept.all() or cohort.design.withheld_because):  # the controls that stay stand for those that go
+            fraction = kept[~cohort.is_case].mean() / cohort.design.control_weight
+            cohort = replace(cohort, design=Design(kind="sampled", control_fraction=fraction))
         return cohort.subset(kept)
 
 

@@ -12,6 +12,7 @@ from ..cohort.data import DAYS_PER_YEAR, Cohort, Design, Marker
 from ..errors import InputError
 
 MOST_RESULTS = 200
+_YEARS = range(1950, 2101)
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}"
     r"|\d\d?-[A-Za-z]{3}-\d\d|[A-Za-z]{3,9} \d\d?, \d{4})(?!\d)(?:[ T]\d\d?:\d\d(?::\d\d)?)?"
@@ -43,12 +44,21 @@ def typed_numbers(text: str) -> list[float]:
 
 def typed_results(text: str) -> list[Result]:
     """A patient's results, oldest first. If each line has a date, the dates decide the order."""
-    results = []
-    for line in text.splitlines():
+    results, lines = [], [line for line in text.splitlines() if line.strip()]
+    if pair := re.fullmatch(r"\s*(\d+),(\d+)\s*", text):
+        raise InputError(
+            f"“{pair[0].strip()}” could be one result or two. Write {pair[1]}.{pair[2]}, or put a space between."
+        )
+    for line in lines:
         dates = [match for match in _DATE.finditer(line) if _is_date(match[1])]
         values = typed_numbers(line.replace(dates[0][0], " ") if dates else line)
         if dates and len(values) != 1:
             raise InputError(f"“{line.strip()[:40]}” should hold one date and one result. Put each on its own line.")
+        if len(values) > 1 and (len(lines) > 1 or any(value in _YEARS for value in values)):
+            raise InputError(
+                f"“{line.strip()[:40]}” may hold a year, an age or a number that is no result. Put one result on each "
+                "line, alone or with a whole date such as 2024-03-31."
+            )
         results += [Result(value, dates[0][1] if dates else "") for value in values]
         if len(results) > MOST_RESULTS:
             raise InputError(f"Enter at most {MOST_RESULTS} results.")

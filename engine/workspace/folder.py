@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 from pydantic import Field
 
 from ..files import UNFINISHED, Stored, read_record, write_record
-from .store import Workspace
+from .store import MANIFEST, Workspace
 
 
 def new_key() -> str:
@@ -51,7 +51,8 @@ class DataFolder:
 
     def tidy(self) -> None:
         """Remove what a crash left half-written or half-deleted. Only the holder of the folder's lock may do this."""
-        for path in list((self.path / "workspaces").rglob(UNFINISHED + "*")):
+        orphans = [path for path in self.path.glob("workspaces/*/*/*") if not (path / MANIFEST).exists()]
+        for path in [*(self.path / "workspaces").rglob(UNFINISHED + "*"), *orphans]:
             if path.is_dir():
                 shutil.rmtree(path)
             else:

@@ -12,6 +12,7 @@ from ..multimarker.score import BayesRule
 from ..natural_history.comparison import Comparison, ComparisonSettings, compare
 from ..prior_check import PriorCheck, PriorCheckSettings, check_priors
 from ..running import Runner
+from ..screening.evaluate import USUAL_FPR
 from ..screening.frozen import FrozenRule
 from ..screening.rules import RuleSettings
 from ..screening.study import Study
@@ -20,7 +21,6 @@ from .records import Job, TrialSettings
 from .store import Workspace
 
 RESULT = "result"
-FPR = 0.1  # at which a job's Bayesian rule is locked
 
 
 class StoredTrial(Stored):
@@ -79,7 +79,7 @@ def _run_fit(workspace: Workspace, cohort_id: str, settings: FitSettings, folder
         rule = BayesRule.of(fit.setup, fit.posterior)
         np.save(folder / "scores.npy", scores := rule.score(cohort, runner.part(share, 1)))
         described = RuleSettings(kind="bayes", markers=fit.setup.markers, model=settings)
-        write_record(folder / "rule.json", FrozenRule.of(described, rule, cohort, scores, FPR))
+        write_record(folder / "rule.json", FrozenRule.of(described, rule, cohort, scores, USUAL_FPR))
     save_fit(fit, folder)
     return fit.posterior.converged
 
@@ -91,7 +91,8 @@ def _run_trial(study: Study, rule: RuleSettings, folder: Path, runner: Runner) -
     np.savez(folder / "scores.npz", allow_pickle=False, **trial.scored())
     write_record(folder / "trial.json", StoredTrial(rules=trial.rules))
     write_record(
-        folder / "rule.json", FrozenRule.freeze(rule, study.split.cohort, FPR, runner.part(share, 1, "Everyone: "))
+        folder / "rule.json",
+        FrozenRule.freeze(rule, study.split.cohort, USUAL_FPR, runner.part(share, 1, "Everyone: ")),
     )
     return trial.converged
 

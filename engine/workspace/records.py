@@ -82,6 +82,7 @@ class Job(Manifest):
 
     cohort_id: str
     settings: JobSettings
+    view: str | None = None  # the page's settings under which its results show, if they are not the usual ones
     status: Literal["pending", "done", "failed", "cancelled"] = "pending"
     attempts: int = 0  # begun and not stopped in good order
     error: str | None = None

@@ -23,7 +23,7 @@ SOURCE = "source"  # the user's own file, in an upload or a cohort
 MOST_BYTES_PER_WORKSPACE, MOST_BYTES_IN_ALL = 2 * 10**9, 20 * 10**9
 UNCONFIRMED_FOR = timedelta(days=1)
 PEOPLE = "people"  # their table of people beside it, if they gave one
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
 _ID = re.compile(r"[0-9a-f]{16}")
 _ARRAYS = ("ids", "is_case", "end", "birth", "stage", "person", "time", "result_visit", "results")
 
@@ -39,12 +39,12 @@ class Workspace:
     path: Path
 
     def folder(self, kind: type[Manifest], id: str | None) -> Path:
-        if not (isinstance(id, str) and _ID.fullmatch(id) and (self.path / kind.shelf / id / _MANIFEST).is_file()):
+        if not (isinstance(id, str) and _ID.fullmatch(id) and (self.path / kind.shelf / id / MANIFEST).is_file()):
             raise NotFoundError(f"This {kind.noun} is not here. It was deleted, or belongs to another browser.")
         return self.path / kind.shelf / id
 
     def get(self, kind: type[Kind], id: str | None) -> Kind:
-        return read_record(self.folder(kind, id) / _MANIFEST, kind)
+        return read_record(self.folder(kind, id) / MANIFEST, kind)
 
     def all(self, kind: type[Kind]) -> list[Kind]:
         """The newest first. One that cannot be read is left out, so that it cannot hide the rest."""
@@ -61,7 +61,7 @@ class Workspace:
         """A folder to put the thing's files in. The thing exists once the block ends, and not before."""
         with new_folder(self.path / manifest.shelf / manifest.id) as folder:
             yield folder
-            write_record(folder / _MANIFEST, manifest)
+            write_record(folder / MANIFEST, manifest)
             self.require_room()
 
     def add(self, manifest: Kind) -> Kind:
@@ -69,7 +69,7 @@ class Workspace:
             return manifest
 
     def update(self, manifest: Kind) -> Kind:
-        write_record(self.folder(type(manifest), manifest.id) / _MANIFEST, manifest)
+        write_record(self.folder(type(manifest), manifest.id) / MANIFEST, manifest)
         return manifest
 
     def delete(self, kind: type[Manifest], id: str) -> None:
@@ -94,7 +94,7 @@ class Workspace:
 
     @property
     def holds_work(self) -> bool:
-        return any(self.path.glob(f"*/*/{_MANIFEST}"))
+        return any(self.path.glob(f"*/*/{MANIFEST}"))
 
     @property
     def size(self) -> int:

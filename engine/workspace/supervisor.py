@@ -55,9 +55,11 @@ class Supervisor:
     def wait_until_warm(self) -> None:
         wait(self._pool.warming)
 
-    def submit(self, workspace: Workspace, name: str, cohort_id: str, settings: JobSettings) -> Job:
+    def submit(
+        self, workspace: Workspace, name: str, cohort_id: str, settings: JobSettings, view: str | None = None
+    ) -> Job:
         """Queue a job. What is wrong with its cohort or its settings is raised now, not later."""
-        check(workspace, job := Job(name=name, cohort_id=cohort_id, settings=settings))
+        check(workspace, job := Job(name=name, cohort_id=cohort_id, settings=settings, view=view))
         with self._changed:
             pending = Counter(entry.workspace for entry in self._board.entries())
             if pending[workspace.path.name] >= MOST_PENDING_PER_WORKSPACE:
