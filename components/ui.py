@@ -17,6 +17,7 @@ from engine.export import csv_bytes
 
 View: TypeAlias = Any  # a component, text, or a list of those
 Tone = Literal["plain", "good", "warning"]
+POWER_OF_TWO = {"function": "powerOfTwo"}  # a slider's `label`, from assets/labels.js
 Arguments = ParamSpec("Arguments")
 
 
@@ -215,7 +216,7 @@ def given(value: object) -> Any:
 def slider(
     id: object, title: View, value: float, marks: dict[float, str], step: float, hint: str = "", **props: Any
 ) -> View:
-    """It runs from its first mark to its last."""
+    """It runs from its first mark to its last, and answers on release: a drag would queue dozens of requests."""
     control = dmc.Slider(
         id=id,
         value=value,
@@ -224,7 +225,7 @@ def slider(
         step=step,
         marks=[{"value": at, "label": text} for at, text in marks.items()],
         thumbLabel=title if isinstance(title, str) else title[0],
-        **{"updatemode": "drag", **props},
+        **props,
     )
     return html.Div([html.Div(title, className="field-label"), small(hint), control], className="slider")
 

@@ -48,7 +48,7 @@ def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_
     chosen = fit if fit in sources else next((job.id for job in jobs if job.cohort_id == cohort), PRESET)
     marks: dict[float, str] = {-2: "×¼", -1: "×½", 0: "preset", 1: "×2", 2: "×4"}  # the sliders hold log₂
     sliders = [
-        ui.slider(f"overdiagnosis-{name}", title, 0, marks, 0.25, label=None, updatemode="mouseup")
+        ui.slider(f"overdiagnosis-{name}", title, 0, marks, 0.25, label=ui.POWER_OF_TWO)
         for name, title in FACTORS.items()
     ]
     controls = [

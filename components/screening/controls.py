@@ -46,7 +46,7 @@ def controls(cohort: StoredCohort, choices: Choices) -> list[View]:
             _RATIO_MARKS,
             0.1,
             "Between people ÷ within a person",
-            label=None,
+            label=ui.POWER_OF_TWO,
         ),
         dmc.Checkbox(id=control("own_ratio"), label="Use the fitted ratio", checked=choices.ratio is None, size="xs"),
         ui.select(
