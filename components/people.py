@@ -14,8 +14,12 @@ from .ui import View
 MOST_OFFERED = 2_000
 
 
+def label(cohort: Cohort, person: int) -> str:
+    return f"{cohort.ids[person]}{' (case)' * int(cohort.is_case[person])}"
+
+
 def options(cohort: Cohort, people: Ints | list[int]) -> list[dict[str, str]]:
-    return [{"value": str(i), "label": f"{cohort.ids[i]}{' (case)' * int(cohort.is_case[i])}"} for i in people]
+    return [{"value": str(i), "label": label(cohort, i)} for i in people]
 
 
 def chooser(id: object, cohort: Cohort, people: Ints, **props: Any) -> View:

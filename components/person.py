@@ -59,11 +59,11 @@ def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame, with_flags: 
             f"was diagnosed{stage} {years} years after the first visit",
             [figure(12 * lag, 2) for lag in person.lag[flagged]],
         )
-        when = f", {' to '.join(dict.fromkeys([months[0], months[-1]]))} months before diagnosis" if months else ""
+        when = f" The first flag came {months[0]} months before diagnosis." if months else ""
     who = f"Person {person.ids[0]}" if person.ids[0] else "This patient"
     verdict = (
         f" Of {counted(int(table['flag'].count()), 'scored test')}, {in_a_sentence(rule)} flagged "
-        f"{flagged.sum() or 'none'}{when}."
+        f"{flagged.sum() or 'none'}.{when}"
     )
     return f"{who} {fate}.{verdict * with_flags}"
 

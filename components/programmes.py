@@ -100,11 +100,15 @@ def results(programmes: dict[str, Programme], yields: Sequence[Yield], staged: b
         for label, key, words in measures
         if staged or key not in ("found_localized", "spread_averted")
     ]
-    name, first, start = next(iter(programmes)), yields[0], min(one.start for one in programmes.values())
+    start = min(one.start for one in programmes.values())
     sentence = (
-        f"Among 1,000 people, programme {name} finds {count(first.found[0])} cancers, of which "
-        f"{count(first.overdiagnosed[0])} would never have surfaced. It takes {count(first.tests[0])} tests and raises "
-        f"{count(first.false_alarms[0])} false alarms."
+        "Among 1,000 people: "
+        + "; ".join(
+            f"programme {name} finds {one.found[0]:,.0f} cancers ({one.overdiagnosed[0]:,.0f} overdiagnosed) and "
+            f"raises {one.false_alarms[0]:,.0f} false alarms"
+            for name, one in zip(programmes, yields, strict=True)
+        )
+        + "."
     )
     pictures = [
         html.Div([html.H3(f"{name}. {one.describe()}"), _icons(found)])

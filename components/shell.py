@@ -1,14 +1,13 @@
 """The frame around every page: theme, navigation, the chosen cohort and the footer."""
 
 from itertools import groupby
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 import dash
 import dash_mantine_components as dmc
-from dash import Input, Output, callback, clientside_callback, dcc, html
+from dash import ALL, Input, Output, State, callback, clientside_callback, dcc, html
 
 from engine import __version__
-from engine.errors import counted
 from engine.workspace.records import StoredCohort
 
 from . import ui, visitor
@@ -68,8 +67,9 @@ def layout() -> View:
     Input("url", "search"),
 )
 def navigate(path: str, search: str | None) -> tuple[View, View, str, bool]:
-    """Every link carries the chosen cohort, so it follows the user, and each tab keeps its own."""
-    wanted = parse_qs((search or "").lstrip("?")).get("cohort", [""])[0]
+    """Every link carries the chosen cohort and rules, so they follow the user, and each tab keeps its own."""
+    query = dict(parse_qsl((search or "").lstrip("?")))
+    wanted = query.get("cohort")
     cohorts = visitor.workspace().all(StoredCohort)
     chosen = next((cohort for cohort in cohorts if cohort.id == wanted), None)
     id = chosen.id if chosen else None
@@ -79,7 +79,8 @@ def navigate(path: str, search: str | None) -> tuple[View, View, str, bool]:
         links.append(html.Div(group, className="nav-group") if group else None)
         for page in pages:
             style = "nav-link" + " active" * (page["path"] == path)
-            links.append(dcc.Link(page["name"], href=ui.href(page["path"], cohort=id), className=style))
+            to = ui.href(page["path"], cohort=id, view=id and query.get("view"))
+            links.append(dcc.Link(page["name"], href=to, id={"type": "nav", "path": page["path"]}, className=style))
     return links, _cohort_menu(cohorts, chosen, "/cohorts" if path == "/" else path), ui.href("/", cohort=id), False
 
 
@@ -102,7 +103,9 @@ def _cohort_menu(cohorts: list[StoredCohort], chosen: StoredCohort | None, path:
 )
 def show_running(_: int, home: str, *changes: str) -> tuple[View, bool]:
     count = len(visitor.supervisor().pending(visitor.workspace()))
-    label = dcc.Link(f"{counted(count, 'fit')} running", href="/fits" + home[1:], className="running")
+    label = dcc.Link(
+        [str(count), html.Span(f" fit{'s' * (count > 1)} running")], href="/fits" + home[1:], className="running"
+    )
     return label if count else None, not count
 
 
@@ -112,8 +115,22 @@ clientside_callback(
     Input("burger", "opened"),
 )
 clientside_callback(
-    "to => { if (to && to.split('?')[0] === location.pathname) history.replaceState(null, '', to); }",
+    """(to, links) => {
+        if (!to || to.split('?')[0] !== location.pathname) return links;
+        const before = new URLSearchParams(location.search).get('view');
+        history.replaceState(null, '', to);
+        const view = new URLSearchParams(location.search).get('view');
+        if (view === before || location.pathname !== '/screening') throw dash_clientside.PreventUpdate;
+        return links.map(link => {
+            const url = new URL(link, location.origin);
+            view ? url.searchParams.set('view', view) : url.searchParams.delete('view');
+            return url.pathname + url.search;
+        });
+    }""",
+    Output({"type": "nav", "path": ALL}, "href"),
     Input("address", "data"),
+    State({"type": "nav", "path": ALL}, "href"),
+    prevent_initial_call=True,
 )
 clientside_callback(
     """to => {

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
 import pandas as pd
-from dash import ctx, dcc, html, set_props
+from dash import Input, Output, clientside_callback, ctx, dcc, html, set_props
 from dash.exceptions import PreventUpdate
 
 from engine.errors import InputError
@@ -234,10 +234,22 @@ def labelled(label: str, control: View) -> View:
     return html.Div([html.Div(label, className="field-label"), control], role="group", **{"aria-label": label})  # type: ignore[arg-type]
 
 
+def show_rate(id: str) -> None:
+    """Registers the callback that writes an `fpr_slider`'s value beside its title."""
+    clientside_callback("rate => `${rate}%`", Output({"type": "rate-shown", "of": id}, "children"), Input(id, "value"))
+
+
 def fpr_slider(id: str, fpr: float) -> View:
     """Its value is in per cent."""
     marks: dict[float, str] = {1: "1%", 10: "10%", 20: "20%", 30: "30%"}
-    return slider(id, "False-positive rate", round(100 * fpr, 6), marks, 0.5, "Of cancer-free people’s tests")
+    return slider(
+        id,
+        ["False-positive rate", html.Span(id={"type": "rate-shown", "of": id})],
+        round(100 * fpr, 6),
+        marks,
+        0.5,
+        "Of cancer-free people’s tests",
+    )
 
 
 def more(label: str, *children: View) -> View:

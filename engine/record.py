@@ -6,6 +6,15 @@ from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, Validatio
 
 from .errors import InputError
 
+_ADVICE = {
+    **dict.fromkeys(("float_parsing", "float_type"), "enter a number"),
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "enter a whole number"),
+    "string_too_short": "fill it in",
+    "too_short": "give at least {min_length}",
+    "too_long": "give at most {max_length}",
+    "extra_forbidden": "there is no such setting",
+}
+
 
 class Record(BaseModel):
     """Frozen, typed, checked on creation, and the same after a trip through JSON."""
@@ -24,7 +33,10 @@ class Record(BaseModel):
             title = field.title if field and field.title else name.replace("_", " ").capitalize()
             given = problem["input"]
             shown = f" (it is {given!r})" if isinstance(given, int | float | str) and given != "" else ""
-            raise InputError(f"{title}{shown}: {problem['msg'][0].lower()}{problem['msg'][1:]}.") from None
+            advice = _ADVICE.get(problem["type"], "").format_map(problem.get("ctx", {}))
+            raise InputError(
+                f"{title}{shown}: {advice or problem['msg'].replace('Input should', 'it should')}."
+            ) from None
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some fields changed."""

@@ -26,7 +26,9 @@ form = FitForm(
     history_form.settings,
     lambda values, settings: (f"{settings.model} on {settings.marker}", settings),
 )
-panel = status.FitPanel("history", TABS)
+panel = status.FitPanel(
+    "history", TABS, lambda job: ("spread", "new") if natural_history.fitted(job.id)[0].withheld_because else ()
+)
 
 
 @cohort_page(PATH, TITLE, "When does the disease begin, and how long does it stay silent?", "prostate")
@@ -48,6 +50,13 @@ def layout(cohort: StoredCohort, fit: str | None = None, tab: str = "", **_: str
         "The model follows each person’s marker through an unseen onset, perhaps metastasis, and diagnosis. A fit "
         "takes a few seconds, and gives the age at onset, the silent period and, from those, overdiagnosis.",
     )
+    because = cohort.design.withheld_because
+    if because:
+        nothing = ui.empty(
+            "No fit yet",
+            "On this cohort a fit gives only the marker’s growth before and after onset. Onset, sojourn time and "
+            f"overdiagnosis are withheld, because {because}.",
+        )
     controls = history_form.controls(form, cohort, last, "Start a new fit" if job else "Start the fit", model)
     return ui.beside(controls, panel.view(job, jobs, tab) if job else nothing)
 

@@ -40,8 +40,10 @@ _GRID = {name: (f"overdiagnosis-{name}", "value") for name in ("ages", "threshol
 
 def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_: str) -> View:
     workspace = visitor.workspace()
-    cohorts = {one.id: one.name for one in workspace.all(StoredCohort)}
+    cohorts = {one.id: one.name for one in workspace.all(StoredCohort) if not one.design.withheld_because}
     jobs = [job for job in workspace.all(Job) if job.settings.kind == "natural-history" and job.status == "done"]
+    unusable = any(job.cohort_id == cohort and cohort not in cohorts for job in jobs)
+    jobs = [job for job in jobs if job.cohort_id in cohorts]
     sources = {PRESET: "Inoue’s prostate preset"} | {
         job.id: f"{job.name}, {cohorts.get(job.cohort_id)}, {ui.when(job.created)}" for job in jobs
     }
@@ -68,7 +70,12 @@ def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_
     ]
     tabs = ui.tabs("overdiagnosis-tab", {"screen": "One screen", "programmes": "Screening programmes"}, tab)
     question = "How many of the cancers that screening finds would never have surfaced in the person’s lifetime?"
-    return ui.page(TITLE, question, ui.beside(controls, [tabs, ui.stack(id="overdiagnosis-view")]))
+    note = (
+        ui.notice("This cohort’s fits are not offered: its design does not show how common the disease is.")
+        if unusable
+        else None
+    )
+    return ui.page(TITLE, question, note, ui.beside(controls, [tabs, ui.stack(id="overdiagnosis-view")]))
 
 
 clientside_callback(

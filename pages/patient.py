@@ -52,7 +52,7 @@ def _options(cohort: Cohort, chosen: str, search: str = "") -> list[dict[str, st
     ]
 
 
-@cohort_page(PATH, TITLE, "What did the rule see in one person, and when?", "liver")
+@cohort_page(PATH, TITLE, "What did a rule see in one person, and when? PEB is the personal threshold.", "liver")
 def layout(cohort: StoredCohort, view: str | None = None, rule: str | None = None, **query: str) -> View:
     contest, shown = Contest(cohort.id, Choices.from_address(view)), {"cohort": cohort.id, "view": view}
     rules = {str(i): one.label for i, one in enumerate(contest.rules) if cohort.has_outcomes and contest.is_ready(one)}

@@ -10,7 +10,7 @@ from components import ui
 from components.choose_cohort import cohort_page
 from components.models import status
 from components.report.sections import FITS, latest_fits, report
-from components.screening.contest import Choices
+from components.screening.contest import Choices, Contest
 from components.ui import View
 from engine.natural_history.life_table import Sex
 from engine.workspace.records import StoredCohort
@@ -23,7 +23,7 @@ PATH, TITLE = "/report", "Report"
 )
 def layout(cohort: StoredCohort, view: str | None = None, **_: str) -> View:
     fits = latest_fits(cohort.id, choices := Choices.from_address(view))
-    rules = "With the settings that you chose" if view else "With the usual settings"
+    rules = " against ".join(rule.label for rule in Contest(cohort.id, choices).pair)
     rows: list[list[View]] = [
         ["The cohort", "Its flow, and what was set aside"],
         ["Screening rules", [f"{rules} · ", ui.link("change them", choices.href("/screening", cohort.id, tab="keep"))]],

@@ -6,12 +6,13 @@ import dash
 import numpy as np
 from dash import ALL, Input, Output, State, callback, dcc, html
 
-from components import manage, person, ui, visitor
+from components import manage, people, person, ui, visitor
 from components.applied import applied, ready_rule
 from components.drop_zone import drop_zone, used_up
+from components.models.status import not_converged
 from components.risk import calibration_card
 from components.ui import View
-from engine.errors import counted
+from engine.errors import InputError, counted, quoted
 from engine.files import parse_record
 from engine.multimarker.score import BayesRule
 from engine.screening.evaluate import WINDOWS, Evaluation
@@ -64,6 +65,14 @@ def show(shown: dict[str, str]) -> View:
         text = "Choose a cohort at the top of the page, or upload one. New patients need no outcome column."
         return ui.empty("Apply it to whom?", text, ui.link_button("Upload a cohort", "/cohorts", primary=True))
     name, cohort = visitor.workspace().get(StoredCohort, shown["cohort"]).name, visitor.cohort(shown["cohort"])
+    frozen = ready_rule(shown["rule"])
+    if absent := [
+        one for one in frozen.settings.markers if one.casefold() not in map(str.casefold, cohort.marker_names)
+    ]:
+        raise InputError(
+            f"This rule needs a marker called {quoted(absent)}, and “{name}” has {quoted(cohort.marker_names)}. Choose "
+            "another cohort, or rename the column in the file."
+        )
     visits = applied(shown["rule"], shown["cohort"])
     scores, flags = visits["score"].to_numpy(), person.flags(visits)
     scored = np.flatnonzero(~np.isnan(scores))
@@ -71,7 +80,7 @@ def show(shown: dict[str, str]) -> View:
     latest = latest[flags[latest]]
     rows = [
         [
-            ui.link(str(cohort.ids[cohort.person[v]]), ui.href("/patient", **shown, person=cohort.person[v])),
+            ui.link(people.label(cohort, cohort.person[v]), ui.href("/patient", **shown, person=cohort.person[v])),
             str(visits.iloc[v, 1]),
             figure(scores[v]),
         ]
@@ -89,11 +98,19 @@ def show(shown: dict[str, str]) -> View:
             (f"{found[key].detected:,} of {len(found[key].evaluation.cases):,}", text)
             for key, text in (("12m", "cancers flagged within 12 months"), ("any", "at any time"))
         ]
-    rule, calibration = ready_rule(shown["rule"]).rule, None
+    rule, calibration = frozen.rule, None
     if isinstance(rule, BayesRule) and rule.calibration and not cohort.design.withheld_because:
         calibration = calibration_card(cohort, rule.calibration.risk(scores), rule.setup.horizon, "On this cohort.")
-    listed = ui.table(["Person", (cohort.time_unit or "date").capitalize(), "Score"], rows)
+    listed = ui.table(
+        ["Person", f"Time in the file, in {cohort.time_unit}" if cohort.time_unit else "Date", "Score"], rows
+    )
+    same = (
+        "This looks like the cohort that the rule was fitted on, which flatters it. Choose another at the top of "
+        "the page."
+    )
     return [
+        None if frozen.converged else not_converged(),
+        ui.notice(same) if frozen.trained_on == cohort.counts else None,
         ui.card(
             ui.lead(sentence),
             ui.stats(*tiles) if tiles else None,

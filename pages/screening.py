@@ -75,6 +75,7 @@ def show(values: dict[str, Any], tab: str, _: str, cohort_id: str) -> list[Any]:
     return [*views, controls.slider_position(ratio) if as_fitted and ratio is not None else no_update, as_fitted]
 
 
+ui.show_rate(control("fpr"))
 _SHOWN = State("screening-cohort", "data"), State("screening-choices", "data")
 
 

@@ -4,13 +4,14 @@ from typing import Any
 
 import dash
 import dash_mantine_components as dmc
+import numpy as np
 from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
 
 from components import references, ui
 from components.figures import patient as figures
 from components.references import Described
 from components.ui import View
-from engine.errors import InputError, counted
+from engine.errors import InputError, counted, some
 from engine.screening.personal import Limits, ThresholdSettings, personal_limits
 from engine.screening.typed import Result, typed_results
 from engine.words import figure, percent, rate
@@ -22,7 +23,7 @@ def layout(cohort: str | None = None, fpr: str = "", **query: str) -> View:
     results = dmc.Textarea(
         id="threshold-results",
         label="The patient’s results, oldest first",
-        description="Type them, or paste them with their dates. They are not stored.",
+        description="Type them, or paste them with their dates. <5 counts as 5. Nothing is stored.",
         placeholder="1.1, 1.4, 1.2",
         autosize=True,
         minRows=2,
@@ -108,19 +109,27 @@ def _answer(marker: Described, results: list[Result], limits: Limits, fpr: float
             if not results
             else "No earlier result counts towards it."
         )
-    latest = None
-    if results and limits.flagged[-1]:
-        latest = ui.notice(
-            f"The latest result, {results[-1].value:g}, is itself flagged: its threshold was "
-            f"{figure(limits.threshold[-2])}. "
-            "It also moves the next threshold, unless you leave it out below.",
-            "warning",
+    notes, sign = [], -1 if side == "below" else 1
+    if flagged := np.flatnonzero(limits.flagged).tolist():
+        which = (
+            "The latest result"
+            if flagged == [len(results) - 1]
+            else f"Result{'s' * (len(flagged) > 1)} {some(i + 1 for i in flagged)}"
+        )
+        notes.append(
+            f"{which} {'is' if len(flagged) == 1 else 'are'} already flagged. A flagged result also moves the later "
+            "thresholds, unless you leave it out below."
+        )
+    if earlier and sign * (limits.expected[-1] - limits.fixed) > 0:
+        notes.append(
+            f"This patient’s usual level is itself {side} the fixed cut-off. A personal threshold looks only for a "
+            "change, and cannot say that such a level is harmless."
         )
     caution = (
         f"About {rate(fpr)} of cancer-free people’s results are flagged, and a result that is not flagged does not "
         "rule cancer out."
     )
-    return [sentence, latest, html.P(weight), ui.small(caution)]
+    return [sentence, ui.notice(" ".join(notes), "warning") if notes else None, html.P(weight), ui.small(caution)]
 
 
 def _table(marker: Described, results: list[Result], labels: list[str], limits: Limits) -> View:
@@ -130,7 +139,7 @@ def _table(marker: Described, results: list[Result], labels: list[str], limits: 
     rows = [
         [
             labels[i],
-            [ui.tag("Flagged", "warning") if limits.flagged[i] else None, f" {result.value:g}"],
+            ui.with_detail(html.B(f"{result.value:g}"), "flagged") if limits.flagged[i] else f"{result.value:g}",
             figure(limits.threshold[i]),
             percent(limits.weight[i]),
             tick("out", i, "Leave out"),
@@ -149,14 +158,15 @@ def _table(marker: Described, results: list[Result], labels: list[str], limits: 
         ]
     )
     return ui.card(
-        ui.table(["Result", "Value", "Threshold", "History counts", "Leave out", "Restart here"], rows),
+        ui.table(["Result", "Value", "Threshold", "Own weight", "Leave out", "Restart here"], rows),
         hint="Leave out a result that has another explanation. Restart the baseline after a new assay or a new "
         "treatment.",
         title="Result by result",
-        className="compact",
+        className="compact results",
     )
 
 
+ui.show_rate("threshold-fpr")
 clientside_callback("clicks => { if (clicks) window.print(); }", Input("threshold-print", "n_clicks"))
 dash.register_page(
     __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=10, group="Clinician"

@@ -30,7 +30,7 @@ def test_leaving_out_and_restarting_are_as_if_those_results_were_never_there():
 
 
 def test_a_zero_is_refused_on_the_log_scale():
-    with pytest.raises(InputError, match="Result 2 is not a number above zero"):
+    with pytest.raises(InputError, match="above zero for this marker; see number 2"):
         personal_limits(PSA, [1.1, 0])
 
 

@@ -14,7 +14,7 @@ from engine.workspace.records import Job
 from .. import people, ui, visitor
 from ..figures import natural_history as figures
 from ..ui import View
-from .natural_history import disease_of, fitted, unless_withheld
+from .natural_history import disease_of, fitted
 from .posterior import with_interval
 
 MOST_CASES = 60
@@ -54,7 +54,9 @@ def cases(job: Job) -> View:
             title="One person at a time",
             hint="The fitted level, with its 95% credible band (Inoue’s Figure 8).",
             aside=chooser,
-        ),
+        )
+        if "onset" in drawn
+        else None,
         ui.card(
             ui.grid(*plots),
             title="The cases, by stage at diagnosis",
@@ -75,8 +77,6 @@ def show_person(person: str) -> View:
         setup.times(alone),
     )
     grid, marker = np.linspace(times[0], end, 80), setup.scale.marker.name
-    if "onset" not in drawn:
-        return ui.withheld("Each person’s onset, and so their fitted line, is", str(setup.withheld_because))
     level = Band.of(np.exp(Lines(*(drawn[name] for name in Lines._fields)).at(grid, drawn["onset"])))
     events = {
         name.capitalize(): setup.origin + drawn[name].ravel() for name in ("onset", "metastasis") if name in drawn
@@ -101,7 +101,6 @@ def show_person(person: str) -> View:
     ]
 
 
-@unless_withheld
 def new_history(job: Job) -> View:
     marker = fitted(job.id)[0].scale.marker.name
     box = dmc.Textarea(

@@ -26,6 +26,7 @@ from ..figures import multimarker as figures
 from ..figures.screening import roc
 from ..risk import calibration_card, within
 from ..screening.contest import Choices, entrants
+from ..screening.headline import in_a_sentence
 from ..screening.tables import performance_table
 from ..ui import View
 from . import posterior, prior_check
@@ -67,10 +68,14 @@ def screening(job: Job) -> View:
         )
         for kind in ("peb", "fixed")
     )
-    point, (best_name, best) = bayes.evaluation.at(USUAL_FPR), pebs[0]
+    point, (best_name, best) = (
+        bayes.evaluation.at(USUAL_FPR),
+        max(pebs[0], fixed[0], key=lambda pair: pair[1].evaluation.at(USUAL_FPR).detected),
+    )
     if not point.cases:
         return ui.notice("No case was tested in the 12 months before diagnosis, so the rules cannot be compared there.")
     labels = [rule.label for rule in entrants(list(cohort.marker_names))]
+    rival = in_a_sentence(entrants(list(cohort.marker_names))[labels.index(best_name)])
     fairly = Choices(rule=labels.index(LABELS["bayes"]), comparator=labels.index(best_name), fit=job.id).href(
         "/screening", job.cohort_id
     )
@@ -79,7 +84,8 @@ def screening(job: Job) -> View:
             ui.lead(
                 f"At a {rate(USUAL_FPR)} false-positive rate, the Bayesian rule flags ",
                 html.B(f"{point.detected} of {point.cases} cancers ({percent(point.sensitivity)})"),
-                f" in the 12 months before diagnosis. {best_name} flags {best.evaluation.at(USUAL_FPR).detected}.",
+                f" in the 12 months before diagnosis. The best rule on one marker, {rival}, flags "
+                f"{best.evaluation.at(USUAL_FPR).detected}.",
             ),
             roc("multimarker-roc", dict([(LABELS["bayes"], bayes), *pebs[:MOST_CURVES], fixed[0]]), USUAL_FPR, 380),
             ui.small(
@@ -211,7 +217,7 @@ def risk(job: Job) -> View:
         because = cohort.design.withheld_because or "too few visits are followed by a diagnosis within the horizon"
         return [
             ui.withheld("Absolute risk is", because),
-            ui.card(html.P("Each visit still has its likelihood ratio."), patients),
+            ui.card(html.P("Each visit still has its likelihood ratio."), patients, className="on-screen"),
         ]
     scores = stored_scores(visitor.workspace(), job.id)
     hint = (

@@ -1,7 +1,6 @@
 """What a natural-history fit says about the population."""
 
 from collections.abc import Callable
-from functools import wraps
 
 import numpy as np
 from dash import MATCH, Input, Output, callback, ctx, html
@@ -31,15 +30,6 @@ def fitted(job_id: str) -> tuple[NaturalHistorySetup, Posterior]:
 
 def disease_of(job_id: str, draws: int = DRAWS) -> Disease:
     return Disease.fitted(*fitted(job_id), draws)
-
-
-def unless_withheld(view: Callable[[Job], View]) -> Callable[[Job], View]:
-    @wraps(view)
-    def guarded(job: Job) -> View:
-        because = fitted(job.id)[0].withheld_because
-        return ui.withheld("All that rests on the time of onset is", because) if because else view(job)
-
-    return guarded
 
 
 def _tile(band: Band, name: str, words: Callable[[float], str]) -> tuple[str, str, str]:
@@ -107,7 +97,6 @@ def course(job: Job) -> View:
     ]
 
 
-@unless_withheld
 def spread(job: Job) -> View:
     setup, _ = fitted(job.id)
     first, last = max(int(np.ceil(setup.origin)) + 1, int(setup.youngest_age)), int(setup.oldest_age) + 1
@@ -170,8 +159,9 @@ def show_typical(onset_age: float, growth: float) -> View:
     ]
 
 
-@unless_withheld
 def incidence(job: Job) -> View:
+    if fitted(job.id)[0].withheld_because:
+        return None
     found = curves.incidence(disease_of(job.id), visitor.cohort(job.cohort_id))
     hint = "The cohort’s diagnoses, with 95% confidence intervals, against the fit’s, with its 95% credible band."
     return ui.card(figures.incidence(found), title="Does the fit give the cohort’s incidence?", hint=hint)

@@ -3,7 +3,7 @@
 Whenever a job starts or ends under a page's eyes, the store JOBS_CHANGED gets a new value, for views to listen to.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import dash_mantine_components as dmc
@@ -111,6 +111,7 @@ class FitPanel:
 
     prefix: str
     tabs: Tabs
+    hidden: Callable[[Job], Collection[str]] = lambda job: ()  # the tabs that have nothing to show for a job
 
     def __post_init__(self) -> None:
         changed, shown = Input(JOBS_CHANGED, "data"), State(self.id("shown"), "data")
@@ -134,7 +135,9 @@ class FitPanel:
         heading = html.Div([html.H2(job.name), status_tag(job), about], className="fit-heading")
         if job.status != "done":
             return [heading, ui.card(unfinished(job))]
-        strip = ui.tabs(self.id("tab"), {key: name for key, (name, _) in self.tabs.items()}, tab)
+        strip = ui.tabs(
+            self.id("tab"), {key: name for key, (name, _) in self.tabs.items() if key not in self.hidden(job)}, tab
+        )
         return [heading, convergence_warning(job), strip, ui.live(self.id("results"))]
 
     def _show_ended(self, changed: str, id: str) -> list[View]:

@@ -13,7 +13,7 @@ PER_PERSON = "per-person"  # the class of whatever shows single people
 _ASSETS = Path(__file__).parents[2] / "assets"
 _ATTRIBUTES = {"className": "class", "src": "src", "alt": "alt", "href": "href", "download": "download"}
 _PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=720">
 <meta http-equiv="Content-Security-Policy"
  content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">
 <title>{title}</title><style>{style}</style>

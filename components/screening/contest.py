@@ -158,6 +158,8 @@ class Contest:
         )
 
     def window(self, name: str | None = None) -> Window:
+        if (length := WINDOWS[self.choices.window].length) and self.choices.exclude_months >= 12 * length:
+            raise InputError(f"Leave out fewer months than the {12 * length:g} in which flags are counted.")
         return WINDOWS[name or self.choices.window].replace(exclude=self.choices.exclude_months / 12)
 
     def trial(self, rule: RuleSettings) -> Trial:

@@ -31,7 +31,7 @@ def _printed(results: list[Printed]) -> View:
     gap = max(abs(one.ours / one.paper - 1) for one in results if not one.matched)
     rows = [
         [
-            [one.name, " ", ui.tag("Matched") if one.matched else None],
+            [one.name, " ", ui.tag("Recovered from this") if one.matched else None],
             cell(one.paper, one.unit),
             cell(one.ours, one.unit),
         ]

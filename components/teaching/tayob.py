@@ -60,7 +60,7 @@ def results(result: Replication) -> list[View]:
             ui.small(
                 f"From {settings.cohorts:,} simulated cohorts of {settings.people:,} people, with {settings.cases:,} "
                 f"cases in each, flagged at any time before diagnosis. Simulation standard errors are {error:.4f} "
-                "or less."
+                "or less. Chance scores high because a case is tested many times, and noise gets a fresh try at each."
             ),
         ),
         ui.card(

@@ -95,7 +95,7 @@ def status_codes(column: Column, case: str | None, control: str | None) -> Float
     if not words and (codes == OTHER).any():
         raise Question(
             "case",
-            f"Column “{column.name}” has {cells.examples(column, codes == OTHER)}. "
+            f"Column “{column.name}” has {cells.examples(column, (codes == OTHER) & ~column.duplicated().to_numpy())}. "
             "Say which value means a case and which a control (--case, --control).",
         )
     return codes

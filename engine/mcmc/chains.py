@@ -20,7 +20,7 @@ from .priors import Parameter
 
 WARMUP_DRAWS = 150
 FIRST_DRAWS = 500  # per chain, before the first check
-MOST_DRAWS = 16_000  # per chain: a fit that needs more is not converged
+MOST_DRAWS = 40_000  # per chain: a fit that needs more is not converged
 CHUNK_SECONDS = 0.15
 SNAPSHOTS = 400  # of each person's hidden quantities, over all chains
 MOST_DRAWS_IN_ALL = 1_000_000

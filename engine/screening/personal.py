@@ -104,8 +104,8 @@ def personal_limits(
     bad = ~np.isfinite(lab) | ((lab <= 0) & (scale.marker.transform != "none"))
     if bad.any():
         raise InputError(
-            f"Result {some(np.flatnonzero(bad) + 1)} is not a number above zero, so it has no logarithm. "
-            "For a result below the detection limit, enter that limit."
+            f"Results must be above zero for this marker; see number {some(np.flatnonzero(bad) + 1)}. For a result "
+            "below the detection limit, enter that limit."
         )
     mean, values, positions = scale.sign * settings.reference.mean, scale.forward(lab), np.arange(len(lab) + 1)
     deviations = np.where(np.isin(positions, left_out), np.nan, np.r_[values, np.nan] - mean)

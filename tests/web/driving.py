@@ -9,8 +9,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 APP = Path(__file__).parents[2] / "app.py"
-PATIENCE = 60_000  # milliseconds; only so that a failure ends
-expect.set_options(timeout=20_000)
+PATIENCE = 140_000  # milliseconds; only so that a failure ends
+expect.set_options(timeout=40_000)
 
 
 def browser_options():
@@ -45,7 +45,7 @@ class User:
         page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("request", lambda sent: sent.url.startswith((url, "data:", "blob:")) or self.problems.append(sent.url))
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(40_000)
         page.goto(url)
 
     def sees(self, text, timeout=None):

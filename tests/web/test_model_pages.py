@@ -86,7 +86,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.chooses("Programme C", "PEB")
     user.sees("C. Ages 55 to 80, every year, PEB at 3%")
     table = pd.read_csv(user.downloads("CSV"), index_col=0)
-    expect(user.lead).to_contain_text(f"It takes {table['Programme A']['Tests']} tests")
+    expect(user.lead).to_contain_text(f"raises {table['Programme A']['False alarms']} false alarms")
     assert user.downloads("SVG").read_text().startswith("<svg")
     assert user.downloads("PNG").read_bytes().startswith(b"\x89PNG")
 
