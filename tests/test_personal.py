@@ -54,7 +54,7 @@ def test_results_as_people_type_them(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1,234", "could be thousands"),
+        ("1,234 5", "could be thousands"),
         ("1.1 1..4", "not a number"),
         ("01/02/2024 3\n02/01/2024 4", "day or the month"),
         ("2024-01-01 3\n4", "Only some"),
