@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 import dash
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, clientside_callback, dcc, html
+from dash import ClientsideFunction, Input, Output, callback, clientside_callback, dcc, html
 
 from engine import __version__
 from engine.workspace.records import StoredCohort
@@ -80,7 +80,7 @@ def navigate(path: str, search: str | None) -> tuple[View, View, str, bool]:
         for page in pages:
             style = "nav-link" + " active" * (page["path"] == path)
             to = ui.href(page["path"], cohort=id, view=id and query.get("view"))
-            links.append(dcc.Link(page["name"], href=to, id={"type": "nav", "path": page["path"]}, className=style))
+            links.append(dcc.Link(page["name"], href=to, id=f"nav{page['path']}", className=style))
     return links, _cohort_menu(cohorts, chosen, "/cohorts" if path == "/" else path), ui.href("/", cohort=id), False
 
 
@@ -114,31 +114,5 @@ clientside_callback(
     Output("frame", "navbar"),
     Input("burger", "opened"),
 )
-clientside_callback(
-    """(to, links) => {
-        if (!to || to.split('?')[0] !== location.pathname) return links;
-        const before = new URLSearchParams(location.search).get('view');
-        history.replaceState(null, '', to);
-        const view = new URLSearchParams(location.search).get('view');
-        if (view === before || location.pathname !== '/screening') throw dash_clientside.PreventUpdate;
-        return links.map(link => {
-            const url = new URL(link, location.origin);
-            view ? url.searchParams.set('view', view) : url.searchParams.delete('view');
-            return url.pathname + url.search;
-        });
-    }""",
-    Output({"type": "nav", "path": ALL}, "href"),
-    Input("address", "data"),
-    State({"type": "nav", "path": ALL}, "href"),
-    prevent_initial_call=True,
-)
-clientside_callback(
-    """to => {
-        if (!to) return;
-        history.pushState(null, '', to);
-        dispatchEvent(new PopStateEvent('popstate'));
-        scrollTo(0, 0);
-        dash_clientside.set_props('destination', {data: null});
-    }""",
-    Input("destination", "data"),
-)
+clientside_callback(ClientsideFunction("sojourn", "showAddress"), Input("address", "data"))
+clientside_callback(ClientsideFunction("sojourn", "go"), Input("destination", "data"))

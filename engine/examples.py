@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ LIVER = {
 LIVER_FIELD = (0.5, 0.3)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Example:
     name: str
     summary: str
@@ -33,9 +34,11 @@ class Example:
     def frame(self) -> pd.DataFrame:
         return self.simulate(np.random.default_rng(1))
 
+    @cache  # noqa: B019 (there are only two, and they last)
     def csv(self) -> bytes:
         return self.frame().to_csv(index=False, float_format="%.6g").encode()
 
+    @cache  # noqa: B019
     def read(self) -> Reading:
         return build_cohort(read_table(self.csv()), self.columns, Design(kind="cohort"))
 

@@ -1,6 +1,7 @@
 """The one graph factory, with its colours and its kinds of trace."""
 
 import html
+import zlib
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -191,6 +192,7 @@ def graph(
             "hovermode": "closest",
             "hoverlabel": {"namelength": -1},
             "dragmode": False,
+            "datarevision": zlib.crc32(repr(traces).encode()),  # Plotly skips the redraw while this stays the same
             "paper_bgcolor": "white",
             "plot_bgcolor": "white",
         }

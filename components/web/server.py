@@ -1,5 +1,6 @@
 """Builds the Dash app, and serves it."""
 
+import gc
 import logging
 import signal
 import sys
@@ -55,6 +56,7 @@ def _warm_up(supervisor: Supervisor) -> None:
     """After the workers, whose compiled kernels this process then finds in the cache."""
     supervisor.wait_until_warm()
     warm_pages()
+    gc.freeze()  # or every full collection would walk all that numba and Dash have loaded, and stall a page
 
 
 def serve(

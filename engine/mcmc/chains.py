@@ -160,4 +160,4 @@ def sample(sampler: Sampler, sampling: Sampling, runner: Runner, latents: bool =
                 else posterior
             )
         shortfall = 1.5 * MIN_ESS / max(1, min(summary.least_ess for summary in summaries))
-        wanted = min(MOST_DRAWS, round(wanted * np.clip(shortfall, 1.5, 4)))
+        wanted = min(MOST_DRAWS, round(wanted * np.clip(shortfall, 1.25, 3)))

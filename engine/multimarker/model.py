@@ -68,6 +68,7 @@ class MultimarkerSetup(Record):
     scales: tuple[Scale, ...] = Field(min_length=1, max_length=MOST_MARKERS)
     max_lead: float = Field(ge=0.1, le=30)
     horizon: float = Field(ge=0.1, le=10)
+    cases: int = Field(gt=0)
 
     @property
     def markers(self) -> tuple[str, ...]:
@@ -97,7 +98,9 @@ def set_up(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSe
     if len(names) > MOST_MARKERS:
         raise InputError(f"The multi-marker model takes up to {MOST_MARKERS} markers, not {len(names)}. Choose fewer.")
     scales = tuple(Scale.learn(cohort, cohort.marker(name)) for name in names)
-    setup = MultimarkerSetup(scales=scales, max_lead=settings.max_lead, horizon=settings.horizon)
+    setup = MultimarkerSetup(
+        scales=scales, max_lead=settings.max_lead, horizon=settings.horizon, cases=max(1, cohort.counts["cases"])
+    )
     defaults = []
     for name, scale, values in zip(setup.markers, scales, setup.values(cohort), strict=True):
         _require_cases(cohort, values, name, settings.max_lead)

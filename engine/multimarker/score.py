@@ -17,7 +17,8 @@ from . import integrate
 from .model import BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_VARIANCE, WIDTH, WITHIN, MultimarkerSetup
 from .risk import Calibration
 
-SCORING_DRAWS = 24
+MOST_DRAWS, FEWEST_DRAWS = 24, 8
+_CASE_DRAWS = 4_800  # cases × draws: more cases give a narrower posterior, whose average takes fewer draws
 _VISITS_PER_TASK = 300
 _CDF_POINTS = 257
 
@@ -41,7 +42,7 @@ class BayesRule(Record):
 
     @classmethod
     def of(cls, setup: MultimarkerSetup, posterior: Posterior) -> "BayesRule":
-        draws = setup.vectors(posterior.spread(SCORING_DRAWS))
+        draws = setup.vectors(posterior.spread(min(max(_CASE_DRAWS // setup.cases, FEWEST_DRAWS), MOST_DRAWS)))
         return cls(setup=setup, converged=posterior.converged, draws=draws.tolist())
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
