@@ -69,8 +69,7 @@ class Bootstrap:
         counts = (
             sparse.coo_array((ones, (unreached, cohort.person[visits])), shape).tocsr() @ self.resamples.times_drawn
         )
-        for row in range(len(best)):  # several times quicker than `cumsum` down the columns
-            counts[row + 1] += counts[row]
+        _running_down(counts)
         return counts[len(best) - 1 - np.argsort(order)], counts[-1].astype(float)
 
     @cached_property
@@ -115,10 +114,19 @@ class Bootstrap:
             FPR_GRID, (at_least.astype(float) - 1e-9) / np.maximum(visits, 1)
         )  # where each case is first found
         (drawn, total), count, steps = self._cases_drawn, self.resamples.count, len(FPR_GRID)
-        cells = np.bincount((first + steps * np.arange(count)).ravel(), drawn.ravel(), steps * count)
-        curves = (cells.reshape(count, steps).cumsum(axis=1) / total[:, None])[~np.isnan(total)]
-        curves = np.sort(curves.T.copy(), axis=1)
-        return curves[:, int(0.025 * curves.shape[1])], curves[:, int(0.975 * curves.shape[1])]
+        cells = np.bincount((first * count + np.arange(count)).ravel(), drawn.ravel(), steps * count)
+        curves = _running_down(cells.astype(np.float32).reshape(steps, count))
+        curves /= total.astype(np.float32)
+        curves.sort(axis=1)  # resamples with no case are NaN, and go last
+        known = int(np.isfinite(total).sum())
+        return curves[:, int(0.025 * known)], curves[:, int(0.975 * known)]
+
+
+def _running_down(table: Floats) -> Floats:
+    """Cumulative sums down the columns, in place. Row by row, this is several times quicker than `cumsum`."""
+    for row in range(1, len(table)):
+        table[row] += table[row - 1]
+    return table
 
 
 class Difference(NamedTuple):
