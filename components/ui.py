@@ -208,6 +208,12 @@ def number(id: object, label: str, value: float | None, **props: Any) -> View:
     return dmc.NumberInput(id=id, label=label, value=shown, **{"hideControls": True, "debounce": 300, **props})
 
 
+def results_box(id: object, label: str, **props: Any) -> View:
+    """For a patient's typed results, which the browser must neither remember nor send to a spelling service."""
+    usual = {"autosize": True, "minRows": 3, "maxRows": 10, "debounce": 300}
+    return dmc.Textarea(id=id, label=label, autoComplete="off", spellCheck=False, **usual | props)
+
+
 def given(value: object) -> Any:
     """A number field's value; None if it is empty."""
     return None if value == "" else value

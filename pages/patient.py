@@ -3,7 +3,6 @@
 from typing import Any
 
 import dash
-import dash_mantine_components as dmc
 import numpy as np
 from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
 
@@ -69,14 +68,9 @@ def layout(cohort: StoredCohort, view: str | None = None, rule: str | None = Non
         if wanted == NEW
         else str(int(wanted) % len(everyone.ids) if wanted.isdecimal() else people.telling_case(everyone))
     )
-    typed = dmc.Textarea(
+    typed = ui.results_box(
         id="patient-typed",
         label="The new patient’s visits",
-        autosize=True,
-        minRows=3,
-        maxRows=10,
-        debounce=300,
-        autoComplete="off",
     )
     fields = [
         people.chooser("patient-person", everyone, np.arange(0), value=chosen, data=_options(everyone, chosen), w=None),

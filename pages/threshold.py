@@ -20,17 +20,14 @@ PATH, TITLE = "/threshold", "Threshold explorer"
 
 
 def layout(cohort: str | None = None, fpr: str = "", **query: str) -> View:
-    results = dmc.Textarea(
+    results = ui.results_box(
         id="threshold-results",
         label="The patient’s results, oldest first",
         description="Type them, or paste them with their dates. <5 counts as 5. Nothing is stored.",
         placeholder="1.1, 1.4, 1.2",
-        autosize=True,
         minRows=2,
         maxRows=8,
         debounce=200,
-        autoComplete="off",
-        spellCheck=False,
     )
     controls = [
         dcc.Store(id="threshold-cohort", data=cohort),

@@ -1,6 +1,5 @@
 """What a natural-history fit says about single people: the cohort's own, and one who is typed in."""
 
-import dash_mantine_components as dmc
 import numpy as np
 from dash import MATCH, Input, Output, callback, ctx, html
 
@@ -103,17 +102,12 @@ def show_person(person: str) -> View:
 
 def new_history(job: Job) -> View:
     marker = fitted(job.id)[0].scale.marker.name
-    box = dmc.Textarea(
+    box = ui.results_box(
         id={"type": "typed-history", "job": job.id},
         label=f"Age and {marker}, one test on each line",
         description="For someone who has not been diagnosed. The values are not stored.",
         placeholder="60  1.1\n63  1.4\n66  3.9",
-        autosize=True,
-        minRows=3,
-        maxRows=10,
-        debounce=300,
         maw=420,
-        autoComplete="off",
     )
     return ui.card(box, ui.live({"type": "outlook", "job": job.id}), title="Has the disease begun?")
 
