@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import integrate, stats
 
@@ -9,11 +10,11 @@ from engine.cohort.table import read_table
 from engine.errors import InputError
 from engine.fits import prepare, run_fit
 from engine.mcmc.chains import Sampling
-from engine.natural_history import curves, programmes, trajectory
+from engine.natural_history import curves, ensemble, onsets, programmes, trajectory
 from engine.natural_history import hazards as h
 from engine.natural_history.life_table import LifeTable, read_life_table, us_life_table
 from engine.natural_history.lives import INOUE, Disease, Preset, years_to_metastasis
-from engine.natural_history.models import MARKER_SLOTS, MODELS
+from engine.natural_history.models import MARKER_SLOTS, MODELS, chance_in_order, parameters
 from engine.natural_history.outlook import outlook
 from engine.natural_history.overdiagnosis import MEASURES, OverdiagnosisSettings, overdiagnosis_table
 from engine.natural_history.programmes import Lives, Programme, run_programme
@@ -22,7 +23,8 @@ from engine.natural_history.simulate import simulate_study
 from engine.running import on_all_cores
 
 from . import naive
-from .helpers import read
+from .helpers import LONG, read
+from .test_calibration import from_prior
 
 BRIEF = NaturalHistorySettings(sampling=Sampling(chains=1, draws=20))
 VALUES = INOUE | {
@@ -106,6 +108,29 @@ def test_a_bent_line_has_the_weight_and_the_distribution_of_the_dense_model(extr
         assert terms.mean() == pytest.approx(
             (weight * theirs).mean(), abs=4 * np.hypot(stats.sem(terms), stats.sem(weight * theirs))
         )
+
+
+@pytest.mark.parametrize("model", ["M0", "M7.1"])
+def test_the_sum_over_candidate_onsets_averages_to_the_dense_likelihood(model):
+    p, rng = values_of(model), np.random.default_rng(8)
+    disease = Disease.of(model, p)
+    cohort = read(simulate_study(rng, disease, 60), id="id", time="age", end="end_age", markers=["value"]).cohort
+    _, sampler = prepare(BRIEF.replace(model=model, prior_set="paper"), cohort)
+    data, state, i = sampler.data, sampler.start(rng), np.flatnonzero(cohort.is_case)[0]
+    state.theta[:] = disease.theta.ravel()
+    sick, candidates = np.array([[float(i)]]), np.empty((ensemble.CANDIDATES, ensemble.CANDIDATE_COLUMNS))
+    sums = []
+    for share in rng.random(4_000):
+        state.onset[i] = data.end[i] - onsets.proposed_duration(share, data.end[i])
+        state.noise[i] = trajectory.fresh_noise(rng)
+        ensemble.lay_out(data, state, sick, candidates)
+        assert candidates[0, onsets.ONSET] == pytest.approx(state.onset[i])
+        sums.append(np.exp(ensemble.weigh(data, state.theta, candidates)) / ensemble.CANDIDATES)
+    times, values = (column[data.first[i] : data.first[i + 1]] for column in (data.times, data.values + data.centre))
+    outcome = "localized" if data.outcome[i] == h.DIAGNOSED_LOCALIZED else "metastatic"
+    dense = naive.person_log_likelihood(model, p, times, values, data.end[i], outcome, rng)
+    flat = naive.line_log_likelihood(p, times, values, 999)[0]
+    assert np.mean(sums) == pytest.approx(np.exp(dense - flat), abs=4 * stats.sem(sums))
 
 
 def test_overdiagnosis_matches_counting_whole_lives():
@@ -199,8 +224,7 @@ def test_the_presets_typical_man_and_sojourn_time():
     assert curves.sojourn_years(Preset(sojourn=2).disease(), 70)[0].median == pytest.approx(2 * mean.median)
 
 
-@pytest.mark.parametrize("model", ["M0", "M7.1"])
-@pytest.mark.parametrize("fraction", [1, 0.2])
+@pytest.mark.parametrize(("model", "fraction"), [("M7.1", 1), ("M7.1", 0.2), ("M0", 0.2), *[("M0", 1)] * bool(LONG)])
 def test_default_fits_recover_the_truth_in_3000_people(model, fraction):
     truth, rng = values_of(model), np.random.default_rng(6)
     study = simulate_study(rng, Disease.of(model, truth), 3000)
@@ -271,3 +295,24 @@ def test_a_programme_matches_following_each_life(programme):
     ours = np.ravel([fast.tests, fast.false_alarms, fast.found, fast.found_localized, fast.overdiagnosed])
     assert [*ours * len(lives.onset) / 1000, fast.lead_years[0]] == pytest.approx([*counts, lead])
     assert programme.rule == "fixed" or abs(fast.fpr[0] - 0.1) < 0.015
+
+
+def test_the_default_m1_has_m0s_onset_hazard_at_the_usual_age_of_diagnosis(prostate):
+    setup, _ = prepare(BRIEF.replace(model="M1"), prostate)
+    p, form, usual = values_of("M1"), MODELS["M1"].form, setup.diagnosis_age - setup.origin
+    theta, plain = setup.theta(p), p | {"onset_rate": p["onset_rate"] * usual ** (1 - p["onset_power"])}
+    hazard = np.exp(h.log_onset_density(theta, form, usual) - h.log_onset_survival(theta, form, usual))
+    assert hazard == pytest.approx(p["onset_rate"] * usual)
+    survival = naive.onset_survival("M1", plain, 33)
+    assert np.exp(h.log_onset_survival(theta, form, 33)) == pytest.approx(survival)
+    assert h.onset_time(theta, form, False, -np.log(survival)) == pytest.approx(33)
+
+
+@pytest.mark.parametrize("model", ["M2", "M5"])
+def test_draws_from_an_ordered_prior_have_not_moved_from_it(model):
+    chosen, rng = parameters(MODELS[model], True, "default", {}, 0), np.random.default_rng(1)
+    draws = pd.DataFrame([from_prior(chosen, rng) for _ in range(1_000)])
+    assert (
+        max(one.distance_from_prior(draws[one.key].to_numpy(), chance_in_order(chosen, one.key)) for one in chosen)
+        < 0.07
+    )

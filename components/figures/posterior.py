@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Floats
-from engine.mcmc.priors import LOWEST, Parameter
+from engine.mcmc.priors import LOWEST, PRIOR_SHARES, Parameter
 from engine.mcmc.walk import log_prior_density
 
 from ..ui import View
@@ -30,7 +30,8 @@ def ranks(draws: Floats, id: str) -> View:
     return graph(id, lines, axis("Rank among all draws", tickformat=".0%"), axis(rangemode="tozero"), 190)
 
 
-def prior_and_posterior(parameter: Parameter, draws: Floats, id: str) -> View:
+def prior_and_posterior(parameter: Parameter, draws: Floats, weights: Floats, id: str) -> View:
+    """`weights` tilt the prior, at PRIOR_SHARES, where it is held in order with another."""
     low, high = np.quantile(draws, [0.002, 0.995])
     margin = 0.35 * (high - low) or 1e-6
     edges = np.linspace(
@@ -43,6 +44,7 @@ def prior_and_posterior(parameter: Parameter, draws: Floats, id: str) -> View:
     smooth = ndimage.gaussian_filter1d(density, max(1, 0.2 * (high - low) * draws.size**-0.2 / width))
     lines = [line(grid, smooth, "", BLUE, width=2, fill="tozeroy", fillcolor=faint(BLUE))]
     if parameter.prior.is_proper:
-        lines.append(line(grid, np.exp(log_prior_density(parameter, grid)), "", GREY, "dash", 2))
+        tilt = np.interp(grid, parameter.quantile(PRIOR_SHARES), weights / weights.mean())
+        lines.append(line(grid, tilt * np.exp(log_prior_density(parameter, grid)), "", GREY, "dash", 2))
     y = axis(showticklabels=False, showgrid=False, showline=False, range=[0, 1.3 * smooth.max()])
     return graph(id, lines, axis(nticks=4, showgrid=False), y, 140)

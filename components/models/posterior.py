@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 from dash import ALL, MATCH, Input, Output, callback, ctx, html
 
-from engine.arrays import Floats
 from engine.fits import Fit
 from engine.mcmc.band import Band
+from engine.mcmc.chains import Posterior
 from engine.mcmc.classical import dependence_factor, geweke_z
 from engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
 from engine.mcmc.priors import Parameter
+from engine.natural_history.models import chance_in_order
 from engine.words import UNKNOWN, figure, signed
 from engine.workspace.records import Job
 
 from .. import ui, visitor
 from ..figures import posterior as figures
 from ..ui import View
-from .status import Tabs
 
 HARDLY_MOVED = 0.15  # the widest gap between the prior's distribution function and the posterior's
 MEANINGS = {
@@ -28,9 +28,9 @@ MEANINGS = {
     "lead_mean": "Years of rise before diagnosis: centre",
     "lead_variance": "Years of rise before diagnosis: variance",
     "mrf_intercept": "Log odds of signalling alone",
-    "mrf_coupling": "Added for each other signal",
+    "mrf_coupling": "Log odds added for each other signal",
     "intercept_mean": "Log marker at the start of time",
-    "slope_mean": "Its yearly growth before onset",
+    "slope_mean": "Yearly growth of the log marker before onset",
     "extra_slope_mean": "Extra growth after onset: centre",
     "intercept_sd": "SD of the starting level",
     "slope_sd": "SD of growth before onset",
@@ -42,47 +42,61 @@ MEANINGS = {
     "onset_high_share": "Share of people in the early group",
     "metastasis_rate": "Metastasis hazard: rate",
     "metastasis_intercept": "Log metastasis hazard at onset",
-    "metastasis_time_effect": "Its rise per year since onset",
-    "metastasis_marker_effect": "Its rise per unit of log marker",
+    "metastasis_time_effect": "Log metastasis hazard: rise per year since onset",
+    "metastasis_marker_effect": "Log metastasis hazard: rise per unit of log marker",
     "detection_late_rate": "Detection hazard after metastasis",
-    "detection_marker_effect": "Its rise per unit of log marker",
+    "detection_marker_effect": "Log detection hazard: rise per unit of log marker",
     "detection_rate": "Detection hazard: rate",
     "detection_intercept": "Log detection hazard at onset",
-    "detection_time_effect": "Its rise per year since onset",
+    "detection_time_effect": "Log detection hazard: rise per year since onset",
 }
 
 
-def named(parameter: Parameter, draws: Floats | None = None) -> View:
-    stuck = draws is not None and parameter.distance_from_prior(draws) < HARDLY_MOVED
+def named(parameter: Parameter, posterior: Posterior | None = None) -> View:
+    stuck = False
+    if posterior:
+        draws = posterior.draws[..., posterior.keys.index(parameter.key)]
+        stuck = (
+            parameter.distance_from_prior(draws, chance_in_order(posterior.parameters, parameter.key)) < HARDLY_MOVED
+        )
     return ui.with_detail(
         [html.Code(parameter.key), " ", ui.tag("Mostly prior") if stuck else None], MEANINGS[parameter.name]
     )
 
 
+def in_words(band: Band, words: Callable[[float], str]) -> tuple[str, str]:
+    """The median, and the interval."""
+    return words(float(band.median)), f"{words(float(band.low))} to {words(float(band.high))}"
+
+
 def with_interval(band: Band, words: Callable[[float], str]) -> View:
-    return ui.with_detail(words(float(band.median)), f"{words(float(band.low))} to {words(float(band.high))}")
+    return ui.with_detail(*in_words(band, words))
 
 
 def parameters(job: Job) -> View:
     fit, rows = visitor.fit(job.id), []
     posterior = fit.posterior
-    for p, (parameter, one) in enumerate(zip(posterior.parameters, posterior.summaries, strict=True)):
-        rhat = f"{one.rhat:.3f}" if one.rhat else UNKNOWN
+    for parameter, one in zip(posterior.parameters, posterior.summaries, strict=True):
+        rhat, ess = f"{one.rhat:.3f}" if one.rhat else UNKNOWN, f"{one.ess or 0:,.0f}"
         rows.append(
             [
-                named(parameter, posterior.draws[..., p]),
+                named(parameter, posterior),
                 ui.with_detail(figure(one.mean), f"SD {figure(one.sd, 2)}"),
                 f"{figure(one.low)} to {figure(one.high)}",
-                rhat if one.converged else ui.tag(rhat, "warning"),
-                ui.with_detail(f"{one.ess or 0:,.0f}", f"tail {one.tail_ess or 0:,.0f}"),
+                rhat if one.rhat and one.rhat <= MAX_RHAT else ui.tag(rhat, "warning"),
+                ui.with_detail(
+                    ess if one.least_ess >= MIN_ESS else ui.tag(ess, "warning"), f"tail {one.tail_ess or 0:,.0f}"
+                ),
             ]
         )
     chains, draws, _ = posterior.draws.shape
     return ui.card(
-        ui.table(["Parameter", "Mean", "95% credible interval", "R-hat", "ESS"], rows),
+        ui.table(["Parameter", "Mean", "95% interval", "R-hat", "ESS"], rows, folds=True),
         title="Population parameters",
-        hint=f"{chains} chains of {draws:,} draws, from seed {fit.settings.sampling.seed}. A fit has converged when "
-        f"every R-hat is at most {MAX_RHAT} and every effective sample size (ESS) is at least {MIN_ESS}.",
+        hint=f"Credible intervals, from {chains} chains of {draws:,} draws and seed "
+        f"{fit.settings.sampling.seed}. A fit "
+        f"has converged when every R-hat is at most {MAX_RHAT} and every effective sample size (ESS) is at least "
+        f"{MIN_ESS}.",
         aside=ui.quiet_button("Download draws", {"type": "download-draws", "job": job.id}),
     )
 
@@ -115,11 +129,9 @@ def plots(fit: Fit, view: str, marker: str | None) -> View:
     for p, parameter in enumerate(fit.posterior.parameters):
         draws = fit.posterior.draws[:, :, p]
         if parameter.marker in (marker, None) and view == "priors":
-            shown.append(
-                html.Div(
-                    [html.Div(named(parameter, draws)), figures.prior_and_posterior(parameter, draws, f"density-{p}")]
-                )
-            )
+            weights = chance_in_order(fit.posterior.parameters, parameter.key)
+            densities = figures.prior_and_posterior(parameter, draws, weights, f"density-{p}")
+            shown.append(html.Div([html.Div(named(parameter, fit.posterior)), densities]))
         elif parameter.marker in (marker, None):
             scores, factor = ", ".join(signed(geweke_z(chain), 1) for chain in draws), dependence_factor(draws.ravel())
             older = ui.small(f"Geweke’s z: {scores} · dependence factor: {figure(factor, 2)}")
@@ -137,7 +149,7 @@ def plots(fit: Fit, view: str, marker: str | None) -> View:
     return ui.grid(*shown, kind="small") if view == "priors" else ui.stack(*shown)
 
 
-TABS: Tabs = {"parameters": ("Parameters", parameters), "priors": ("Priors", _priors), "chains": ("Chains", _chains)}
+TABS = {"parameters": ("Parameters", parameters), "priors": ("Priors", _priors), "chains": ("Chains", _chains)}
 
 
 @callback(

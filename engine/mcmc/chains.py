@@ -123,13 +123,14 @@ def snapshot_chunk(sampler: Sampler, chain: Chain, count: int) -> tuple[Chain, l
 
 def _snapshots(sampler: Sampler, chains: list[Chain], chunk: int, runner: Runner) -> Latents:
     """Carry the chains on, past their last kept draw."""
-    taken: list[Latents] = []
+    by_chain: list[list[Latents]] = [[] for _ in chains]
     each = -(-SNAPSHOTS // len(chains))
     for done in range(0, each, chunk):
         runner.report("Fitting each person", done / each)
         results = runner.map(snapshot_chunk, [(sampler, chain, min(chunk, each - done)) for chain in chains])
         chains = [chain for chain, _ in results]
-        taken += [snapshot for _, snapshots in results for snapshot in snapshots]
+        by_chain = [earlier + snapshots for earlier, (_, snapshots) in zip(by_chain, results, strict=True)]
+    taken = [snapshot for snapshots in by_chain for snapshot in snapshots]
     return {name: np.stack([snapshot[name] for snapshot in taken]) for name in taken[0]}
 
 

@@ -60,6 +60,9 @@ def prior(family: Family, first: float, second: float) -> Prior:
     return Prior(family=family, first=first, second=second)
 
 
+PRIOR_SHARES = (np.arange(4_000) + 0.5) / 4_000  # a prior's quantiles at these stand for it
+
+
 class Parameter(Record):
     name: str
     marker: str | None = None
@@ -90,12 +93,12 @@ class Parameter(Record):
             case "beta_on_logistic":
                 return special.logit(special.betaincinv(a, b, p))
 
-    def distance_from_prior(self, draws: Floats) -> float:
-        """The widest gap between the prior's distribution function and that of the draws, from 0 to 1."""
+    def distance_from_prior(self, draws: Floats, weights: Floats) -> float:
+        """The widest gap between the distribution functions of the draws and of the prior, weighted at PRIOR_SHARES."""
         if not self.prior.is_proper:
             return 1.0
-        p = np.linspace(0.01, 0.99, 99)
-        return float(np.abs(np.searchsorted(np.sort(draws, axis=None), self.quantile(p)) / draws.size - p).max())
+        below = np.searchsorted(np.sort(draws, axis=None), self.quantile(PRIOR_SHARES)) / draws.size
+        return float(np.abs(below - weights.cumsum() / weights.sum()).max())
 
     def log_normaliser(self) -> float:
         """What `walk.log_prior` lacks of the log density."""

@@ -95,22 +95,39 @@ def _shifted(support: float, family: float, x: float, step: float) -> tuple[floa
 
 
 @kernel
-def propose(rng: np.random.Generator, walks: Walks, block: int, priors: Floats, theta: Floats) -> float:
-    """Move a block of `theta` in place. Returns the priors' part of the log acceptance ratio."""
-    slots, sizes, shapes, scratch = walks
-    for i in range(sizes[block]):
-        scratch[NOISE, i] = rng.standard_normal()
+def unbounded(priors: Floats, theta: Floats, slot: int) -> float:
+    """A parameter on the scale on which it steps."""
+    support, x = priors[slot, SUPPORT], float(theta[slot])
+    if support == REAL or (support == POSITIVE and priors[slot, FAMILY] == NORMAL):
+        return x
+    return math.log(x if support == POSITIVE else x + 1 if support == ABOVE_MINUS_ONE else x / (1 - x))
+
+
+@kernel
+def take_step(walks: Walks, block: int, priors: Floats, theta: Floats) -> float:
+    """Move a block of `theta` in place by the scratch's step. Returns the priors' part of the log acceptance ratio."""
+    slots, sizes, _, scratch = walks
     log_ratio = 0.0
     for i in range(sizes[block]):
-        step = 0.0
-        for j in range(sizes[block]):
-            step += shapes[block, i, j] * scratch[NOISE, j]
         slot = slots[block, i]
         family, a, b, old = priors[slot, FAMILY], priors[slot, FIRST], priors[slot, SECOND], theta[slot]
-        theta[slot], jacobian = _shifted(priors[slot, SUPPORT], family, old, step)
-        scratch[STEP, i], scratch[BEFORE, i] = step, old
+        theta[slot], jacobian = _shifted(priors[slot, SUPPORT], family, old, scratch[STEP, i])
+        scratch[BEFORE, i] = old
         log_ratio += jacobian + log_prior(family, a, b, theta[slot]) - log_prior(family, a, b, old)
     return log_ratio
+
+
+@kernel
+def propose(rng: np.random.Generator, walks: Walks, block: int, priors: Floats, theta: Floats) -> float:
+    """Take a random step, for `settle` to judge. Returns the priors' part of the log acceptance ratio."""
+    _, sizes, shapes, scratch = walks
+    for i in range(sizes[block]):
+        scratch[NOISE, i] = rng.standard_normal()
+    for i in range(sizes[block]):
+        scratch[STEP, i] = 0.0
+        for j in range(sizes[block]):
+            scratch[STEP, i] += shapes[block, i, j] * scratch[NOISE, j]
+    return take_step(walks, block, priors, theta)
 
 
 @kernel

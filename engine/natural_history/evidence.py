@@ -14,12 +14,11 @@ from ..mcmc.priors import LOWEST, Parameter
 from ..mcmc.walk import log_prior_density
 from ..running import Runner
 from .likelihood import log_likelihoods
-from .models import MODELS
+from .models import ORDERED, chance_in_order
 from .sampler import NaturalHistorySampler
 
 POSTERIOR_DRAWS, PROPOSAL_DRAWS = 320, 160  # the CPOs need the first too
 _PEOPLE_PER_TASK = 8_000  # people × draws
-_ORDERED = (("onset_rate", "onset_high_rate"), ("detection_rate", "detection_late_rate"))
 
 
 class Evidence(NamedTuple):
@@ -42,7 +41,7 @@ def evidence(sampler: NaturalHistorySampler, posterior: Posterior, seed: int, ru
     log_proposal = -0.5 * (whitened**2).sum(axis=0) - np.log(factor.diagonal() * math.sqrt(2 * math.pi)).sum()
     values, log_prior = _prior(parameters, points)
     possible = np.isfinite(log_prior)
-    thetas = MODELS[sampler.setup.model].theta(values, sampler.setup.centre).T[possible]
+    thetas = sampler.setup.theta(values).T[possible]
     tasks = np.array_split(thetas, min(len(thetas), 2 + len(thetas) * sampler.data.measured // _PEOPLE_PER_TASK))
     people = np.concatenate(runner.map(log_likelihoods, [(sampler.data, task) for task in tasks], "Integrating"))
     log_ratios = log_prior - log_proposal
@@ -107,9 +106,7 @@ def _prior(parameters: Sequence[Parameter], points: Floats) -> tuple[dict[str, F
                 x, jacobian = np.exp(z) + LOWEST[parameter.support], z
             values[parameter.name] = x
             total += log_prior_density(parameter, x) + jacobian
-        named, p = {parameter.name: parameter for parameter in parameters}, (np.arange(4_000) + 0.5) / 4_000
-        for low, high in _ORDERED:
-            if high in named:
-                in_order = np.searchsorted(named[low].quantile(p), named[high].quantile(p)).mean() / len(p)
-                total += np.log((values[low] < values[high]) / in_order)
+        for low, high in ORDERED:
+            if high in values:
+                total += np.log((values[low] < values[high]) / chance_in_order(parameters, high).mean())
     return values, total

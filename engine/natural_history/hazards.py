@@ -4,7 +4,7 @@ Every model is a choice of free slots in one vector `theta`, and a `Form`. These
 or arrays from Python, where `theta` may be (slots, draws, 1). Time t is age − origin, and u is years since onset.
 
     log marker   φ(t) = b₀ + b₁·t + b₂·(t − onset)⁺
-    onset        h(t) = rate·t^power, or a mixture of two such densities
+    onset        h(t) = rate·centre·(t/centre)^power, or a mixture of two such densities
     after onset  h(u) = rate·exp(intercept + time_effect·u + marker_effect·(φ − centre)), or rate·u
 """
 
@@ -20,7 +20,7 @@ INTERCEPT_MEAN, SLOPE_MEAN, EXTRA_MEAN, INTERCEPT_SD, SLOPE_SD, EXTRA_SD, NOISE_
 ONSET_RATE, ONSET_POWER, ONSET_HIGH_RATE, ONSET_HIGH_SHARE = range(7, 11)
 RATE, INTERCEPT, TIME_EFFECT, MARKER_EFFECT, CENTRE = range(5)  # counted from METASTASIS or DETECTION
 METASTASIS, DETECTION, LATE_DETECTION_RATE = 11, 16, 21
-STRETCH, SLOTS = 22, 23  # STRETCH is no parameter: the sampler keeps a move of its own there
+ONSET_CENTRE, SLOTS = 22, 23
 
 UNDIAGNOSED, DIAGNOSED, DIAGNOSED_LOCALIZED, DIAGNOSED_METASTATIC, DIAGNOSED_EARLIER = range(5)
 _FLAT = 1e-12  # added to exponents that are divided by, so that a constant hazard needs no case of its own
@@ -45,7 +45,8 @@ class Hazard(NamedTuple):
 @formula
 def _onset_cumulative(theta: Value, form: Form, t: Value) -> Value:
     if form.power:
-        return theta[ONSET_RATE] * t ** (theta[ONSET_POWER] + 1) / (theta[ONSET_POWER] + 1)
+        centre, degree = theta[ONSET_CENTRE], theta[ONSET_POWER] + 1
+        return theta[ONSET_RATE] * centre**2 * (t / centre) ** degree / degree
     return theta[ONSET_RATE] * t * t / 2
 
 
@@ -63,7 +64,8 @@ def log_onset_density(theta: Value, form: Form, t: Value) -> Value:
     if form.mixture:
         high_rate, share = theta[ONSET_HIGH_RATE], theta[ONSET_HIGH_SHARE]
         rate = (1 - share) * rate + share * high_rate * np.exp(low - high_rate * t * t / 2)
-    return np.log(rate * (t ** theta[ONSET_POWER] if form.power else t)) - low
+    centre = theta[ONSET_CENTRE]
+    return np.log(rate * (centre * (t / centre) ** theta[ONSET_POWER] if form.power else t)) - low
 
 
 @formula
@@ -71,7 +73,8 @@ def onset_time(theta: Value, form: Form, high: Value, exponential: Value) -> Val
     """When the cumulative hazard reaches `exponential`, for someone who is or is not in the `high` group."""
     rate = theta[ONSET_RATE] + high * (theta[ONSET_HIGH_RATE] - theta[ONSET_RATE])
     if form.power:
-        return (exponential * (theta[ONSET_POWER] + 1) / rate) ** (1 / (theta[ONSET_POWER] + 1))
+        centre, degree = theta[ONSET_CENTRE], theta[ONSET_POWER] + 1
+        return centre * (exponential * degree / (rate * centre**2)) ** (1 / degree)
     return np.sqrt(2 * exponential / rate)
 
 

@@ -15,9 +15,10 @@ from scipy import special
 from ..arrays import Floats
 from ..compiled import kernel
 from . import hazards as h
-from .onsets import NO_RISE, RECENT_YEARS, Data
+from .onsets import NO_RISE, Data
 from .trajectory import Line, Population, bend, line, line_log_likelihood, population, rise_sums
 
+RECENT_YEARS = 2.0  # time since onset is integrated on the scale of log(it + this)
 _AGES = 8  # at which P(undiagnosed) is worked out
 _NEGLIGIBLE = 9.0  # in logs, below the largest term
 _SUSPECT = 1.5  # in logs: a control whose odds of an onset are within this of even gets the fine rule, as a case does

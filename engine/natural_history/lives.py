@@ -1,7 +1,7 @@
 """Simulated people under a natural-history model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -77,10 +77,8 @@ class Disease:
     staged: bool = True  # whether anything is known of metastasis
 
     @classmethod
-    def of(
-        cls, model: ModelName, values: Mapping[str, Floats | float], origin: float = USUAL_ORIGIN, centre: float = 0
-    ) -> "Disease":
-        return cls(MODELS[model].theta(values, centre).reshape(h.SLOTS, -1, 1), MODELS[model].form, origin)
+    def of(cls, model: ModelName, values: Mapping[str, Floats | float]) -> "Disease":
+        return cls(MODELS[model].theta(values).reshape(h.SLOTS, -1, 1), MODELS[model].form, USUAL_ORIGIN)
 
     @classmethod
     def fitted(cls, setup: NaturalHistorySetup, posterior: Posterior, draws: int) -> "Disease":
@@ -89,7 +87,8 @@ class Disease:
                 f"Onset, sojourn time and overdiagnosis are withheld, because {setup.withheld_because}. They need a "
                 "whole cohort, or all cases with a known fraction of the controls (--design)."
             )
-        return replace(cls.of(setup.model, posterior.spread(draws), setup.origin, setup.centre), staged=setup.staged)
+        theta = setup.theta(posterior.spread(draws)).reshape(h.SLOTS, -1, 1)
+        return cls(theta, MODELS[setup.model].form, setup.origin, setup.staged)
 
     @property
     def draws(self) -> int:

@@ -1,14 +1,14 @@
 """The models of Inoue's Table 2, and their priors."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
-from ..mcmc.priors import Family, Parameter, Prior, PriorChanges, Support, change_priors, prior
+from ..mcmc.priors import PRIOR_SHARES, Family, Parameter, Prior, PriorChanges, Support, change_priors, prior
 from . import hazards as h
 
 ModelName = Literal["M0", "M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M6", "M7", "M7.1", "M7.2"]
@@ -50,6 +50,10 @@ SLOTS = {
 }
 
 
+# A model that has the second of a pair holds it above the first. The sampler does so in `sweep._log_likelihood`.
+ORDERED = (("onset_rate", "onset_high_rate"), ("detection_rate", "detection_late_rate"))
+
+
 @dataclass(frozen=True)
 class Model:
     """The free parameters of each hazard. A `rate` alone multiplies the marker's level, unless the form is linear."""
@@ -64,10 +68,11 @@ class Model:
         parts = ("onset", "metastasis", "detection") if staged else ("onset", "detection")
         return [*MARKER_SLOTS, *(f"{part}_{name}" for part in parts for name in getattr(self, part))]
 
-    def theta(self, values: Mapping[str, Floats | float], centre: float = 0.0) -> Floats:
+    def theta(self, values: Mapping[str, Floats | float], centre: float = 0.0, onset_centre: float = 1.0) -> Floats:
         """The vector that `hazards` reads: (slots,) from numbers, or (slots, draws) from draws."""
         theta = np.zeros((h.SLOTS, *np.broadcast_shapes(*map(np.shape, values.values()))))
         theta[[h.ONSET_POWER, h.METASTASIS + h.RATE, h.DETECTION + h.RATE]] = 1
+        theta[h.ONSET_CENTRE] = onset_centre
         for at, free, linear in (
             (h.METASTASIS, self.metastasis, self.form.linear_metastasis),
             (h.DETECTION, self.detection, self.form.linear_detection),
@@ -121,6 +126,17 @@ def parameters(
             support = "positive" if name == "extra_slope_mean" else SLOTS[name].support
             chosen.append(Parameter(name=name, support=support, prior=_default_prior(name, model, typical_log_level)))
     return change_priors(chosen, changes, {name: _families(name) for name in model.names()})
+
+
+def chance_in_order(chosen: Sequence[Parameter], key: str) -> Floats:
+    """At each of PRIOR_SHARES of a parameter's own prior, the prior chance that its ORDERED pair is in order."""
+    named = {one.key: one for one in chosen}
+    for low, high in ORDERED:
+        if high in named and key in (low, high):
+            own, other = (named[name].quantile(PRIOR_SHARES) for name in (key, low if key == high else high))
+            below = np.searchsorted(other, own) / len(other)
+            return below if key == high else 1 - below
+    return np.ones(len(PRIOR_SHARES))
 
 
 def _families(name: str) -> list[Family]:

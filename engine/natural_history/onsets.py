@@ -1,4 +1,7 @@
-"""The kernels that decide, in each sweep, who has had an onset and when. They list those people in `state.sick`."""
+"""The sampler's data and state, and the kernels for what is hidden in each person: their onset and their line.
+
+Each sweep lists the people with an onset in the rows of `sick`.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,15 +10,15 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiled import kernel
+from ..mcmc.leap import Leaps
 from ..mcmc.walk import Walks
 from . import hazards as h
 from .trajectory import Line, Population, RiseSums, Triple, bend, fresh_noise, line, population, rise_sums
 
 # The columns of `sick`. RISE begins four columns, and NOISE three.
 PERSON, ONSET, DURATION, OUTCOME, LEVEL, GROWTH, RISE, NOISE, COLUMNS = 0, 1, 2, 3, 4, 5, 6, 10, 13
-BIRTH_CHANCE = 0.15  # that a control with no onset is offered one in a sweep; few have one, so most offers fail
-RECENT_YEARS = 2.0  # fresh durations are proposed with a density of 1/(duration + this)
-NEARBY_YEARS = 3.0
+USUAL_YEARS = 4.0  # about half of the times since onset that are proposed are shorter
+NEARBY_YEARS = (9.0, 3.0)  # the longest step of an onset that keeps its noise, and of one that draws it again
 NO_RISE = (0.0, 0.0, 0.0, 0.0)
 
 
@@ -34,6 +37,7 @@ class Data(NamedTuple):
     times: Floats
     values: Floats
     priors: Floats
+    birth_chance: float  # that a control with no onset is offered one in a sweep; where few have one, most offers fail
 
 
 class State(NamedTuple):
@@ -41,10 +45,28 @@ class State(NamedTuple):
     onset: Floats  # infinite if after the person's end
     noise: Floats  # (people, 3)
     walks: Walks
+    leaps: Leaps
 
 
 @kernel
-def _list(
+def proposed_duration(share: float, end: float) -> float:
+    """The quantile function of the times since onset that are proposed. Their density falls as (it + USUAL_YEARS)⁻²."""
+    return USUAL_YEARS * share * end / (USUAL_YEARS + (1 - share) * end)
+
+
+@kernel
+def proposed_share(duration: float, end: float) -> float:
+    """The inverse of `proposed_duration`."""
+    return duration * (end + USUAL_YEARS) / (end * (duration + USUAL_YEARS))
+
+
+@kernel
+def log_proposed_density(duration: float, end: float) -> float:
+    return math.log(USUAL_YEARS * (end + USUAL_YEARS) / (end * (duration + USUAL_YEARS) ** 2))
+
+
+@kernel
+def list_row(
     sick: Floats, row: int, person: int, outcome: int, times: tuple[float, float], rise: RiseSums, noise: Triple
 ) -> None:
     sick[row, PERSON], sick[row, OUTCOME] = person, outcome
@@ -53,6 +75,20 @@ def _list(
         sick[row, RISE + j] = rise[j]
     for j in range(3):
         sick[row, NOISE + j] = noise[j]
+
+
+@kernel
+def bend_row(p: Population, straight: Line, sick: Floats, r: int) -> float:
+    """Set a row's level and growth, and return its line's log weight."""
+    rise = sick[r, RISE], sick[r, RISE + 1], sick[r, RISE + 2], sick[r, RISE + 3]
+    noise = sick[r, NOISE], sick[r, NOISE + 1], sick[r, NOISE + 2]
+    weight, sick[r, LEVEL], sick[r, GROWTH], _ = bend(p, straight, rise, noise, sick[r, ONSET])
+    return weight
+
+
+@kernel
+def row_outcome(form: h.Form, theta: Floats, sick: Floats, r: int) -> float:
+    return float(h.log_outcome(theta, form, int(sick[r, OUTCOME]), sick[r, LEVEL], sick[r, GROWTH], sick[r, DURATION]))
 
 
 @kernel
@@ -71,35 +107,32 @@ def update_onsets(rng: np.random.Generator, data: Data, state: State, sick: Floa
     theta, rows = state.theta, 0
     p = population(theta, data.centre)
     for i in range(len(data.end)):
-        end, onset, is_control = data.end[i], state.onset[i], data.outcome[i] == h.UNDIAGNOSED
-        if onset > end and (end <= 0 or rng.random() > BIRTH_CHANCE):
+        end, onset = data.end[i], state.onset[i]
+        if onset > end and (end <= 0 or rng.random() > data.birth_chance):
             continue
-        straight, span = line(p, data.sums, i), math.log1p(end / RECENT_YEARS)
+        straight, is_offer = line(p, data.sums, i), onset > end
         noise = state.noise[i, 0], state.noise[i, 1], state.noise[i, 2]
-        # `odds` is a state's density over the chance that a jump proposes it.
-        healthy = h.log_onset_survival(theta, data.form, end) + math.log(BIRTH_CHANCE)
-        weight, odds = -np.inf, healthy
-        if onset <= end:
-            weight = _log_weight(data, theta, p, i, straight, onset, noise)
-            odds = weight + math.log((end - onset + RECENT_YEARS) * span)
-        if is_control and onset <= end:
-            if healthy - odds > -rng.standard_exponential():
+        if is_offer:
+            onset, noise = end - proposed_duration(rng.random(), end), fresh_noise(rng)
+        weight = _log_weight(data, theta, p, i, straight, onset, noise)
+        if data.outcome[i] == h.UNDIAGNOSED:
+            # The log odds of this onset against none, each over the chance that a jump proposes it.
+            odds = weight - log_proposed_density(end - onset, end)
+            odds -= h.log_onset_survival(theta, data.form, end) + math.log(data.birth_chance)
+            jumps = (odds if is_offer else -odds) > -rng.standard_exponential()
+            if jumps != is_offer:
                 onset = np.inf
-        else:
-            duration, fresh = RECENT_YEARS * math.expm1(rng.random() * span), fresh_noise(rng)
-            new = _log_weight(data, theta, p, i, straight, end - duration, fresh)
-            if new + math.log((duration + RECENT_YEARS) * span) - odds > -rng.standard_exponential():
-                onset, noise, weight = end - duration, fresh, new
         if onset <= end:
             for move in range(2):
                 step = 2 * rng.random() - 1
-                nearby, fresh = onset + NEARBY_YEARS * step * abs(step), noise if move == 0 else fresh_noise(rng)
+                nearby = onset + NEARBY_YEARS[move] * step * abs(step)
+                fresh = noise if move == 0 else fresh_noise(rng)
                 if 0 < nearby < end:
                     new = _log_weight(data, theta, p, i, straight, nearby, fresh)
                     if new - weight > -rng.standard_exponential():
                         onset, noise, weight = nearby, fresh, new
             rise = rise_sums(data.times, data.values, data.first[i], data.first[i + 1], onset)
-            _list(sick, rows, i, data.outcome[i], (onset, end), rise, noise)
+            list_row(sick, rows, i, data.outcome[i], (onset, end), rise, noise)
             state.noise[i, 0], state.noise[i, 1], state.noise[i, 2] = noise
             rows += 1
         state.onset[i] = onset
@@ -129,7 +162,7 @@ def add_the_unseen(rng: np.random.Generator, data: Data, theta: Floats, sick: Fl
                 break
             if rows == len(sick):
                 return -1
-            _list(sick, rows, nobody, h.DIAGNOSED_EARLIER, (onset, entry), NO_RISE, noise)
+            list_row(sick, rows, nobody, h.DIAGNOSED_EARLIER, (onset, entry), NO_RISE, noise)
             sick[rows, LEVEL], sick[rows, GROWTH] = level, growth
             rows += 1
     return rows

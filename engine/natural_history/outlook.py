@@ -10,9 +10,8 @@ from ..compiled import kernel
 from ..errors import InputError
 from ..mcmc.band import Band
 from . import hazards as h
-from .likelihood import noise_rule, time_rule
+from .likelihood import RECENT_YEARS, noise_rule, time_rule
 from .lives import Disease, chance_localized
-from .onsets import RECENT_YEARS
 from .trajectory import bend, line, population, rise_sums, visit_sums
 
 YEARS_AHEAD = np.arange(11.0)

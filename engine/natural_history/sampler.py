@@ -8,17 +8,19 @@ from ..arrays import Floats
 from ..cohort.data import Cohort
 from ..errors import InputError
 from ..mcmc.chains import WARMUP_DRAWS, Latents
+from ..mcmc.leap import new_leaps
 from ..mcmc.priors import Parameter
 from ..mcmc.walk import new_walks, prior_table
 from . import hazards as h
 from . import sweep
+from .ensemble import CANDIDATE_COLUMNS, CANDIDATES
 from .lives import Lines, years_to_metastasis
 from .models import MODELS, SLOTS
 from .onsets import COLUMNS, Data, State, draw_lines
 from .setup import NaturalHistorySetup
 from .trajectory import COUNT, TT, TY, YY, T, Y, visit_sums
 
-SWEEPS_PER_DRAW = 5
+SWEEPS_PER_DRAW = 3
 MOST_PEOPLE = 500_000  # counting the controls that were not sampled
 MOST_UNSEEN_PER_PERSON, MOST_UNSEEN = 200, 2_000_000  # simulated for delayed entry, in one sweep
 
@@ -41,16 +43,15 @@ class NaturalHistorySampler:
         sick = (
             np.count_nonzero(self.data.outcome) + np.expm1(np.minimum(self.incidence * self.data.entry**2 / 2, 5)).sum()
         )
-        return SWEEPS_PER_DRAW * float(1e-5 + 1e-7 * len(self.data.end) + 1.5e-6 * sick)
+        return SWEEPS_PER_DRAW * float(1e-5 + 1e-7 * len(self.data.end) + 4e-6 * sick)
 
     def start(self, rng: np.random.Generator) -> State:
         """Start around the data's own line and incidence: from a high onset rate, delayed entry might never finish."""
-        data, model = self.data, MODELS[self.setup.model]
-        names = [parameter.name for parameter in self.parameters]
+        data, names = self.data, [parameter.name for parameter in self.parameters]
         guesses = self._guesses()
         values = {name: guesses[name] * rng.uniform(0.7, 1.4) for name in names}
         values["intercept_mean"] = guesses["intercept_mean"] + rng.uniform(-0.1, 0.1)
-        theta = model.theta(values, self.setup.centre)
+        theta = self.setup.theta(values)
         steps = np.full(h.SLOTS, 1 / np.sqrt(np.count_nonzero(data.outcome) + 4))
         steps[[h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.NOISE_SD]] = np.array([1, 0.03, 0.5]) / np.sqrt(data.measured)
         for parameter in self.parameters:  # these are walked on their own scale, not on its log
@@ -59,12 +60,11 @@ class NaturalHistorySampler:
         onset, metastasis, detection = (
             [SLOTS[name].at for name in names if name.startswith(part)] for part in ("onset", "metastasis", "detection")
         )
-        growth, line = [h.EXTRA_MEAN, h.EXTRA_SD], [h.INTERCEPT_MEAN, h.SLOPE_MEAN]
-        blocks = [line, [h.INTERCEPT_SD, h.SLOPE_SD, h.NOISE_SD], growth, [h.STRETCH, *growth, *detection]]
-        blocks += [onset, metastasis, detection]
+        line = [h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.INTERCEPT_SD, h.SLOPE_SD, h.NOISE_SD]
+        walks = new_walks([line, onset, metastasis, detection, [h.EXTRA_MEAN, h.EXTRA_SD, *detection]], steps)
         duration = np.minimum(rng.uniform(1, 6, len(data.end)), data.end / 2)
         onsets = np.where(data.outcome == h.UNDIAGNOSED, np.inf, data.end - duration)
-        return State(theta, onsets, np.tile([0, 0, 0.5], (len(onsets), 1)), new_walks(blocks, steps))
+        return State(theta, onsets, np.tile([0, 0, 0.5], (len(onsets), 1)), walks, new_leaps(walks))
 
     def _guesses(self) -> dict[str, float]:
         data, form = self.data, self.data.form
@@ -94,7 +94,8 @@ class NaturalHistorySampler:
     def advance(self, state: State, rng: np.random.Generator, done: int, count: int) -> Floats:
         draws, people = np.empty((count, h.SLOTS)), len(self.data.end)
         sick = np.empty((people + min(MOST_UNSEEN_PER_PERSON * len(self.data.entry), MOST_UNSEEN), COLUMNS))
-        if not sweep.run(rng, self.data, state, sick, done, WARMUP_DRAWS, SWEEPS_PER_DRAW, draws):
+        candidates = np.empty((people * CANDIDATES, CANDIDATE_COLUMNS))
+        if not sweep.run(rng, self.data, state, sick, candidates, done, WARMUP_DRAWS, SWEEPS_PER_DRAW, draws):
             raise InputError(
                 "The fit reached an onset rate so high that almost no one would still be undiagnosed at the ages at "
                 "which these people joined. Use the default priors, start time at a later age (--origin), or turn "
@@ -146,4 +147,5 @@ def pack(setup: NaturalHistorySetup, cohort: Cohort, priors: Floats) -> Data:
         times=t,
         values=y,
         priors=priors,
+        birth_chance=float(np.clip(2 * cohort.is_case[people].mean(), 0.1, 1)),
     )

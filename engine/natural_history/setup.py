@@ -1,5 +1,6 @@
 """The settings of a natural-history fit, and what it takes from its cohort before it samples."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
@@ -35,6 +36,7 @@ class NaturalHistorySetup(Record):
     scale: Scale
     origin: float
     centre: float  # the log level from which a free marker effect counts
+    onset_centre: float = 1.0  # the time at which M1's onset hazard is M0's, whatever its power
     staged: bool
     youngest_age: float
     oldest_age: float
@@ -44,6 +46,9 @@ class NaturalHistorySetup(Record):
 
     def reports(self, name: str) -> bool:
         return not (self.withheld_because and name.startswith(("onset_", "detection_")))
+
+    def theta(self, values: Mapping[str, Floats | float]) -> Floats:
+        return MODELS[self.model].theta(values, self.centre, self.onset_centre)
 
     def times(self, cohort: Cohort) -> tuple[Floats, Floats]:
         """The time of each visit and of each person's end, as age − origin."""
@@ -66,16 +71,19 @@ def set_up(settings: NaturalHistorySettings, cohort: Cohort) -> tuple[NaturalHis
             f"Model {settings.model} is about metastasis, and no case has a stage. Choose another model, or add stages "
             "(--stage)."
         )
-    typical = float(controls.mean())
+    typical, ages = float(controls.mean()), cohort.end - cohort.birth
+    origin = min(USUAL_ORIGIN, youngest) if settings.origin is None else settings.origin
+    diagnosis_age = np.ceil(np.median(ages[cohort.is_case]))
     setup = NaturalHistorySetup(
         model=settings.model,
         scale=scale,
-        origin=min(USUAL_ORIGIN, youngest) if settings.origin is None else settings.origin,
+        origin=origin,
         centre=typical if settings.prior_set == "default" else 0,
+        onset_centre=diagnosis_age - origin if settings.prior_set == "default" else 1,
         staged=cohort.has_stages,
         youngest_age=np.floor(youngest),
-        oldest_age=np.ceil((cohort.end - cohort.birth).max()),
-        diagnosis_age=np.ceil(np.median((cohort.end - cohort.birth)[cohort.is_case])),
+        oldest_age=np.ceil(ages.max()),
+        diagnosis_age=diagnosis_age,
         delayed_entry=settings.delayed_entry,
         withheld_because=cohort.design.withheld_because,
     )

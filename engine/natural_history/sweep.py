@@ -1,161 +1,149 @@
 """The natural-history sampler's sweep, and its moves of the population parameters. It updates the state in place.
 
-People with no onset have their lines integrated out. The others keep their onset time and noise while the population
-moves, which is nearly as good.
+People with no onset have their lines integrated out. The others keep their noise while the population moves, which is
+nearly as good.
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
 from ..compiled import kernel
+from ..mcmc.leap import LEAP_FROM, LEARN_FROM, leap, learn
 from ..mcmc.walk import adaptation_gain, propose, settle
+from . import ensemble
 from . import hazards as h
-from .onsets import (
-    DURATION,
-    GROWTH,
-    LEVEL,
-    NOISE,
-    ONSET,
-    OUTCOME,
-    PERSON,
-    RISE,
-    Data,
-    State,
-    add_the_unseen,
-    update_onsets,
-)
-from .trajectory import bend, line, line_log_likelihood, population, rise_sums
+from .onsets import ONSET, PERSON, Data, State, add_the_unseen, bend_row, row_outcome, update_onsets
+from .trajectory import line, line_log_likelihood, population
 
-LINE_MEANS, LINE_SDS, GROWTH_WALK, STRETCH_WALK, ONSET_WALK, METASTASIS_WALK, DETECTION_WALK = range(7)
-STEPS = (1, 2, 1, 2, 2, 1, 4)  # of each walk, per sweep
+# The blocks, in the order of a sweep. The ridge is growth after onset together with detection; it must come last,
+# because it moves onsets and leaves their rows stale.
+LINE_BLOCK, ONSET_BLOCK, METASTASIS_BLOCK, DETECTION_BLOCK, RIDGE_BLOCK = range(5)
+STEPS, LEAPS = (2, 1, 1, 2, 2), (1, 2, 1, 0, 3)  # of each block, per sweep
+
+
+class Rows(NamedTuple):
+    seen: Floats  # the people with an onset
+    unseen: Floats  # those who were diagnosed before they could join
+    candidates: Floats
 
 
 @kernel
-def _bend_lines(data: Data, theta: Floats, sick: Floats, rows: int) -> float:
-    """Set each row's level and growth under `theta`, and return the sum of the log weights."""
+def _bend_lines(data: Data, theta: Floats, sick: Floats) -> float:
     p, total = population(theta, data.centre), 0.0
-    for r in range(rows):
-        rise = sick[r, RISE], sick[r, RISE + 1], sick[r, RISE + 2], sick[r, RISE + 3]
-        noise = sick[r, NOISE], sick[r, NOISE + 1], sick[r, NOISE + 2]
-        straight = line(p, data.sums, int(sick[r, PERSON]))
-        weight, sick[r, LEVEL], sick[r, GROWTH], _ = bend(p, straight, rise, noise, sick[r, ONSET])
-        total += weight
+    for r in range(len(sick)):
+        total += bend_row(p, line(p, data.sums, int(sick[r, PERSON])), sick, r)
     return total
 
 
 @kernel
-def _outcomes(form: h.Form, theta: Floats, sick: Floats, rows: int) -> float:
+def _bend_unseen(data: Data, theta: Floats, rows: Rows) -> None:
+    if data.detection_follows_marker:  # nothing else about them depends on their lines
+        _bend_lines(data, theta, rows.unseen)
+
+
+@kernel
+def _outcomes(form: h.Form, theta: Floats, sick: Floats) -> float:
     total = 0.0
-    for r in range(rows):
-        total += h.log_outcome(theta, form, int(sick[r, OUTCOME]), sick[r, LEVEL], sick[r, GROWTH], sick[r, DURATION])
+    for r in range(len(sick)):
+        total += row_outcome(form, theta, sick, r)
     return total
 
 
 @kernel
-def _onsets(data: Data, state: State, sick: Floats, rows: int) -> float:
+def _onsets(data: Data, state: State, rows: Rows) -> float:
     total = 0.0
     for i in range(len(data.end)):
         if state.onset[i] > data.end[i]:
             total += h.log_onset_survival(state.theta, data.form, data.end[i])
-    for r in range(rows):
-        total += h.log_onset_density(state.theta, data.form, sick[r, ONSET])
+    for sick in (rows.seen, rows.unseen):
+        for r in range(len(sick)):
+            total += h.log_onset_density(state.theta, data.form, sick[r, ONSET])
     return total
 
 
 @kernel
-def _stretch(data: Data, state: State, sick: Floats, seen: int) -> float:
-    """Lengthen everyone's time since onset by e^theta[STRETCH]. Returns the log density of those onsets."""
-    total, factor = 0.0, math.exp(state.theta[h.STRETCH])
-    for r in range(seen):
-        i = int(sick[r, PERSON])
-        duration = (data.end[i] - state.onset[i]) * factor
-        onset = data.end[i] - duration
-        if onset <= 0:
-            return -np.inf
-        sick[r, ONSET], sick[r, DURATION] = onset, duration
-        rise = rise_sums(data.times, data.values, data.first[i], data.first[i + 1], onset)
-        sick[r, RISE], sick[r, RISE + 1], sick[r, RISE + 2], sick[r, RISE + 3] = rise
-        total += h.log_onset_density(state.theta, data.form, onset) + state.theta[h.STRETCH]
-    return total
-
-
-@kernel
-def _markers_and_outcomes(data: Data, state: State, sick: Floats, seen: int, everyone: int) -> float:
-    theta = state.theta
-    if h.detection_speedup(theta, data.form) < 1:
-        return -np.inf
-    total = _bend_lines(data, theta, sick, everyone if data.detection_follows_marker else seen)
-    total += line_log_likelihood(population(theta, data.centre), data.sums, 0, data.measured)
-    return total + _outcomes(data.form, theta, sick, everyone)
-
-
-@kernel
-def _move_markers(
-    rng: np.random.Generator, data: Data, state: State, sick: Floats, seen: int, everyone: int, gain: float
-) -> None:
-    """The walks that change people's lines.
-
-    The last also stretches all times since onset: a slow rise over a long time fits much like a quick, brief one.
-    """
-    theta, now = state.theta, _markers_and_outcomes(data, state, sick, seen, everyone)
-    for walk in range(ONSET_WALK):
-        if walk == STRETCH_WALK:
-            now += _stretch(data, state, sick, seen)
-        for _ in range(STEPS[walk]):
-            log_ratio, new = propose(rng, state.walks, walk, data.priors, theta), 0.0
-            if walk == STRETCH_WALK:
-                new = _stretch(data, state, sick, seen)
-            if log_ratio + new > -np.inf:
-                new += _markers_and_outcomes(data, state, sick, seen, everyone)
-            if settle(rng, state.walks, walk, theta, log_ratio + new - now, gain):
-                now = new
-    _stretch(data, state, sick, seen)  # the last proposal may have been refused
-    _bend_lines(data, theta, sick, everyone if data.detection_follows_marker else seen)
-    theta[h.STRETCH] = 0
-    for r in range(seen):
-        state.onset[int(sick[r, PERSON])] = sick[r, ONSET]
-
-
-@kernel
-def _hazards_log_likelihood(data: Data, state: State, sick: Floats, rows: int, walk: int) -> float:
+def _log_likelihood(data: Data, state: State, rows: Rows, block: int) -> float:
+    """The terms that depend on a block. A block that changes people's lines leaves those lines in the rows."""
     theta, form = state.theta, data.form
-    if walk == ONSET_WALK:
-        ordered = not form.mixture or theta[h.ONSET_RATE] < theta[h.ONSET_HIGH_RATE]
-        return _onsets(data, state, sick, rows) if ordered else -np.inf
-    return _outcomes(form, theta, sick, rows) if h.detection_speedup(theta, form) >= 1 else -np.inf
+    if h.detection_speedup(theta, form) < 1 or (form.mixture and theta[h.ONSET_RATE] >= theta[h.ONSET_HIGH_RATE]):
+        return -np.inf
+    if block == ONSET_BLOCK:
+        return _onsets(data, state, rows)
+    if block == RIDGE_BLOCK:
+        _bend_unseen(data, theta, rows)
+        return ensemble.weigh(data, theta, rows.candidates) + _outcomes(form, theta, rows.unseen)
+    total, unseen_matter = 0.0, block == DETECTION_BLOCK or form.late_detection
+    if block == LINE_BLOCK:
+        total = line_log_likelihood(population(theta, data.centre), data.sums, 0, data.measured)
+        total += _bend_lines(data, theta, rows.seen)
+        _bend_unseen(data, theta, rows)
+        unseen_matter = data.detection_follows_marker
+    return total + _outcomes(form, theta, rows.seen) + (_outcomes(form, theta, rows.unseen) if unseen_matter else 0.0)
 
 
 @kernel
-def _sweep(rng: np.random.Generator, data: Data, state: State, sick: Floats, gain: float) -> bool:
+def _move(rng: np.random.Generator, data: Data, state: State, rows: Rows, block: int, gain: float, leaps: bool) -> None:
+    theta, walks = state.theta, state.walks
+    if block == RIDGE_BLOCK:
+        ensemble.lay_out(data, state, rows.seen, rows.candidates)
+    now, accepted = _log_likelihood(data, state, rows, block), True
+    if block == RIDGE_BLOCK:
+        ensemble.accept_weights(rows.candidates)
+    for step in range(STEPS[block] + LEAPS[block]):
+        is_leap = leaps and step >= STEPS[block]
+        if is_leap:
+            log_ratio = leap(rng, walks, state.leaps, block, data.priors, theta)
+        else:
+            log_ratio = propose(rng, walks, block, data.priors, theta)
+        new = _log_likelihood(data, state, rows, block) if log_ratio > -np.inf else -np.inf
+        accepted = settle(rng, walks, block, theta, log_ratio + new - now, 0.0 if is_leap else gain)
+        if accepted:
+            now = new
+            if block == RIDGE_BLOCK:
+                ensemble.accept_weights(rows.candidates)
+    if block == RIDGE_BLOCK:
+        ensemble.choose(rng, state, rows.candidates)
+    elif block == LINE_BLOCK and not accepted:  # the later blocks read the lines
+        _bend_lines(data, theta, rows.seen)
+        _bend_unseen(data, theta, rows)
+
+
+@kernel
+def _sweep(
+    rng: np.random.Generator, data: Data, state: State, sick: Floats, candidates: Floats, done: int, warmup: int
+) -> bool:
     seen = update_onsets(rng, data, state, sick)
     everyone = add_the_unseen(rng, data, state.theta, sick, seen)
     if everyone < 0:
         return False
-    _move_markers(rng, data, state, sick, seen, everyone, gain)
-    for walk in range(ONSET_WALK, len(STEPS)):
-        if state.walks.sizes[walk] == 0:
-            continue
-        rows = seen if walk == METASTASIS_WALK and not data.form.late_detection else everyone
-        now = _hazards_log_likelihood(data, state, sick, rows, walk)
-        for _ in range(STEPS[walk]):
-            log_ratio = propose(rng, state.walks, walk, data.priors, state.theta)
-            new = _hazards_log_likelihood(data, state, sick, rows, walk)
-            if settle(rng, state.walks, walk, state.theta, log_ratio + new - now, gain):
-                now = new
+    rows = Rows(sick[:seen], sick[seen:everyone], candidates[: seen * ensemble.CANDIDATES])
+    for block in range(len(STEPS)):
+        if state.walks.sizes[block]:
+            _move(rng, data, state, rows, block, adaptation_gain(done, warmup), done >= LEAP_FROM * warmup)
+    learned = done - int(LEARN_FROM * warmup)
+    if learned >= 0 and done < warmup:
+        learn(state.walks, state.leaps, data.priors, state.theta, learned)
     return True
 
 
 @kernel
 def run(
-    rng: np.random.Generator, data: Data, state: State, sick: Floats, done: int, warmup: int, sweeps: int, out: Floats
+    rng: np.random.Generator,
+    data: Data,
+    state: State,
+    sick: Floats,
+    candidates: Floats,
+    done: int,
+    warmup: int,
+    sweeps: int,
+    out: Floats,
 ) -> bool:
     """Fill each row of `out` with `theta` after `sweeps` more sweeps. False if `sick` had too few rows."""
     for draw in range(len(out)):
-        gain = adaptation_gain((done + draw) * sweeps, warmup * sweeps)
-        for _ in range(sweeps):
-            if not _sweep(rng, data, state, sick, gain):
+        for sweep in range((done + draw) * sweeps, (done + draw + 1) * sweeps):
+            if not _sweep(rng, data, state, sick, candidates, sweep, warmup * sweeps):
                 return False
         for slot in range(h.SLOTS):
             out[draw, slot] = state.theta[slot]
