@@ -9,6 +9,7 @@ from engine.mcmc.chains import Sampling
 from engine.multimarker import sweep
 from engine.multimarker.model import MultimarkerSettings
 from engine.multimarker.score import BayesRule
+from engine.multimarker.simulate import draw_leads
 from engine.running import on_all_cores
 
 from . import naive
@@ -124,3 +125,24 @@ def test_what_cannot_be_fitted_says_why(first_id, priors, message):
     study = small_study(5)
     with pytest.raises(InputError, match=message):
         prepare(BRIEF.with_priors_file(priors), small_cohort(study[study.id >= first_id]))
+
+
+@pytest.mark.parametrize(
+    ("terms", "prior"),
+    [((2.1, 0.17), (2, 1.2)), ((2.4, 0.45), (-0.5, 0.17)), ((-3.0, 1.0), (2, 0.7)), ((0.0, 0.0), (2, 0.7))],
+    ids=["one clear value", "out of the prior's reach", "a fall", "no visit"],
+)
+def test_no_slope_weighs_so_much_that_a_chain_would_stick_to_it(terms, prior):
+    log_slopes = np.linspace(-8, 8, 4001)
+    weights = [sweep._weigh(terms, prior, log_slope, 0.5)[1] for log_slope in log_slopes]
+    drawn = [sweep._weigh(terms, prior, np.nan, uniform)[1] for uniform in (np.arange(4000) + 0.5) / 4000]
+    (a, b), slopes = terms, np.exp(log_slopes)
+    ratio = np.exp(a * slopes - b * slopes**2 / 2) @ stats.norm.pdf(log_slopes, prior[0], prior[1] ** 0.5) * 16 / 4000
+    assert np.exp(drawn).mean() == pytest.approx(ratio, rel=1e-3)
+    assert np.exp(max(weights)) < 5 * ratio
+
+
+@pytest.mark.parametrize("mean", [-1, 0.7, 3])
+def test_leads_follow_the_cut_normal_however_far_its_mean_lies_outside(mean):
+    leads = draw_leads(np.random.default_rng(1), mean, 0.01, 2, 2_000)
+    assert stats.kstest(leads, stats.truncnorm(-mean / 0.1, (2 - mean) / 0.1, mean, 0.1).cdf).pvalue > 1e-3

@@ -18,11 +18,11 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..compiled import kernel
 from .model import BASELINE, BETWEEN, SLOPE_MEAN, SLOPE_VARIANCE, WIDTH, WITHIN
-from .rise import field_log_weights, person_level, rise_sums, rise_terms, slope_guess
+from .rise import field_log_weights, person_level, rise_sums, rise_terms, slope_peak
 
 CELLS = 12  # of δ
 MOST_NODES = 2_000  # of s, for one marker at one visit
-_TOLERANCE = 0.02  # the share of the integral by which a panel's Simpson and trapezoid rules may differ
+_TOLERANCE = 0.1  # a panel is halved while its greatest possible mass × roughness² is over this share of the integral
 _NEGLIGIBLE = 12.0  # in log G, below its peak
 _HERMITE = np.polynomial.hermite_e.hermegauss(7)
 _NODES = tuple(_HERMITE[0][4:])  # the positive ones
@@ -61,15 +61,7 @@ def log_mean_ratio(a: float, b: float, mean: float, variance: float, floor: floa
     """log E[exp(γA − γ²B/2)] for a lognormal γ. A result below `floor` is left as a Laplace approximation."""
     if b <= 0:
         return 0.0
-    mode, curvature = slope_guess(a, b, mean, variance)
-    gamma = math.exp(mode)
-    for _ in range(50):
-        curvature = max(gamma * (2 * gamma * b - a), 0.0) + 1 / variance
-        step = (gamma * (a - gamma * b) - (mode - mean) / variance) / curvature
-        if step * step * curvature < 0.02:
-            break
-        mode += max(-1.0, min(1.0, step))
-        gamma = math.exp(mode)
+    mode, gamma, curvature = slope_peak(a, b, mean, variance, 0.14)
     peak = gamma * (a - 0.5 * gamma * b) - 0.5 * (mode - mean) ** 2 / variance
     if peak < floor:
         return peak - 0.5 * math.log(curvature * variance)
@@ -118,7 +110,7 @@ def _panels(lags: Floats, values: Floats, e: Evidence, max_lead: float, panels: 
                 error = width * math.exp(min(top + sag, 50.0)) * roughness**2
                 if error > worst_error:
                     worst, worst_error = j, error
-        if worst_error <= _TOLERANCE * total * 5:
+        if worst_error <= _TOLERANCE * total:
             break
         start, stop, middle = panels[worst, 0], panels[worst, 1], panels[worst, 3]
         panels[count, 0], panels[count, 1], panels[count, 2], panels[count, 4] = (

@@ -41,13 +41,24 @@ def rise_terms(sums: tuple[float, float, float], level: tuple[float, float], wit
 
 
 @kernel
-def slope_guess(a: float, b: float, mean: float, variance: float) -> tuple[float, float]:
-    """A rough centre and precision for log γ: its prior, pulled to the best-fitting slope A/B."""
-    if a <= 0 or b <= 0:
-        return mean, 1 / variance
-    information = a * a / b
-    precision = information + 1 / variance
-    return (information * math.log(a / b) + mean / variance) / precision, precision
+def slope_peak(a: float, b: float, mean: float, variance: float, within_sds: float) -> tuple[float, float, float]:
+    """The mode of log γ given the values, to within so many SDs; γ there; and the curvature of the log density.
+
+    Newton's method starts from the prior, pulled to the best-fitting slope A/B.
+    """
+    mode, curvature = mean, 1 / variance
+    if a > 0 and b > 0:
+        information = a * a / b
+        mode = (information * math.log(a / b) + mean / variance) / (information + curvature)
+    gamma = math.exp(mode)
+    for _ in range(50):
+        curvature = max(gamma * (2 * gamma * b - a), 0.0) + 1 / variance
+        step = (gamma * (a - gamma * b) - (mode - mean) / variance) / curvature
+        if step * step * curvature < within_sds**2:
+            break
+        mode += max(-1.0, min(1.0, step))
+        gamma = math.exp(mode)
+    return mode, gamma, curvature
 
 
 @kernel

@@ -45,8 +45,9 @@ def simulate_values(
 
 
 def draw_leads(rng: np.random.Generator, mean: Floats, variance: Floats, max_lead: float, count: int) -> Floats:
-    low, high = (special.ndtr((edge - mean) / np.sqrt(variance)) for edge in (0, max_lead))
-    return np.asarray(np.clip(mean + np.sqrt(variance) * special.ndtri(rng.uniform(low, high, count)), 0, max_lead))
+    sd = np.sqrt(variance) * np.where(mean < max_lead / 2, -1, 1)  # work in the nearer tail, which keeps its digits
+    first, last = (special.ndtr((edge - mean) / sd) for edge in (0, max_lead))
+    return np.asarray(np.clip(mean + sd * special.ndtri(first + (last - first) * rng.random(count)), 0, max_lead))
 
 
 def _signals(rng: np.random.Generator, markers: int, intercept: float, coupling: float, people: int) -> np.ndarray:

@@ -14,12 +14,12 @@ from ..compiled import kernel
 from ..mcmc.normal import normal_cdf
 from ..mcmc.walk import FIRST, SECOND, Walks, adaptation_gain, propose, settle
 from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_MEAN, SLOPE_VARIANCE, WIDTH, WITHIN
-from .rise import field_log_weights, person_level, rise_sums, rise_terms, slope_guess
+from .rise import field_log_weights, person_level, rise_sums, rise_terms, slope_peak
 
 SIZE, PEOPLE, MEANS, SQUARED_MEANS = range(4)  # of the people who have one same number of values
 NOISE_WALK, LEAD_WALK, RIDGE_WALK, WALKS = range(4)  # each marker's walks, and their number; the field's comes last
 WALK_STEPS = 3
-LOGISTIC_SCALE = 0.6  # of a logistic proposal, per SD of the normal that it stands in for
+T_SCALE = 0.85  # of a t proposal, per SD of the normal that it stands in for
 
 
 class Data(NamedTuple):
@@ -54,18 +54,17 @@ def _weigh(
 ) -> tuple[float, float]:
     """A log slope, and its log importance weight: likelihood ratio × prior / proposal.
 
-    The proposal is logistic, whose tails keep the weights bounded. A NaN `log_slope` is drawn from it by `uniform`.
+    A NaN `log_slope` is drawn from the proposal by `uniform`. That is a t with two degrees of freedom: the likelihood
+    is flat for small slopes, and with lighter tails a chain that strayed there would never leave.
     """
     a, b = terms
     mean, variance = slope
-    centre, precision = slope_guess(a, b, mean, variance)
-    scale = LOGISTIC_SCALE / math.sqrt(precision)
+    centre, _, precision = slope_peak(a, b, mean, variance, 0.7)
+    scale = T_SCALE / math.sqrt(precision)
     if math.isnan(log_slope):
-        log_slope = centre + scale * math.log(uniform / (1 - uniform))
-    else:
-        uniform = 1 / (1 + math.exp(min(abs(log_slope - centre) / scale, 600.0)))
-    gamma = math.exp(log_slope)
-    densities = math.log(scale / (uniform * (1 - uniform) * math.sqrt(2 * math.pi * variance)))
+        log_slope = centre + scale * (2 * uniform - 1) / math.sqrt(2 * uniform * (1 - uniform))
+    gamma, tail = math.exp(log_slope), 2 + ((log_slope - centre) / scale) ** 2
+    densities = 0.5 * math.log(scale**2 * tail**3 / (2 * math.pi * variance))
     return log_slope, gamma * (a - 0.5 * gamma * b) - 0.5 * (log_slope - mean) ** 2 / variance + densities
 
 
