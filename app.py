@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from engine.cli.column_options import add_cohort_options
+from engine.cli.column_options import add_cohort_options, add_validation_options
 from engine.cli.parser import Commands, add_sampling, add_scheduler, execute, new_file, new_parser
 
 
@@ -34,7 +34,7 @@ def _add_report(commands: Commands) -> None:
     report.add_argument("--fit", choices=fits, action="append", default=[], help="include this; repeat for more")
     report.add_argument("--fpr", type=float, default=0.1, help="the false-positive rate per visit (0.1)")
     report.add_argument("--folds", type=int, default=10, metavar="N")
-    report.add_argument("--validate", type=Path, metavar="FILE", help="judge the rules on this cohort")
+    add_validation_options(report)
     report.add_argument("--sex", choices=("male", "female"), default="male", help="of the life table")
     report.add_argument("--per-person", action="store_true", help="include single people's data")
     report.add_argument("--settings", type=Path, metavar="FILE", help="from an earlier report, in place of the options")

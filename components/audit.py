@@ -21,7 +21,7 @@ def findings(found: Sequence[Finding]) -> View:
     if not found:
         return ui.small("Every row was used as it stands: nothing was set aside or changed.")
     rows = [[one.action, one.reason, some(one.places()), f"{len(one.rows):,}"] for one in found]
-    return ui.table(["Action", "Why", "Rows of the file", "Count"], rows, 3)
+    return ui.table(["Action", "Why", "Rows of the file", "Count"], rows, 3, folds=True)
 
 
 def every_row(found: Sequence[Finding]) -> pd.DataFrame:

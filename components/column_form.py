@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
+import numpy as np
 from dash import html
 
 from engine.cohort import cells
+from engine.cohort.codes import likely_codes
 from engine.cohort.columns import SINGLE_ROLES, Columns
 from engine.cohort.data import Design
 from engine.cohort.layout import Arranged
@@ -31,6 +33,7 @@ QUESTIONS = {  # the controls that answer a `Question`, and their labels
     "age_kind": "The age column holds",
     "date_order": "Dates such as 03/04/2020",
     "decimal": "Decimal mark",
+    "missing": "Codes for a missing value",
     "case": "Outcome that means a case",
     "similar_ids": "IDs such as P01 and p01",
 }
@@ -109,6 +112,13 @@ def roles(table: Arranged, columns: Columns) -> View:
             placeholder="As the file shows",
             **_OPTIONAL,
         ),
+        dmc.TagsInput(
+            id=field("missing"),
+            label=QUESTIONS["missing"],
+            data=["-9", "-99", "-999", "999", "none"],
+            value=[code if code == "none" else f"{code:.15g}" for code in columns.missing],
+            errorProps={"role": "alert"},
+        ),
         _answer(
             "case",
             outcomes(table, columns.status),
@@ -158,7 +168,8 @@ def scales(table: Arranged, columns: Columns) -> View:
     """For each marker: its scale, by default the log unless it has negative values, and its direction."""
     rows = []
     for name in columns.markers:
-        negative = cells.rough_numbers(table.column(name)) < 0
+        values = cells.rough_numbers(table.column(name))
+        negative = (values < 0) & ~np.isin(values, likely_codes(values))
         scale = columns.transforms.get(name, "none" if negative.any() else "log")
         direction = {"rises": "Rises", "falls": "Falls"}
         rows += [
@@ -171,6 +182,11 @@ def scales(table: Arranged, columns: Columns) -> View:
             ),
         ]
     return _group("How each marker is analysed", rows) if rows else None
+
+
+def describe_design(stated: Design) -> str:
+    name = "Not stated" if stated.kind == "unstated" else DESIGNS[stated.kind][0]
+    return f"Study design: {name.lower()}" + (f" ({stated.control_fraction:g})." if stated.control_fraction else ".")
 
 
 def design(stated: Design | None) -> View:
@@ -199,6 +215,7 @@ def read_columns(values: Mapping[str, Any]) -> Columns:
         **{role: None if values[role] in (AT_ZERO, NO_OUTCOMES) else values[role] for role in SINGLE_ROLES},
         age_kind=values["age_kind"],
         **{name: values[name] or None for name in _PLAIN},
+        missing=values["missing"] or [],
         markers=markers,
         covariates=values["covariates"] or [],
         diagnosis_at_zero=values["end"] == AT_ZERO,

@@ -225,7 +225,7 @@ def show_audit(_: list[Any], shown: _Values, id: str) -> list[View]:
         asked[question.field] = ui.plainly(question)
         view = ui.notice(f"First answer the question above, under “{QUESTIONS[question.field]}”.")
     except InputError as error:
-        view = ui.problem(error)
+        view = [ui.problem(error), ui.small("If the fault is in the file, correct it there and upload it again.")]
     return [view, *asked.values()]
 
 

@@ -125,3 +125,13 @@ def test_the_template_needs_no_help():
     cohort = reading.cohort
     assert (cohort.marker_names, cohort.stage.tolist(), list(cohort.covariates)) == (("AFP",), [0, 1], ["age", "sex"])
     assert (ages(cohort)[0], reading.findings) == (pytest.approx(63.73, abs=0.01), ())
+
+
+def test_a_year_of_birth_is_not_read_as_a_spreadsheets_day_number():
+    with pytest.raises(InputError, match="“born” holds years, but the visits are numbers of days"):
+        read("id,date,y,status,born\na,42000,1,0,1955\na,42400,2,0,1955", markers=["y"], age="born", age_kind="birth")
+
+
+def test_the_tests_name_is_not_guessed_to_be_the_person():
+    with pytest.raises(InputError, match="identifies the person"):
+        read("date,test,result\n2020-01-01,AFP,1\n2020-01-02,AFP,2\n2020-01-03,ALT,2")

@@ -25,6 +25,7 @@ def add_cohort_options(parser: ArgumentParser) -> None:
     add("--time-unit", choices=("days", "months", "years"), help="for numeric times")
     add("--date-order", choices=("dmy", "mdy"), help="for dates that could be read either way")
     add("--decimal", choices=("point", "comma"), help="for numbers that could be read either way, as 1,234")
+    add("--missing", metavar="CODE|none", action="append", default=[], help="a number that means no value, as -99")
     add("--case", metavar="VALUE", help="the status that means a case")
     add("--control", metavar="VALUE", help="the status that means a control")
     add("--similar-ids", choices=("same", "different"), help="for IDs that differ only in letter case or spaces")
@@ -38,3 +39,13 @@ def add_cohort_options(parser: ArgumentParser) -> None:
     add("--falls", metavar="MARKER", action="append", default=[], help="a marker that falls with disease")
     add("--design", choices=("cohort", "sampled", "matched"), help="how people came to be in the file")
     add("--control-fraction", type=float, metavar="F", help="for the sampled design: the fraction of controls drawn")
+
+
+def add_validation_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "a second cohort", "It is read with FILE's layout, columns and design."
+    ).add_argument
+    add("--validate", type=Path, metavar="FILE", help="judge the rules on this cohort")
+    add("--validate-sheet", metavar="NAME", help="its sheet, if it has several")
+    add("--validate-people", type=Path, metavar="FILE", help="its own people table")
+    add("--validate-people-sheet", metavar="NAME", help="that table's sheet, if it has several")

@@ -12,6 +12,7 @@ from ..errors import InputError, quoted
 from . import cells
 from .audit import Audit, Finding
 from .cells import Column, Question
+from .codes import coded
 from .columns import Columns
 from .data import Cohort, Design, Marker
 from .ids import check_people, fill_ledger, one_spelling
@@ -70,6 +71,7 @@ class _Builder:
         self.column = cache(self._column)
         self.audit = Audit(arranged.rows, arranged.visits)
         self.audit.findings += table.findings
+        self.coded: dict[str, Bools] = {}  # for each marker, what `find_codes` found
         self.results = np.column_stack([self.marker_values(name) for name in columns.markers])
         self.set_aside_empty()
         self.people = People.from_ids(self.ids())
@@ -84,6 +86,12 @@ class _Builder:
     def numbers(self, column: Column) -> Floats:
         source = self.table.people if column.name in self.arranged.joined else None
         return cells.numbers(column, self.columns.decimal, (source or self.table).separator)
+
+    def find_codes(self, column: Column, values: Floats) -> Bools:
+        """The cells of a marker or a covariate in which a number, such as -99, means that there is no value."""
+        found = coded(column, values, self.columns.missing)
+        self.audit.changed(found, f"{column.name}: a code is read as a missing value")
+        return found
 
     def set_aside_empty(self) -> None:
         columns = self.columns
@@ -142,6 +150,8 @@ class _Builder:
 
     def marker_values(self, name: str) -> Floats:
         values = self.numbers(self.column(name))
+        self.coded[name] = self.find_codes(self.column(name), values)
+        values[self.coded[name]] = np.nan
         if np.isnan(values).all():
             raise InputError(f"Column “{name}” holds no numbers, so it cannot be a marker. Choose another column.")
         return values
@@ -151,7 +161,7 @@ class _Builder:
         people, columns, of_row = self.people, self.columns, self.people.of_row
         codes = np.full(len(of_row), CONTROL)
         if columns.status:
-            codes = status_codes(self.column(columns.status), columns.case, columns.control)
+            codes = status_codes(self.statuses(), columns.case, columns.control)
         if turns_case_on_last_row(people, codes, self.time):
             status, end = people.reduce(codes, "max"), people.reduce(self.row_end, "max")
         else:
@@ -170,6 +180,13 @@ class _Builder:
         end = np.fmax(end, people.reduce(kept_time, "max"))
         self.require_lifespan(end[of_row] - kept_time > OLDEST_AGE)
         return is_case, end
+
+    def statuses(self) -> Column:
+        """Beside two outcomes, a code such as -99 would join the controls when only `case` is given."""
+        columns, column = self.columns, self.column(self.columns.status)
+        if (columns.case and columns.control) or column[~cells.is_missing(column)].nunique() < 3:
+            return column
+        return column.mask(coded(column, cells.rough_numbers(column), columns.missing), "")
 
     def require_diagnosis(self, undated: Bools) -> None:
         if undated.any() and not self.columns.end:
@@ -203,7 +220,8 @@ class _Builder:
                 )
             self.audit.changed(values == 0, f"{name}: zero is read as the smallest positive value")
         self.audit.changed(cells.is_censored(column), f"{name}: “<x” or “>x” is read as x")
-        self.audit.changed(np.isnan(values) & ~cells.is_missing(column), f"{name}: text is read as a missing value")
+        is_text = np.isnan(values) & ~cells.is_missing(column) & ~self.coded[name]
+        self.audit.changed(is_text, f"{name}: text is read as a missing value")
         return Marker(name=name, transform=transform, falls=name in self.columns.falls)
 
     def require_one_unit(self, marker: str, measured: Bools) -> None:
@@ -273,9 +291,10 @@ class _Builder:
 
     def covariate(self, name: str) -> NDArray[Any]:
         """Numbers, or else groups."""
-        column = self.filled_in(self.column(name))
-        numeric = np.isfinite(cells.rough_numbers(column))
-        return self.numbers(column) if numeric.sum() > (~cells.is_blank(column)).sum() / 2 else _groups(column)
+        column = self.column(name)
+        if np.isfinite(cells.rough_numbers(column)).sum() <= (~cells.is_missing(column)).sum() / 2:
+            return _groups(self.filled_in(column))
+        return self.numbers(self.filled_in(column.mask(self.find_codes(column, self.numbers(column)), "")))
 
 
 def _groups(column: Column) -> NDArray[Any]:

@@ -3,9 +3,12 @@
 from collections import Counter
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from ..errors import InputError, quoted
 from ..record import Record
 from .cells import DateOrder, DecimalMark
+from .codes import Code
 from .data import TimeUnit, Transform
 
 MAX_MARKERS = 50
@@ -49,6 +52,7 @@ class Columns(Record):
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     similar_ids: SimilarIds | None = None
+    missing: tuple[Code, ...] = Field((), title="Code for a missing value")
     transforms: dict[str, Transform] = {}  # noqa: RUF012
     falls: tuple[str, ...] = ()
 

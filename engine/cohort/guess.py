@@ -79,7 +79,8 @@ def _person(top: pd.DataFrame, repeats: bool = True) -> str | None:
     named = [name for name in top.columns if _named(name, "id") and not _named(name, "age", "sex", "birth", "time")]
     if named:
         return min(named, key=lambda name: (_named(name, "not a person", "status"), top[name].is_unique == repeats))
-    first = (name for name in top.columns[:2] if not _named(name, *SINGLE_ROLES) and not cells.holds_dates(top[name]))
+    roles = (*SINGLE_ROLES, "analyte", "value")
+    first = (name for name in top.columns[:2] if not _named(name, *roles) and not cells.holds_dates(top[name]))
     return next((name for name in first if top[name].is_unique != repeats), None)
 
 

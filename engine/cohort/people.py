@@ -17,6 +17,7 @@ CASE, CONTROL, OTHER = 1.0, 0.0, -1.0
 STATUS_WORDS = dict.fromkeys(("1", "yes", "y", "true", "case"), CASE) | dict.fromkeys(
     ("0", "no", "n", "false", "control"), CONTROL
 )
+NO_OUTCOME_WORDS = {"unknown", "unk", "not known", "missing", "pending", "lost", "lost to follow-up", "indeterminate"}
 STAGE_WORDS = {"localized": LOCALIZED, "localised": LOCALIZED, "metastatic": METASTATIC, "unknown": UNKNOWN_STAGE}
 SEX_WORDS = (
     dict.fromkeys(("m", "male", "man", "men", "männlich", "homme", "masculin", "masculino", "hombre"), "male")
@@ -90,6 +91,12 @@ def status_codes(column: Column, case: str | None, control: str | None) -> Float
         found = quoted(column.unique())
         raise InputError(f"Column “{column.name}” never says {quoted(absent)}. Choose among {found}.")
     rest = CONTROL if case and not control else CASE if control and not case else OTHER
+    if rest != OTHER and (undecided := sorted((present & NO_OUTCOME_WORDS) - words.keys())):
+        raise Question(
+            "case",
+            f"Column “{column.name}” has {quoted(undecided)}, which may be neither a case nor a control. Name both "
+            "values (--case, --control), and other people are set aside.",
+        )
     known = dict.fromkeys(cells.MISSING, np.nan) | (words or STATUS_WORDS)
     codes = cells.each(column, lambda text: known.get(word(text), rest))
     if not words and (codes == OTHER).any():

@@ -53,8 +53,6 @@ class Table:
 
 def read_file(path: Path, sheet: str | None = None) -> Table:
     """Read a table from disk."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(TOO_LARGE)
     with path.open("rb") as file:
         return read_table(file.read(MAX_BYTES + 1), sheet)
 

@@ -75,4 +75,12 @@ class Clock:
         """A year alone stands for its middle. A year of two digits lies in the century up to the last visit."""
         if self.has_birth_years:
             return self.numbers(self.given["birth"]) + 0.5 - _EPOCH_YEAR
-        return self._years("birth", _EPOCH_YEAR + int(np.nanmax(self.time, initial=0)))
+        births = self._years("birth", _EPOCH_YEAR + int(np.nanmax(self.time, initial=0)))
+        if self.columns.time_unit == "days" and not self.dated and "birth" in self.given:
+            written = self.numbers(self.given["birth"])
+            if np.nanmin(written, initial=np.inf) > 1850 and np.nanmax(written, initial=0) < 2100:
+                raise InputError(
+                    f"Column “{self.columns.age}” holds years, but the visits are numbers of days. "
+                    "Save the visits as dates, such as 2020-01-31."
+                )
+        return births
