@@ -14,7 +14,7 @@ from .cohort.data import Design
 from .cohort.table import read_table
 from .multimarker import simulate as multimarker
 from .natural_history import simulate as natural_history
-from .natural_history.lives import INOUE, Disease
+from .natural_history.lives import Disease, Preset
 
 # The variances are HALT-C's, as Tayob reports them. The levels and the rises are invented.
 LIVER = {
@@ -50,8 +50,8 @@ def _liver(rng: np.random.Generator) -> pd.DataFrame:
     return study
 
 
-def _prostate(rng: np.random.Generator) -> pd.DataFrame:
-    study = natural_history.simulate_study(rng, Disease.of("M7.1", INOUE), people=400)
+def prostate_study(rng: np.random.Generator, disease: Disease) -> pd.DataFrame:
+    study = natural_history.simulate_study(rng, disease, people=400)
     return study.assign(PSA=study.pop("value").round(3))
 
 
@@ -65,7 +65,7 @@ EXAMPLES = {
     "prostate": Example(
         "Simulated prostate cohort",
         "400 men with a PSA test every two years, and the stage at diagnosis. Suits natural history and overdiagnosis.",
-        _prostate,
+        lambda rng: prostate_study(rng, Preset().disease()),
         Columns(id="id", time="age", age="age", status="status", end="end_age", stage="stage", markers=("PSA",)),
     ),
 }

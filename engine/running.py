@@ -1,6 +1,8 @@
 """Where long work runs, and how it reports."""
 
 import os
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -61,5 +63,7 @@ HERE = Runner()
 def on_all_cores(report: Report = _silent, threads: bool = True) -> Iterator[Runner]:
     """A runner for scripts. Threads cost nothing to start, and suit kernels, which release the GIL."""
     cores = os.cpu_count()
-    with ThreadPoolExecutor(cores) if threads else ProcessPoolExecutor(cores, get_context("spawn")) as executor:
+    # A forked process need not import everything again, but forking is safe only on Linux and from a lone thread.
+    context = get_context("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
+    with ThreadPoolExecutor(cores) if threads else ProcessPoolExecutor(cores, context) as executor:
         yield Runner(executor, report)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 from engine.cohort.data import Marker
 from engine.cohort.scale import Scale
@@ -157,6 +157,15 @@ def test_no_history_ranks_visits_as_the_fixed_threshold_does():
 def test_another_ratio_keeps_the_total_variance():
     changed = Variances(between=0.85, within=0.19).with_ratio(0.25)
     assert (changed.ratio, changed.between + changed.within) == pytest.approx((0.25, 1.04))
+
+
+@pytest.mark.parametrize("shape", [stats.lognorm(4), stats.norm(7), stats.beta(9, 0.5), stats.pareto(9), stats.expon()])
+def test_box_cox_finds_the_best_power_of_a_fine_grid_even_at_a_bound(shape):
+    study = small_study(3)
+    cohort = cohort_on(study.assign(a=shape.rvs(len(study), random_state=1)), "boxcox")
+    controls, powers = cohort.results[~cohort.is_case_visit, 0], np.linspace(-2, 2, 4001)
+    variances = special.boxcox(controls / stats.gmean(controls), powers[:, None]).var(axis=1)
+    assert Scale.learn(cohort, cohort.marker("a")).power == pytest.approx(powers[variances.argmin()], abs=0.001)
 
 
 def test_box_cox_is_scipys_and_its_parameters_are_on_the_textbook_scale():

@@ -9,7 +9,7 @@ from scipy import special, stats
 from engine.cli.parser import execute, new_parser
 from engine.errors import InputError
 from engine.natural_history.life_table import us_life_table
-from engine.natural_history.lives import INOUE, Disease
+from engine.natural_history.lives import Preset
 from engine.natural_history.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
 from engine.running import Runner
 from engine.screening.evaluate import FPR_GRID, WINDOWS
@@ -42,6 +42,7 @@ def test_a_personal_threshold_wins_only_when_people_differ():
     assert differ.personal.false_positives == differ.fixed.false_positives
     assert differ.personal.sensitivity > differ.fixed.sensitivity + 0.3
     assert alike.personal.sensitivity == pytest.approx(alike.fixed.sensitivity, abs=0.03)
+    assert differ.high_and_healthy.fixed_alarms.sum() > differ.high_and_healthy.personal_alarms.sum()
     assert np.ptp(differ.high_and_healthy.true_level) == 0 < np.ptp(differ.low_with_cancer.true_level)
 
 
@@ -78,7 +79,7 @@ def test_a_panel_gains_where_markers_cover_for_each_other():
 
 
 def test_counting_whole_lives_agrees_with_the_overdiagnosis_table():
-    disease, life_table = Disease.of("M7.1", INOUE), us_life_table("male")
+    disease, life_table = Preset().disease(), us_life_table("male")
     table = overdiagnosis_table(disease, life_table, OverdiagnosisSettings(ages=[75], thresholds=[4], lives=100_000))
     lives = Lifetimes.simulate(np.random.default_rng(2), disease, life_table, 400_000)
     screen = lives.screen(75, 4)
@@ -161,7 +162,7 @@ def test_our_inferences_move_table_4_towards_the_papers():
     table = inoue.table_4()
     for measure, paper in inoue.PAPER_TABLE_4.items():
         assert np.abs(table.inferred[measure] - paper).sum() < np.abs(table.preset[measure] - paper).sum()
-    lives = Lifetimes.simulate(np.random.default_rng(3), Disease.of("M7.1", INOUE), us_life_table("male"), 400_000)
+    lives = Lifetimes.simulate(np.random.default_rng(3), Preset().disease(), us_life_table("male"), 400_000)
     screen = lives.screen(80, 4)
     counted = (lives.death > 40) & (lives.diagnosis > 80) & screen.has_cancer & screen.positive
     assert table.inferred["overdiagnosis"][-1] == pytest.approx(

@@ -19,10 +19,7 @@ def run(arguments: Namespace) -> None:
         [NOISES[noise], RULES[rule], f"{one.auc:.3f}", f"{one.auc_error:.4f}", PAPER_AUC.get((noise, rule), UNKNOWN)]
         for (noise, rule), one in result.summaries.items()
     ]
-    rows = [
-        row | {"sensitivity": one.sensitivity.tolist()}
-        for row, one in zip(result.rows(), result.summaries.values(), strict=True)
-    ]
+    rows = result.rows()
     show(
         arguments,
         {"settings": settings.model_dump(), "assumed": settings.assumptions, "fpr": FPR_GRID.tolist(), "rows": rows},

@@ -144,5 +144,5 @@ class Cohort:
             time=self.time[visits],
             covariates={name: values[visits] for name, values in self.covariates.items()},
             result_visit=(np.cumsum(visits) - 1)[self.result_visit[rows]],
-            results=self.results[rows],
+            results=self.results.compress(rows, axis=0),  # several times faster than indexing
         )

@@ -1,5 +1,7 @@
 """The scale on which a marker is analysed."""
 
+import math
+
 import numpy as np
 from scipy import special
 
@@ -34,11 +36,11 @@ class Scale(Record):
         if marker.transform == "log":
             return cls(marker=marker, detection_limit=limit)
         controls = results[~cohort.is_case_visit[cohort.result_visit] & (results >= 0)]
-        if np.unique(controls).size < 3:
+        if not ((controls > controls.min(initial=np.inf)) & (controls < controls.max(initial=0))).any():  # 3 values
             raise InputError(f"Box-Cox needs controls whose “{marker.name}” varies. Choose the log scale instead.")
         logs = np.log(np.maximum(controls, limit))
-        power = _box_cox_power(logs - logs.mean())
-        return cls(marker=marker, power=power, unit=float(np.exp(logs.mean())), detection_limit=limit)
+        centre = logs.mean()
+        return cls(marker=marker, power=_box_cox_power(logs - centre), unit=math.exp(centre), detection_limit=limit)
 
     @property
     def sign(self) -> float:
@@ -103,11 +105,24 @@ def _visit_means(cohort: Cohort, results: Floats) -> Floats:
 
 
 def _box_cox_power(centred_logs: Floats) -> float:
-    """The λ of greatest profile likelihood: with a geometric mean of one, that is the λ of least variance."""
-    from scipy.optimize import minimize_scalar  # slow to import, and most commands do without
+    """The λ of greatest profile likelihood: with a geometric mean of one, that is the λ of least variance.
 
-    values = np.exp(centred_logs)
-    best = minimize_scalar(
-        lambda power: special.boxcox(values, power).var(), bounds=BOX_COX_BOUNDS, options={"xatol": 1e-8}
-    )
-    return float(best.x)
+    The log of that variance is convex in λ. Newton's method follows its differences, and halves the bracket instead
+    whenever a step would leave it.
+    """
+
+    def log_variance(power: float) -> float:
+        values = np.expm1(power * centred_logs) / power if power else centred_logs
+        return math.log(values @ values - values.sum() ** 2 / len(values))
+
+    (least, most), power, nudge = BOX_COX_BOUNDS, 0.0, 1e-4
+    low, high = -math.inf, math.inf
+    for _ in range(50):
+        before, here, after = (log_variance(power + shift) for shift in (-nudge, 0, nudge))
+        slope, curvature = (after - before) / (2 * nudge), (after - 2 * here + before) / nudge**2
+        target = min(max(least, power - slope / max(curvature, 1e-12)), most)
+        if abs(target - power) < nudge:  # the error that is left is about the square of this step
+            return target
+        low, high = (power, high) if slope < 0 else (low, power)
+        power = target if low < target < high else (low + high) / 2
+    return power

@@ -6,13 +6,13 @@ number of control visits at or above each case's score, and one sparse product g
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..cohort.data import Cohort
 from .evaluate import FPR_GRID, Evaluation, allowed_positives
 
@@ -46,8 +46,11 @@ class Resamples:
         rng, drawn = np.random.default_rng([seed, 1]), np.zeros((len(cohort.ids), count), dtype=np.float32)
         for group in (cohort.is_case, ~cohort.is_case):
             if size := int(group.sum()):
-                cell = rng.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
-                drawn[group] = np.bincount(cell.ravel(), minlength=size * count).reshape(count, size).T
+                for start in range(0, count, step := max(1, _CELLS // size)):  # in blocks, to bound the memory
+                    block = min(step, count - start)
+                    cell = rng.integers(size, size=(block, size)) + size * np.arange(block)[:, None]
+                    times = np.bincount(cell.ravel(), minlength=size * block).reshape(block, size)
+                    drawn[group, start : start + block] = times.T
         return cls(drawn)
 
     @property
@@ -55,26 +58,37 @@ class Resamples:
         return int(self.times_drawn.shape[1])
 
 
+class _Controls(NamedTuple):
+    """Numbers of control visits, in each resample."""
+
+    at_least: Floats  # (cases, resamples): at or above the case's score
+    tied: Floats  # the same, at just that score
+    visits: Floats  # (resamples,): all of them
+
+
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
     evaluation: Evaluation
     resamples: Resamples
 
-    def _controls_past(self, side: Literal["left", "right"]) -> tuple[Floats, Floats]:
-        """By resample, the control visits above (left), or at or above (right), each case's score; and all of them."""
-        cohort, scores, best = self.evaluation.cohort, self.evaluation.scores, self.evaluation.best
-        visits, order = np.flatnonzero(~cohort.is_case_visit & ~np.isnan(scores)), np.argsort(best)
-        unreached = len(best) - np.searchsorted(best[order], scores[visits], side=side)
-        shape, ones = (len(best) + 1, len(cohort.ids)), np.ones(len(visits), dtype=np.float32)
-        counts = (
-            sparse.coo_array((ones, (unreached, cohort.person[visits])), shape).tocsr() @ self.resamples.times_drawn
-        )
-        _running_down(counts)
-        return counts[len(best) - 1 - np.argsort(order)], counts[-1].astype(float)
-
     @cached_property
-    def _at_least(self) -> tuple[Floats, Floats]:
-        return self._controls_past("right")
+    def _controls(self) -> _Controls:
+        cohort, scores, best = self.evaluation.cohort, self.evaluation.scores, self.evaluation.best
+        scored, rising = ~cohort.is_case_visit & ~np.isnan(scores), np.sort(best)
+        person, scores = cohort.person[scored], scores[scored]
+        reached = np.searchsorted(rising, scores, side="right")
+        tied = np.r_[np.nan, rising][reached] == scores
+        above, own = len(best) - reached, len(best) - np.searchsorted(rising, best, side="right")
+        counts = _running_down(self._tally(person, above))
+        return _Controls(counts[own], self._tally(person[tied], above[tied])[own], counts[-1].astype(float))
+
+    def _tally(self, person: Ints, cases_above: Ints) -> Floats:
+        """By resample, how many of these control visits have no case above them, how many have one, and so on."""
+        drawn = self.resamples.times_drawn
+        starts = np.r_[0, np.bincount(person, minlength=len(drawn)).cumsum()]
+        shape, ones = (len(self.evaluation.best) + 1, len(drawn)), np.ones(len(person), dtype=np.float32)
+        by_person = sparse.csc_array((ones, cases_above, starts), shape)  # so `drawn` is passed through once, in order
+        return np.asarray(by_person @ drawn)
 
     @cached_property
     def _cases_drawn(self) -> tuple[NDArray[np.float32], Floats]:
@@ -85,16 +99,14 @@ class Bootstrap:
 
     def sensitivities(self, fpr: float) -> Floats:
         """One for each resample; NaN if it has no case to detect."""
-        at_least, visits = self._at_least
+        at_least, _, visits = self._controls
         return self._mean_over_cases(at_least <= allowed_positives(fpr, visits))
 
     @cached_property
     def aucs(self) -> Floats:
-        at_least, visits = self._at_least
-        tied = np.isin(self.evaluation.best, self.evaluation.controls).any()
-        above = self._controls_past("left")[0] if tied else at_least
+        at_least, tied, visits = self._controls
         with np.errstate(invalid="ignore"):
-            return self._mean_over_cases(1 - (at_least + above) / (2 * visits))
+            return self._mean_over_cases(1 - (2 * at_least - tied) / (2 * visits))
 
     def _mean_over_cases(self, values: NDArray[np.float64 | np.bool_]) -> Floats:
         drawn, total = self._cases_drawn
@@ -109,10 +121,9 @@ class Bootstrap:
     @cached_property
     def band(self) -> tuple[Floats, Floats]:
         """The ROC curve's pointwise 95% band, on FPR_GRID."""
-        at_least, visits = self._at_least
-        first = np.searchsorted(
-            FPR_GRID, (at_least.astype(float) - 1e-9) / np.maximum(visits, 1)
-        )  # where each case is first found
+        at_least, _, visits = self._controls
+        needed = (at_least.astype(float) - 1e-9) / np.maximum(visits, 1)
+        first = np.searchsorted(FPR_GRID, needed)  # where each case is first found
         (drawn, total), count, steps = self._cases_drawn, self.resamples.count, len(FPR_GRID)
         cells = np.bincount((first * count + np.arange(count)).ravel(), drawn.ravel(), steps * count)
         curves = _running_down(cells.astype(np.float32).reshape(steps, count))

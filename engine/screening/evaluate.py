@@ -126,7 +126,7 @@ class Evaluation:
 
     def chance_sensitivity(self, fprs: Floats = FPR_GRID) -> Floats:
         """What pure noise detects: a case with k visits has k chances, so this lies above the diagonal."""
-        looks, cases = self._looks()
+        looks, cases = self._looks
         return (1 - (1 - fprs[:, None]) ** looks) @ cases / (len(self.best) or math.nan)
 
     def chance_at(self, fpr: float) -> float:
@@ -134,8 +134,10 @@ class Evaluation:
 
     @property
     def chance_auc(self) -> float:
-        looks, cases = self._looks()
+        looks, cases = self._looks
         return float((looks / (looks + 1)) @ cases / (len(self.best) or math.nan))
 
+    @cached_property
     def _looks(self) -> tuple[Ints, Ints]:
+        """The numbers of visits that cases have in the window, and how many cases have each."""
         return np.unique(np.diff(self._case_starts, append=len(self.case_visits)), return_counts=True)

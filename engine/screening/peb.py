@@ -62,9 +62,10 @@ def histories(deviations: Floats, person: Ints, cap: int | None = None) -> Histo
     """Each visit's history: the person's earlier values that are not missing, or the latest `cap` of them."""
     present = ~np.isnan(deviations)
     seen = np.cumsum(present) - present  # values before this visit, in the whole cohort
-    first_visit = np.maximum.accumulate(np.where(np.diff(person, prepend=-1) != 0, np.arange(len(person)), 0))
-    count = seen - seen[first_visit]
-    running = np.r_[0, _running_sums(deviations[present], count[present])]
+    is_first = np.ones(len(person), dtype=bool)
+    is_first[1:] = person[1:] != person[:-1]
+    count = seen - np.maximum.accumulate(seen * is_first)
+    running = np.append(0, _running_sums(deviations[present], count[present]))
     total = np.where(count > 0, running[seen], 0)
     if cap is not None:
         total -= np.where(count > cap, running[np.maximum(seen - cap, 0)], 0)

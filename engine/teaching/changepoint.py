@@ -20,7 +20,7 @@ _PEOPLE = 200
 
 
 class ChangepointSettings(MarkerLessonSettings):
-    years_seen: float = Field(5, ge=1, le=YEARS, title="Years of results seen")
+    years_seen: float = Field(3.5, ge=1, le=YEARS, title="Years of results seen")
     noise: float = Field(NOISE_SD, ge=1, le=15, title="Noise in each result")
 
     def simulate(self) -> Simulated:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..screening.evaluate import Evaluation, Point
 from ..screening.rules import RuleSettings, fit_rule
 from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, MarkerLessonSettings
@@ -32,6 +32,14 @@ class Person(NamedTuple):
     true_level: Floats
     personal: Floats  # each visit's threshold
     fixed: Floats
+
+    @property
+    def personal_alarms(self) -> Bools:
+        return self.results > self.personal
+
+    @property
+    def fixed_alarms(self) -> Bools:
+        return self.results > self.fixed
 
 
 class Comparison(NamedTuple):

@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..natural_history import curves
 from ..natural_history import hazards as h
 from ..natural_history.life_table import us_life_table
-from ..natural_history.lives import INOUE, Disease, Lines
+from ..natural_history.lives import INOUE, Disease, Lines, Preset
 from ..natural_history.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
 from .lifetimes import Lifetimes
 
@@ -39,7 +39,7 @@ class Table4(NamedTuple):
 
 
 def printed_results() -> list[Printed]:
-    disease = Disease.of("M7.1", INOUE)
+    disease = Preset().disease()
     no_onset = 1 - curves.onset_by_age(disease, np.array([70.0])).median[0]
     undiagnosed = curves.undiagnosed_after_onset(disease, _ONSET_AGE, np.array([1.0, 2.0])).median
     psa, spread = _median_man(disease, np.array([5.0, 10.0]))
@@ -70,7 +70,7 @@ def _median_man(disease: Disease, years: Floats) -> tuple[Floats, Floats]:
 def table_4() -> Table4:
     """The preset's Table 4, and the two variants that account for most of its distance from the paper's."""
     life_table, settings = us_life_table("male"), OverdiagnosisSettings(ages=AGES, thresholds=(THRESHOLD,))
-    table = overdiagnosis_table(Disease.of("M7.1", INOUE), life_table, settings)
+    table = overdiagnosis_table(Preset().disease(), life_table, settings)
     preset = {measure: estimate.value[:, 0] for measure, estimate in table.estimates.items()}
     # Under M7.1 the marker has no part in onset or diagnosis, so its clock can move while theirs stays.
     wide = Disease.of("M7.1", INOUE | {"slope_sd": WIDE_SLOPE_SD})

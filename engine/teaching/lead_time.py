@@ -1,6 +1,5 @@
 """A lesson on lead time and overdiagnosis: the lives of the men whose cancer one PSA test finds."""
 
-import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,10 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from ..arrays import Bools, Floats
-from ..examples import EXAMPLES
+from ..examples import EXAMPLES, prostate_study
 from ..natural_history.life_table import us_life_table
-from ..natural_history.lives import INOUE, Disease
-from ..natural_history.simulate import simulate_study
+from ..natural_history.lives import Preset
 from .lesson import LessonSettings
 from .lifetimes import Lifetimes
 from .simulated import CohortFile
@@ -21,19 +19,18 @@ MEN, THRESHOLD = 50_000, 4
 
 class LeadTimeSettings(LessonSettings):
     age: float = Field(75, ge=55, le=85, title="Age at the test")
-    slowness: float = Field(2, ge=1, le=5, title="How slowly cancers surface")  # divides the preset's hazard
+    slowness: float = Field(2, ge=1, le=5, title="Cancers’ slowness")  # times the preset's sojourn time
 
     def file(self) -> CohortFile:
         """No study sees whole lives. This is one that follows men with the same disease."""
-        study = simulate_study(np.random.default_rng(self.seed), _disease(self.slowness), people=400)
-        return CohortFile(study.rename(columns={"value": "PSA"}), EXAMPLES["prostate"].columns)
+        study = prostate_study(np.random.default_rng(self.seed), Preset(sojourn=self.slowness).disease())
+        return CohortFile(study, EXAMPLES["prostate"].columns)
 
 
 class Found(NamedTuple):
     """The men whose cancer the test finds, with the ages at which things would have happened without it."""
 
     age: float
-    onset: Floats
     diagnosis: Floats
     death: Floats
 
@@ -51,19 +48,16 @@ class Found(NamedTuple):
         order = np.argsort(self.death - self.diagnosis)
         chosen = order[((np.arange(count) + 0.5) / count * len(order)).astype(int)]
         chosen = chosen[np.argsort(self.death[chosen])]
-        return Found(self.age, self.onset[chosen], self.diagnosis[chosen], self.death[chosen])
+        return Found(self.age, self.diagnosis[chosen], self.death[chosen])
 
 
 def screen_once(settings: LeadTimeSettings) -> Found:
     lives = _lives(settings.slowness, settings.seed)
     found = lives.screen(settings.age, THRESHOLD).found
-    return Found(settings.age, lives.onset[found], lives.diagnosis[found], lives.death[found])
-
-
-def _disease(slowness: float) -> Disease:
-    return Disease.of("M7.1", INOUE | {"detection_intercept": INOUE["detection_intercept"] - math.log(slowness)})
+    return Found(settings.age, lives.diagnosis[found], lives.death[found])
 
 
 @lru_cache(maxsize=4)
 def _lives(slowness: float, seed: int) -> Lifetimes:
-    return Lifetimes.simulate(np.random.default_rng(seed), _disease(slowness), us_life_table("male"), MEN)
+    disease = Preset(sojourn=slowness).disease()
+    return Lifetimes.simulate(np.random.default_rng(seed), disease, us_life_table("male"), MEN)

@@ -14,7 +14,7 @@ MARKERS = tuple("ABCDE")
 
 class PanelSettings(MarkerLessonSettings):
     markers: int = Field(3, ge=2, le=len(MARKERS), title="Markers in the panel")
-    rising: float = Field(40, ge=10, le=100, title="Cancers that raise each marker")  # per cent
+    rising: float = Field(40, ge=10, le=100, title="Each marker rises in")  # per cent of cancers
 
     def simulate(self) -> Simulated:
         """All the markers, so that adding one to the panel leaves the others as they were."""

@@ -11,7 +11,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..cohort.build import Reading, build_cohort
 from ..cohort.columns import Columns
-from ..cohort.data import Cohort, Design, Marker, Transform
+from ..cohort.data import Cohort, Design, Marker
 from ..cohort.table import read_table
 from ..export import csv_bytes
 from ..multimarker.simulate import simulate_study
@@ -55,14 +55,16 @@ class Plan(NamedTuple):
 class Simulated:
     """A result is level + between_sd·offset + rise + within_sd·noise. The arrays are (visits, markers)."""
 
-    visits: pd.DataFrame  # id, years, status and end
-    markers: tuple[str, ...]
-    rise: Floats
+    rises: Cohort  # whose results are what cancer adds, alone
     offset: Floats  # standardised, and the same at all of a person's visits
     noise: Floats  # standardised
     level: float
     between_sd: float
     within_sd: float
+
+    @property
+    def rise(self) -> Floats:
+        return self.rises.results
 
     @property
     def own_level(self) -> Floats:
@@ -74,30 +76,15 @@ class Simulated:
 
     @cached_property
     def cohort(self) -> Cohort:
-        """What a study would see. It is made straight from the arrays, since reading a file takes far longer."""
-        ids, first, person = np.unique(self.visits["id"].to_numpy(), return_index=True, return_inverse=True)
-        return Cohort(
-            markers=tuple(Marker(name=name, transform="none") for name in self.markers),
-            design=_DESIGN,
-            has_outcomes=True,
-            time_unit="years",
-            ids=ids.astype(str),
-            is_case=self.visits["status"].to_numpy()[first] == 1,
-            end=self.visits["end"].to_numpy()[first],
-            birth=np.full(len(ids), np.nan),
-            stage=np.zeros(len(ids), dtype=np.int64),
-            person=person,
-            time=self.visits["years"].to_numpy(),
-            covariates={},
-            result_visit=np.arange(len(person)),
-            results=self.true_level + self.within_sd * self.noise,
-        )
+        """What a study would see."""
+        return replace(self.rises, results=self.true_level + self.within_sd * self.noise)
 
     def file(self) -> CohortFile:
-        table = self.visits.assign(**dict(zip(self.markers, self.cohort.results.T, strict=True)))
-        as_they_are = dict.fromkeys(self.markers, "none")
-        roles = Columns(id="id", time="years", status="status", end="end", markers=self.markers, transforms=as_they_are)
-        return CohortFile(table, roles)
+        cohort, person, names = self.cohort, self.cohort.person, self.cohort.marker_names
+        visits = {"id": person + 1, "years": cohort.time, "status": 1 * cohort.is_case_visit, "end": cohort.end[person]}
+        as_they_are = dict.fromkeys(names, "none")
+        roles = Columns(id="id", time="years", status="status", end="end", markers=names, transforms=as_they_are)
+        return CohortFile(pd.DataFrame(visits | dict(zip(names, cohort.results.T, strict=True))), roles)
 
 
 def simulate(rng: np.random.Generator, plan: Plan, level: float, between_sd: float, within_sd: float) -> Simulated:
@@ -106,16 +93,35 @@ def simulate(rng: np.random.Generator, plan: Plan, level: float, between_sd: flo
     share, count = plan.rising_share * _ALMOST, len(plan.markers)
     theta = np.r_[np.tile(rise_alone, count), math.log(share / (1 - share)), 0]
     study = simulate_study(rng, theta, plan.max_lead, plan.people, plan.cases, plan.follow_up_years, plan.gap_years)
-    rise = np.column_stack([study.pop(str(k)).to_numpy() for k in range(count)])
-    offset = rng.standard_normal((plan.people, count))[study["id"].to_numpy() - 1]
-    return Simulated(study, plan.markers, rise, offset, rng.standard_normal(rise.shape), level, between_sd, within_sd)
+    rises = _cohort(study, plan.markers)
+    offset = rng.standard_normal((plan.people, count))[rises.person]
+    return Simulated(rises, offset, rng.standard_normal(offset.shape), level, between_sd, within_sd)
+
+
+def _cohort(study: pd.DataFrame, markers: tuple[str, ...]) -> Cohort:
+    """Straight from `simulate_study`'s columns, since reading them as a file takes far longer."""
+    ids, years, status, end, *values = study.to_numpy().T
+    person = ids.astype(np.int64) - 1
+    first = np.flatnonzero(np.diff(person, prepend=-1))
+    return Cohort(
+        markers=tuple(Marker(name=name, transform="none") for name in markers),
+        design=_DESIGN,
+        has_outcomes=True,
+        time_unit="years",
+        ids=(person[first] + 1).astype(str),
+        is_case=status[first] == 1,
+        end=end[first],
+        birth=np.full(len(first), np.nan),
+        stage=np.zeros(len(first), dtype=np.int64),
+        person=person,
+        time=years,
+        covariates={},
+        result_visit=np.arange(len(person)),
+        results=np.column_stack(values),
+    )
 
 
 def evaluate(cohort: Cohort, kind: RuleKind, window: Window, markers: tuple[str, ...] = ()) -> Evaluation:
     """A rule, fitted on this cohort's controls and judged on this cohort. By default it uses all the markers."""
     rule = fit_rule(RuleSettings(kind=kind, markers=markers or cohort.marker_names), cohort)
     return Evaluation(cohort, rule.score(cohort), window)
-
-
-def transformed(cohort: Cohort, transform: Transform) -> Cohort:
-    return replace(cohort, markers=tuple(marker.replace(transform=transform) for marker in cohort.markers))

@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 from scipy import special
 
 from ..arrays import Floats
+from ..cohort.data import Cohort
 from ..errors import InputError
 from ..record import Record
 from ..running import HERE, Runner
-from ..screening.evaluate import WINDOWS
-from .simulated import Plan, Simulated, evaluate, simulate, transformed
+from ..screening.evaluate import FPR_GRID, WINDOWS, Evaluation
+from .simulated import Plan, Simulated, evaluate, simulate
 
 Noise = Literal["normal", "uniform", "weibull"]
 NOISES: dict[Noise, str] = {"normal": "Normal", "uniform": "Uniform", "weibull": "Weibull"}
@@ -88,8 +89,15 @@ class Replication:
 
     def rows(self) -> list[dict[str, object]]:
         return [
-            {"noise": key[0], "rule": key[1], "auc": one.auc, "auc_error": one.auc_error, "paper": PAPER_AUC.get(key)}
-            for key, one in self.summaries.items()
+            {
+                "noise": noise,
+                "rule": rule,
+                "auc": one.auc,
+                "auc_error": one.auc_error,
+                "paper": PAPER_AUC.get((noise, rule)),
+                "sensitivity": one.sensitivity.tolist(),
+            }
+            for (noise, rule), one in self.summaries.items()
         ]
 
 
@@ -121,10 +129,8 @@ def simulate_cohort(settings: ReplicationSettings, number: int) -> dict[Noise, S
         rising_share=settings.rising_share,
         gap_years=settings.gap_months / 12,
     )
-    level, rng = (
-        LEVEL_IN_SDS * math.sqrt(settings.between + settings.within),
-        np.random.default_rng([settings.seed, number]),
-    )
+    level = LEVEL_IN_SDS * math.sqrt(settings.between + settings.within)
+    rng = np.random.default_rng([settings.seed, number])
     normal = simulate(rng, plan, level, math.sqrt(settings.between), math.sqrt(settings.within))
     return {
         "normal": normal,
@@ -141,12 +147,17 @@ def _weibull(normal: Floats, shape: float) -> Floats:
 
 def _judge_cohorts(settings: ReplicationSettings, numbers: range) -> Floats:
     """(cohorts, noises, rules, the AUC and then the ROC curve)."""
-    return np.array([[_judge(one) for one in simulate_cohort(settings, number).values()] for number in numbers])
+    results = np.empty((len(numbers), len(NOISES), len(RULES), 1 + len(FPR_GRID)))
+    for result, number in zip(results, numbers, strict=True):
+        judged = [_judge(one.cohort) for one in simulate_cohort(settings, number).values()]
+        result[:, :-1] = [[np.append(rule.auc, rule.sensitivity()) for rule in rules] for rules in judged]
+        any_rule = judged[0][0]  # chance depends on the visits alone, which all share
+        result[:, -1] = np.append(any_rule.chance_auc, any_rule.chance_sensitivity())
+    return results
 
 
-def _judge(simulated: Simulated) -> list[Floats]:
+def _judge(cohort: Cohort) -> list[Evaluation]:
     """In the order of `RULES`. Box-Cox keeps the order of values, so it cannot change the fixed threshold's ROC."""
-    cohort, window = simulated.cohort, WINDOWS["any"]
-    fixed = evaluate(cohort, "fixed", window)
-    rules = (evaluate(cohort, "peb", window), evaluate(transformed(cohort, "boxcox"), "peb", window), fixed)
-    return [*(np.r_[one.auc, one.sensitivity()] for one in rules), np.r_[fixed.chance_auc, fixed.chance_sensitivity()]]
+    box_cox = replace(cohort, markers=tuple(marker.replace(transform="boxcox") for marker in cohort.markers))
+    window = WINDOWS["any"]
+    return [evaluate(cohort, "peb", window), evaluate(box_cox, "peb", window), evaluate(cohort, "fixed", window)]
