@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from .compiled import source_digest
 from .errors import InputError
@@ -17,10 +17,21 @@ def cluster(address: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask. Install Sojourn with its extra: pip install '.[dask]'.") from None
+
+    class ClosingClient(Client):
+        def start(self, **options: object) -> None:
+            """Left open after failing to connect, a client holds up the program's exit, and prints a traceback."""
+            with ExitStack() as on_failure:
+                on_failure.callback(self.close)
+                Client.start(self, **options)
+                on_failure.pop_all()
+
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address} ({error}).") from None
+        client: Client = ClosingClient(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, RuntimeError, TypeError, ValueError) as error:  # TypeError is for tls:// with no certificate
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Check the address and any TLS settings."
+        ) from None
     with client:
         try:
             digests = [client.run_on_scheduler(source_digest), *client.run(source_digest).values()]

@@ -32,7 +32,8 @@ def exported(tmp_path_factory):
         rule=RuleSettings(kind="bayes", markers=["a"], model=BRIEF), study=StudySettings(folds=Folds(count=2))
     )
     for settings in (BRIEF, trial):
-        jobs.run_now(workspace, Job(name=settings.kind, cohort_id=cohort.id, settings=settings), HERE)
+        job = Job(name=settings.kind, cohort_id=cohort.id, settings=settings, view=f'{{"check":"{cohort.id}"}}')
+        jobs.run_now(workspace, job, HERE)
     workspace.add(
         StoredRule(
             name="Rule",
@@ -74,6 +75,7 @@ def test_an_export_comes_back_whole_under_new_ids_and_can_be_imported_twice(expo
     )
     np.testing.assert_equal(vars(after.posterior), vars(before.posterior))
     assert theirs.all(StoredRule)[0].frozen == mine.all(StoredRule)[0].frozen
+    assert {job.view for job in theirs.all(Job)} == {f'{{"check":"{new.id}"}}'}
     assert len(imported(tmp_path, content).all(Job)) == 4
     theirs.delete(StoredCohort, new.id)
     assert (len(theirs.all(StoredCohort)), len(theirs.all(Job))) == (1, 2)

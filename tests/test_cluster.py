@@ -89,6 +89,7 @@ def test_a_fit_on_a_cluster_outlives_a_worker_with_the_same_draws(dask, tmp_path
     assert here == there
 
 
-def test_an_address_that_is_none_says_so():
-    with pytest.raises(InputError, match="No Dask scheduler answers"), cluster("tcp://127.0.0.1:port"):
+@pytest.mark.parametrize("address", ["tcp://127.0.0.1:port", "tls://127.0.0.1:0"], ids=["no port", "no certificate"])
+def test_an_address_that_cannot_be_used_says_so(address):
+    with pytest.raises(InputError, match="No Dask scheduler answers"), cluster(address):
         pass

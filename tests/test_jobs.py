@@ -158,3 +158,13 @@ def test_a_full_disk_fails_the_fit_with_a_clear_message_and_leaves_nothing_half_
     job = supervisor.submit(workspace, "Fit", cohort, MultimarkerSettings(sampling=Sampling(draws=10)))
     assert ended(workspace, job).error.startswith("The disk is full")
     assert [path.name for path in workspace.folder(Job, job.id).iterdir()] == ["manifest.json"]
+
+
+def test_starting_in_a_folder_of_other_files_deletes_none(tmp_path):
+    files = [tmp_path / "queue" / "notes.txt", tmp_path / "workspaces" / "analysis" / "src" / "main.R"]
+    for file in files:
+        file.parent.mkdir(parents=True)
+        file.touch()
+    (data := DataFolder.open(tmp_path)).tidy()
+    Board(tmp_path / "queue").close()
+    assert (data.workspaces(), [file.exists() for file in files]) == ([], [True, True])

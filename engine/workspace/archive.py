@@ -14,11 +14,11 @@ from ..errors import DISK_FULL, InputError
 from ..files import Stored, parse_record, scratch_folder
 from ..multimarker.model import MultimarkerSetup
 from . import jobs
-from .records import Job, Manifest, StoredCohort, StoredRule, TrialSettings, new_id
+from .records import ID, Job, Manifest, StoredCohort, StoredRule, TrialSettings, new_id
 from .store import MOST_BYTES_PER_WORKSPACE, Workspace
 
 _CONTENTS = "sojourn.json"
-_MEMBER = re.compile(r"(cohorts|fits|rules)/[0-9a-f]{16}/((result/)?\w[\w.-]{0,40})", re.ASCII)
+_MEMBER = re.compile(rf"(cohorts|fits|rules)/{ID}/((result/)?\w[\w.-]{{0,40}})", re.ASCII)
 _MOST_MEMBERS = 5_000
 _DAMAGED = "This file is damaged, or is not an export from Sojourn. Export it again."
 
@@ -87,16 +87,17 @@ def _checked(staged: Workspace) -> list[Manifest]:
     for kind in (StoredCohort, Job, StoredRule):
         for folder in sorted((staged.path / kind.shelf).glob("*")):
             things.append(thing := staged.get(kind, folder.name))
-            whole = (
-                _cohort_is_whole(staged, thing)
-                if isinstance(thing, StoredCohort)
-                else not isinstance(thing, Job) or _job_is_whole(staged, thing)
-            )
-            if thing.id != folder.name or not whole:
+            if thing.id != folder.name or not _is_whole(staged, thing):
                 raise InputError(_DAMAGED)
     if not things:
         raise InputError("This export is empty.")
     return things
+
+
+def _is_whole(staged: Workspace, thing: Manifest) -> bool:
+    if isinstance(thing, StoredCohort):
+        return _cohort_is_whole(staged, thing)
+    return not isinstance(thing, Job) or _job_is_whole(staged, thing)
 
 
 def _cohort_is_whole(staged: Workspace, manifest: StoredCohort) -> bool:
@@ -135,7 +136,7 @@ def _is_in_order(cohort: Cohort) -> bool:
 
 
 def _job_is_whole(staged: Workspace, job: Job) -> bool:
-    counts = [staged.get(StoredCohort, id).counts for id in job.cohort_ids][0]  # noqa: RUF015
+    counts = staged.get(StoredCohort, job.cohort_id).counts
     if job.status != "done":
         return False
     if isinstance(job.settings, TrialSettings):
@@ -169,6 +170,7 @@ def _renamed(things: Sequence[Manifest]) -> list[Manifest]:
             settings = thing.settings
             if isinstance(settings, TrialSettings) and settings.validation_id:
                 settings = settings.replace(validation_id=ids[settings.validation_id])
-            thing = thing.replace(cohort_id=ids[thing.cohort_id], settings=settings)
+            view = thing.view and re.sub(ID, lambda old: ids.get(old[0], old[0]), thing.view)
+            thing = thing.replace(cohort_id=ids[thing.cohort_id], settings=settings, view=view)
         renamed.append(thing.replace(id=ids[thing.id]))
     return renamed

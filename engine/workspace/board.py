@@ -1,6 +1,5 @@
 """The queue of pending jobs, with their progress. It holds IDs and numbers, never patient values."""
 
-import shutil
 import time
 from pathlib import Path
 from typing import Any
@@ -37,7 +36,8 @@ class Board:
     """Starts empty: the jobs' manifests are the truth, and the supervisor fills it from them."""
 
     def __init__(self, path: Path) -> None:
-        shutil.rmtree(path, ignore_errors=True)
+        for file in path.glob(f"{diskcache.core.DBNAME}*"):  # not the folder, which may hold someone's own files
+            file.unlink()
         self._cache = diskcache.Cache(path, disk=_TextOnly, eviction_policy="none")
 
     def put(self, entry: Entry) -> None:

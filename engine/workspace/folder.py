@@ -13,6 +13,8 @@ from pydantic import Field
 from ..files import UNFINISHED, Stored, read_record, write_record
 from .store import MANIFEST, Workspace
 
+_NAME_LENGTH = 32
+
 
 def new_key() -> str:
     return secrets.token_urlsafe(32)
@@ -44,14 +46,15 @@ class DataFolder:
 
     def workspace(self, key: str) -> Workspace:
         """Named after a hash, so that a list of the folders gives away no key."""
-        return Workspace(self.path / "workspaces" / hashlib.sha256(key.encode()).hexdigest()[:32])
+        return Workspace(self.path / "workspaces" / hashlib.sha256(key.encode()).hexdigest()[:_NAME_LENGTH])
 
     def workspaces(self) -> list[Workspace]:
-        return [Workspace(path) for path in sorted((self.path / "workspaces").glob("[0-9a-f]*"))]
+        return [Workspace(path) for path in sorted((self.path / "workspaces").glob("[0-9a-f]" * _NAME_LENGTH))]
 
     def tidy(self) -> None:
         """Remove what a crash left half-written or half-deleted. Only the holder of the folder's lock may do this."""
-        orphans = [path for path in self.path.glob("workspaces/*/*/*") if not (path / MANIFEST).exists()]
+        things = (path for workspace in self.workspaces() for path in workspace.path.glob("*/*"))
+        orphans = [path for path in things if not (path / MANIFEST).exists()]
         for path in [*(self.path / "workspaces").rglob(UNFINISHED + "*"), *orphans]:
             if path.is_dir():
                 shutil.rmtree(path)

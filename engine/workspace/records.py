@@ -19,6 +19,8 @@ from ..screening.frozen import FrozenRule
 from ..screening.rules import RuleSettings
 from ..screening.study import StudySettings
 
+ID = "[0-9a-f]{16}"  # what `new_id` gives, as a regular expression
+
 
 def new_id() -> str:
     return secrets.token_hex(8)

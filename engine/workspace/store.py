@@ -16,15 +16,14 @@ from ..cohort.build import Reading
 from ..cohort.data import Cohort
 from ..errors import InputError
 from ..files import folder_bytes, new_folder, read_record, remove_folder, write_record
-from .records import Job, Manifest, StoredAudit, StoredCohort, Upload
+from .records import ID, Job, Manifest, StoredAudit, StoredCohort, Upload
 
 Kind = TypeVar("Kind", bound=Manifest)
 SOURCE = "source"  # the user's own file, in an upload or a cohort
+PEOPLE = "people"  # their table of people beside it, if they gave one
 MOST_BYTES_PER_WORKSPACE, MOST_BYTES_IN_ALL = 2 * 10**9, 20 * 10**9
 UNCONFIRMED_FOR = timedelta(days=1)
-PEOPLE = "people"  # their table of people beside it, if they gave one
 MANIFEST = "manifest.json"
-_ID = re.compile(r"[0-9a-f]{16}")
 _ARRAYS = ("ids", "is_case", "end", "birth", "stage", "person", "time", "result_visit", "results")
 
 
@@ -39,7 +38,7 @@ class Workspace:
     path: Path
 
     def folder(self, kind: type[Manifest], id: str | None) -> Path:
-        if not (isinstance(id, str) and _ID.fullmatch(id) and (self.path / kind.shelf / id / MANIFEST).is_file()):
+        if not (isinstance(id, str) and re.fullmatch(ID, id) and (self.path / kind.shelf / id / MANIFEST).is_file()):
             raise NotFoundError(f"This {kind.noun} is not here. It was deleted, or belongs to another browser.")
         return self.path / kind.shelf / id
 
@@ -50,10 +49,8 @@ class Workspace:
         """The newest first. One that cannot be read is left out, so that it cannot hide the rest."""
         found = []
         for folder in (self.path / kind.shelf).glob("[0-9a-f]*"):
-            try:
+            with suppress(InputError, FileNotFoundError):
                 found.append(self.get(kind, folder.name))
-            except (InputError, FileNotFoundError):
-                continue
         return sorted(found, key=lambda manifest: manifest.created, reverse=True)
 
     @contextmanager
