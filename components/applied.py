@@ -8,6 +8,8 @@ from engine.workspace.records import Job, StoredRule
 from engine.workspace.store import NotFoundError
 
 from . import ui, visitor
+from .models import convergence
+from .ui import View
 
 
 def ready_rules(cohort_id: str) -> dict[str, str]:
@@ -28,8 +30,22 @@ def ready_rule(id: str) -> FrozenRule:
         return stored_rule(visitor.workspace(), id)
 
 
-def applied(rule_id: str, cohort_id: str) -> pd.DataFrame:
+def doubt(frozen: FrozenRule, id: str) -> View:
+    """The warning on a rule that has not converged, with the detail of its fit if `id` names one."""
+    if frozen.converged:
+        return None
+    job = next((job for job in visitor.workspace().all(Job) if job.id == id), None)
+    return (
+        convergence.warning(job)
+        if job
+        else convergence.banner("Fit the model for longer, and take the rule from that.")
+    )
+
+
+def applied(rule_id: str, cohort_id: str, names: dict[str, str]) -> pd.DataFrame:
     frozen, cohort, runner = ready_rule(rule_id), visitor.cohort(cohort_id), visitor.supervisor().runner()
     return visitor.remember(
-        ("applied", rule_id, cohort_id), lambda: frozen.apply(cohort, runner), lambda table: 20 * table.size
+        ("applied", rule_id, cohort_id, *names.items()),
+        lambda: frozen.apply(frozen.matched(cohort, names), runner),
+        lambda table: 20 * table.size,
     )

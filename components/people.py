@@ -12,10 +12,20 @@ from engine.cohort.scale import shown_values
 from .ui import View
 
 MOST_OFFERED = 2_000
+CASE = " (case)"
 
 
 def label(cohort: Cohort, person: int) -> str:
-    return f"{cohort.ids[person]}{' (case)' * int(cohort.is_case[person])}"
+    return f"{cohort.ids[person]}{CASE * int(cohort.is_case[person])}"
+
+
+def alone(cohort: Cohort, person: int) -> Cohort:
+    return cohort.subset(np.arange(len(cohort.ids)) == person)
+
+
+def visit_time(cohort: Cohort, written: Any) -> str:
+    """A date, or a number in the file's unit."""
+    return f"{round(written, 2):g}" if cohort.time_unit else str(written)
 
 
 def options(cohort: Cohort, people: Ints | list[int]) -> list[dict[str, str]]:
@@ -33,6 +43,8 @@ def chooser(id: object, cohort: Cohort, people: Ints, **props: Any) -> View:
         id=id,
         label="Person",
         searchable=True,
+        selectFirstOptionOnChange=True,
+        filter={"function": "findPeople"},  # from assets/controls.js
         limit=50,
         allowDeselect=False,
         nothingFoundMessage="No such ID",

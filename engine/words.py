@@ -29,6 +29,12 @@ def share_with_interval(value: float, low: float, high: float) -> str:
     return f"{percent(value)} ({percent(low).rstrip('%')} to {percent(high).rstrip('%')})"
 
 
+def share_range(low: float, high: float, decimals: int = 0) -> str:
+    """An interval in per cent, short enough for a table's cell: `50–76`, `98 to >99`."""
+    first, last = (percent(share, decimals).rstrip("%") for share in (low, high))
+    return f"{first}{'–' if last[0].isdigit() else ' to '}{last}"
+
+
 def figure(value: float, digits: int = 3) -> str:
     """A number to a few significant digits, written out unless it is tiny or huge."""
     if not math.isfinite(value):

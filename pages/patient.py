@@ -5,11 +5,11 @@ from typing import Any
 import dash
 import numpy as np
 from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
+from dash.exceptions import PreventUpdate
 
-from components import people, person, ui
-from components.applied import ready_rule, ready_rules
+from components import marker_match, people, person, ui
+from components.applied import doubt, ready_rule, ready_rules
 from components.choose_cohort import cohort_page
-from components.models.status import not_converged
 from components.screening import bayes
 from components.screening.contest import Choices, Contest
 from components.ui import View
@@ -22,7 +22,7 @@ from engine.words import rate
 from engine.workspace.records import StoredCohort
 
 PATH, TITLE, NEW = "/patient", "Patient", "new"
-MOST_OFFERED = 50
+MOST_MATCHES = 50  # of a cohort that is too large to offer whole
 Shown = dict[str, Any]
 
 
@@ -41,19 +41,21 @@ def _cohort(shown: Shown) -> Cohort:
 
 
 def _options(cohort: Cohort, chosen: str, search: str = "") -> list[dict[str, str]]:
-    """The chosen person, and the first few who match: cases first."""
+    """The chosen person, and those who match: cases first."""
     matches = np.flatnonzero(np.strings.find(np.strings.lower(cohort.ids), search.lower()) >= 0)
     matches = matches[np.lexsort((np.strings.str_len(cohort.ids[matches]), ~cohort.is_case[matches] & (not search)))]
     first = [] if chosen == NEW else [int(chosen) % len(cohort.ids)]
+    matches = matches if len(cohort.ids) <= people.MOST_OFFERED else matches[:MOST_MATCHES]
     return [
         {"value": NEW, "label": "A new patient…"},
-        *people.options(cohort, list(dict.fromkeys([*first, *matches[:MOST_OFFERED]]))),
+        *people.options(cohort, list(dict.fromkeys([*first, *matches]))),
     ]
 
 
 @cohort_page(PATH, TITLE, "What did a rule see in one person, and when? PEB is the personal threshold.", "liver")
 def layout(cohort: StoredCohort, view: str | None = None, rule: str | None = None, **query: str) -> View:
-    contest, shown = Contest(cohort.id, Choices.from_address(view)), {"cohort": cohort.id, "view": view}
+    contest = Contest(cohort.id, Choices.from_address(view))
+    shown = {"cohort": cohort.id, "view": view, "match": query.get("match")}
     rules = {str(i): one.label for i, one in enumerate(contest.rules) if cohort.has_outcomes and contest.is_ready(one)}
     rules |= ready_rules(cohort.id)
     if not rules:
@@ -68,10 +70,7 @@ def layout(cohort: StoredCohort, view: str | None = None, rule: str | None = Non
         if wanted == NEW
         else str(int(wanted) % len(everyone.ids) if wanted.isdecimal() else people.telling_case(everyone))
     )
-    typed = ui.results_box(
-        id="patient-typed",
-        label="The new patient’s visits",
-    )
+    typed = ui.results_box("patient-typed", "The new patient’s visits")
     fields = [
         people.chooser("patient-person", everyone, np.arange(0), value=chosen, data=_options(everyone, chosen), w=None),
         ui.select("patient-rule", "Rule", rules, rule, wide=True),
@@ -94,8 +93,13 @@ clientside_callback(f"person => person !== '{NEW}'", Output("patient-new", "hidd
     prevent_initial_call=True,
 )
 def search(text: str | None, chosen: str, shown: Shown) -> list[dict[str, str]]:
-    usual = _options(cohort := _cohort(shown), chosen)
-    return usual if {"value": chosen, "label": text} in usual else _options(cohort, chosen, text or "")
+    """Only where the browser cannot hold everyone, because options that arrive during a choice can undo it."""
+    cohort = _cohort(shown)
+    if len(cohort.ids) <= people.MOST_OFFERED:
+        raise PreventUpdate
+    usual = _options(cohort, chosen)
+    id = (text or "").removesuffix(people.CASE)  # a choice fills the box with its label before its value arrives
+    return usual if {"value": chosen, "label": text} in usual else _options(cohort, chosen, id)
 
 
 @callback(
@@ -127,8 +131,9 @@ def fit_the_form_to_the_rule(rule: str, shown: Shown) -> list[Any]:
 )
 @ui.explained
 def show(chosen: str, rule: str, typed: str | None, repeat: Any, refer: Any, shown: Shown) -> View:
-    set_props("address", {"data": ui.href(PATH, **shown, person=chosen, rule=rule)})
-    cohort, contest = _cohort(shown), _contest(shown, rule)
+    here = shown | {"person": chosen, "rule": rule}
+    set_props("address", {"data": ui.href(PATH, **here)})
+    cohort, contest, reminder = _cohort(shown), _contest(shown, rule), None
     if chosen == NEW:
         frozen = contest.frozen() if contest else ready_rule(rule)
         if frozen.settings.covariates:
@@ -142,7 +147,7 @@ def show(chosen: str, rule: str, typed: str | None, repeat: Any, refer: Any, sho
         alone = typed_visits(str(typed), frozen.settings.markers)
     else:
         position = int(chosen) % len(cohort.ids)
-        alone = cohort.subset(np.arange(len(cohort.ids)) == position)
+        alone = people.alone(cohort, position)
         if contest:
             tables = [
                 (one, contest.visits(one).iloc[slice(*cohort.first_visit[position : position + 2])])
@@ -154,12 +159,16 @@ def show(chosen: str, rule: str, typed: str | None, repeat: Any, refer: Any, sho
                 *person.results(alone, tables, about, contest.trial(contest.rule).rules[0]),
             ]
         frozen = ready_rule(rule)
+        names = marker_match.read(shown["match"], frozen, alone)
+        if question := marker_match.question(frozen, alone, names, PATH, here):
+            return question
+        alone, reminder = frozen.matched(alone, names), marker_match.reminder(names, PATH, here)
     triage = None
     if isinstance(frozen.rule, BayesRule) and not contest:
         triage = Triage(repeat=repeat, refer=refer).per(100 if frozen.rule.calibration else 1)
-    doubt = None if frozen.converged else not_converged()
     return [
-        doubt,
+        doubt(frozen, rule),
+        reminder,
         *person.results(alone, [(frozen.settings, frozen.apply(alone))], frozen.describe(), frozen.rule, triage),
     ]
 

@@ -6,13 +6,12 @@ import dash
 import numpy as np
 from dash import ALL, Input, Output, State, callback, dcc, html
 
-from components import manage, people, person, ui, visitor
-from components.applied import applied, ready_rule
+from components import manage, marker_match, people, person, ui, visitor
+from components.applied import applied, doubt, ready_rule
 from components.drop_zone import drop_zone, used_up
-from components.models.status import not_converged
 from components.risk import calibration_card
 from components.ui import View
-from engine.errors import InputError, counted, quoted
+from engine.errors import counted
 from engine.files import parse_record
 from engine.multimarker.score import BayesRule
 from engine.screening.evaluate import WINDOWS, Evaluation
@@ -26,7 +25,7 @@ MOST_LISTED = 50
 MOST_RULE_BYTES = 1_000_000
 
 
-def layout(cohort: str | None = None, rule: str | None = None, **_: str) -> View:
+def layout(cohort: str | None = None, rule: str | None = None, match: str | None = None, **_: str) -> View:
     stored = visitor.workspace().all(StoredRule)
     chosen = next((one for one in stored if one.id == rule), stored[0] if stored else None)
     nothing = ui.empty(
@@ -38,7 +37,7 @@ def layout(cohort: str | None = None, rule: str | None = None, **_: str) -> View
     return ui.page(
         TITLE,
         "What does a rule that was locked on one cohort say about other people?",
-        dcc.Store(id="rules-shown", data={"cohort": cohort, "rule": chosen and chosen.id}),
+        dcc.Store(id="rules-shown", data={"cohort": cohort, "rule": chosen and chosen.id, "match": match}),
         *([_listing(stored, chosen, cohort), ui.live("rules-applied")] if chosen else [nothing]),
         aside=drop_zone("rules-file", "Open a rule file"),
     )
@@ -66,14 +65,10 @@ def show(shown: dict[str, str]) -> View:
         return ui.empty("Apply it to whom?", text, ui.link_button("Upload a cohort", "/cohorts", primary=True))
     name, cohort = visitor.workspace().get(StoredCohort, shown["cohort"]).name, visitor.cohort(shown["cohort"])
     frozen = ready_rule(shown["rule"])
-    if absent := [
-        one for one in frozen.settings.markers if one.casefold() not in map(str.casefold, cohort.marker_names)
-    ]:
-        raise InputError(
-            f"This rule needs a marker called {quoted(absent)}, and “{name}” has {quoted(cohort.marker_names)}. Choose "
-            "another cohort, or rename the column in the file."
-        )
-    visits = applied(shown["rule"], shown["cohort"])
+    names = marker_match.read(shown["match"], frozen, cohort)
+    if question := marker_match.question(frozen, cohort, names, PATH, shown):
+        return question
+    visits = applied(shown["rule"], shown["cohort"], names)
     scores, flags = visits["score"].to_numpy(), person.flags(visits)
     scored = np.flatnonzero(~np.isnan(scores))
     latest = scored[np.diff(cohort.person[scored], append=-1) != 0]
@@ -81,7 +76,7 @@ def show(shown: dict[str, str]) -> View:
     rows = [
         [
             ui.link(people.label(cohort, cohort.person[v]), ui.href("/patient", **shown, person=cohort.person[v])),
-            str(visits.iloc[v, 1]),
+            people.visit_time(cohort, visits.iloc[v, 1]),
             figure(scores[v]),
         ]
         for v in latest[np.argsort(-scores[latest])][:MOST_LISTED]
@@ -109,7 +104,8 @@ def show(shown: dict[str, str]) -> View:
         "the page."
     )
     return [
-        None if frozen.converged else not_converged(),
+        doubt(frozen, shown["rule"]),
+        marker_match.reminder(names, PATH, shown),
         ui.notice(same) if frozen.trained_on == cohort.counts else None,
         ui.card(
             ui.lead(sentence),
@@ -148,7 +144,8 @@ def download_rule(_: list[int]) -> None:
 @callback(Input("rules-scores", "n_clicks"), State("rules-shown", "data"), prevent_initial_call=True)
 def download_scores(_: int, shown: dict[str, str]) -> None:
     ui.clicked()
-    ui.download("flags.csv", applied(shown["rule"], shown["cohort"]))
+    names = marker_match.read(shown["match"], ready_rule(shown["rule"]), visitor.cohort(shown["cohort"]))
+    ui.download("flags.csv", applied(shown["rule"], shown["cohort"], names))
 
 
 dash.register_page(

@@ -81,6 +81,19 @@ def test_a_frozen_rule_flags_what_the_locked_point_flags(run, files):
     assert (len(flags), flags.date[0]) == (222, "2016-04-14")
 
 
+def test_a_rule_reads_markers_under_other_names_only_when_told(run, files):
+    run("freeze", files / "liver.csv", "--rule", "peb-panel", "--out", (rule := files / "rule.json"))
+    run("apply", rule, files / "liver.csv", "--out", files / "flags.csv")
+    pd.read_csv(files / "liver.csv").rename(columns={"AFP": "DCP", "DCP": "pivka"}).to_csv(
+        other := files / "other.csv", index=False
+    )
+    assert "--match MARKER COL" in run("apply", rule, other, code=2)
+    assert "cannot stand for two" in run("apply", rule, other, "--match", "AFP", "DCP", code=2)
+    assert "no marker “PSA”" in run("apply", rule, other, "--match", "PSA", "pivka", code=2)
+    run("apply", rule, other, "--match", "AFP", "DCP", "--match", "DCP", "pivka", "--out", files / "same.csv")
+    assert (files / "same.csv").read_text() == (files / "flags.csv").read_text()
+
+
 def test_fit_writes_its_draws(run, files):
     result = run(
         "fit", "multimarker", files / "liver.csv", "--chains", 2, "--draws", 30, "--out", files / "fit", "--json"

@@ -3,10 +3,12 @@
 from argparse import Namespace
 from typing import Any
 
+from ..cohort.data import Cohort
+from ..errors import InputError, find_name, quoted
 from ..export import csv_bytes
 from ..files import read_record
 from ..screening.evaluate import WINDOWS, Evaluation
-from ..screening.frozen import FrozenRule
+from ..screening.frozen import FrozenRule, check_match
 from ..screening.outcomes import Outcomes
 from ..words import percent
 from .options import read_cohort
@@ -15,8 +17,7 @@ from .output import runner, show, table
 
 def run(arguments: Namespace) -> None:
     frozen = read_record(arguments.rule, FrozenRule)
-    settings = frozen.settings
-    cohort = read_cohort(arguments, no_outcomes=True, markers=settings.markers, covariates=settings.covariates).cohort
+    cohort = _cohort(arguments, frozen)
     with runner(arguments) as running:
         visits = frozen.apply(cohort, running)
     if arguments.out:
@@ -36,3 +37,17 @@ def run(arguments: Namespace) -> None:
         counts = [f"{window['detected']}/{window['cases']}" for window in content["windows"].values()]
         paragraphs.append(table(["FPR", *WINDOWS], [[percent(content["fpr"], 1), *counts]], 0))
     show(arguments, content, *paragraphs)
+
+
+def _cohort(arguments: Namespace, frozen: FrozenRule) -> Cohort:
+    own, covariates = frozen.settings.markers, frozen.settings.covariates
+    names = {find_name(marker, own, "marker"): column for marker, column in arguments.match}
+    check_match(columns := [names.get(marker, marker) for marker in own])
+    try:
+        cohort = read_cohort(arguments, no_outcomes=True, markers=columns, covariates=covariates).cohort
+    except InputError as error:
+        if absent := [marker for marker in own if f"no column “{marker}”" in str(error)]:
+            advice = f"If the rule’s {quoted(absent)} has another name in this file, give it (--match MARKER COL)."
+            raise InputError(f"{error} {advice}") from None
+        raise
+    return frozen.matched(cohort, names)

@@ -9,7 +9,7 @@ from typing import NoReturn, TypeAlias
 
 from .. import __version__
 from ..errors import InputError, explain
-from .column_options import add_cohort_options
+from .column_options import add_cohort_options, add_validation_options
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 RULES = ("fixed", "peb", "peb-panel", "peb-score", "bayes")
@@ -50,7 +50,7 @@ def execute(parser: Parser, words: list[str]) -> int:
         print(f"Error: {explain(error)}", file=sys.stderr)
         return 2
     except OSError as error:
-        print(f"Error: {error.strerror}" + (f": {error.filename}" if error.filename else "") + ".", file=sys.stderr)
+        print(f"Error: {error.strerror or error}{f': {error.filename}' * bool(error.filename)}.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -125,7 +125,7 @@ def _rules(parser: Parser) -> None:
 def _screen(parser: Parser) -> None:
     _rules(parser)
     parser.add_argument("--rule", choices=RULES, action="extend", nargs="+", help="repeat for more (fixed and peb)")
-    parser.add_argument("--validate", type=Path, metavar="FILE", help="evaluate on this cohort, with the same columns")
+    add_validation_options(parser)
     parser.add_argument("--folds", type=int, default=10, metavar="N", help="1 fits and evaluates on everyone (10)")
     parser.add_argument("--exclude-months", type=float, default=0, metavar="M", help="leave out before diagnosis")
     parser.add_argument("--resamples", type=int, metavar="N", help="for the bootstrap (2000; fewer on large cohorts)")
@@ -141,6 +141,14 @@ def _freeze(parser: Parser) -> None:
 def _apply(parser: Parser) -> None:
     parser.add_argument("rule", type=Path, metavar="RULE_FILE", help="written by `freeze`, or by the dashboard")
     add_cohort_options(parser)
+    parser.add_argument(
+        "--match",
+        nargs=2,
+        metavar=("MARKER", "COL"),
+        action="append",
+        default=[],
+        help="a marker of the rule, and its name in FILE; the units must be the same. Repeat for more",
+    )
     parser.add_argument("--out", type=new_file, metavar="FILE", help="write every visit's score, threshold and flag")
 
 

@@ -7,10 +7,11 @@ import pandas as pd
 
 from ..errors import counted
 from ..export import csv_bytes
-from ..screening.bootstrap import paired_difference
-from ..screening.evaluate import WINDOWS, Window, check_fpr
+from ..screening.bootstrap import Bootstrap, paired_difference
+from ..screening.evaluate import WINDOWS, check_fpr
 from ..screening.frozen import trial_table
-from ..screening.rules import PebRule, fit_rule
+from ..screening.outcomes import Outcomes
+from ..screening.rules import PebRule, RuleSettings, fit_rule
 from ..screening.study import Study, StudySettings
 from ..screening.trial import Folds, Trial
 from ..words import figure, percent, rate, share_with_interval
@@ -30,34 +31,37 @@ def run(arguments: Namespace) -> None:
         resamples=arguments.resamples,
     )
     reading = read_cohort(arguments)
-    study = Study.of(
-        settings, reading.cohort, read_like(arguments.validate, reading).cohort if arguments.validate else None
-    )
+    second = read_like(arguments.validate, reading).cohort if arguments.validate else None
+    study = Study.of(settings, reading.cohort, second)
+    rules = models.rules(arguments, arguments.rule or ["fixed", "peb"], reading)
+    first, results, tables = None, [], []
     with runner(arguments) as running:
-        trials = [
-            study.trial(rule, running) for rule in models.rules(arguments, arguments.rule or ["fixed", "peb"], reading)
-        ]
-        results = [_result(study, trial, trials[0], windows, fpr) for trial in trials]
+        for rule in rules:  # one at a time, because a trial holds every fold's training scores
+            trial = study.trial(rule, running)
+            judged = {name: study.judge(trial, window) for name, window in windows.items()}
+            first = first or judged[LEADING]
+            results.append(_result(trial, judged, first, fpr))
+            if arguments.scores:
+                tables.append(trial_table(trial, fpr).assign(rule=rule.label))
     if arguments.scores:
-        tables = [trial_table(trial, fpr).assign(rule=trial.settings.label) for trial in trials]
         arguments.scores.write_bytes(csv_bytes(pd.concat(tables)))
     checked = "a second cohort" if arguments.validate else study.settings.folds.describe()
     show(
         arguments,
         {"results": results},
         f"Cases flagged before diagnosis, at an equal false-positive rate of {rate(fpr)} ({checked}):",
-        _table(trials, results),
+        _table(rules, results),
         "“Chance” is what noise alone would flag, and its AUC. Intervals are 95% bootstrap confidence intervals. "
         "“Locked” takes the cut-off from the training controls. 0/0 means that no case has a result in that window.",
     )
 
 
-def _result(study: Study, trial: Trial, first: Trial, windows: dict[str, Window], fpr: float) -> dict[str, Any]:
+def _result(trial: Trial, windows: dict[str, Bootstrap], first: Bootstrap, fpr: float) -> dict[str, Any]:
     result: dict[str, Any] = {"rule": trial.settings.kind, "markers": trial.settings.markers, "windows": {}}
-    for name, window in windows.items():
-        judged, locked = study.judge(trial, window), study.locked(trial, window, fpr)
+    flags = trial.locked_flags(fpr)
+    for name, judged in windows.items():
         evaluation = judged.evaluation
-        point = evaluation.at(fpr)
+        point, locked = evaluation.at(fpr), Outcomes(evaluation, flags)
         result |= {"fpr": point.fpr, "locked_fpr": locked.fpr}
         result["windows"][name] = {
             "detected": point.detected,
@@ -75,9 +79,9 @@ def _result(study: Study, trial: Trial, first: Trial, windows: dict[str, Window]
             f"{trial.settings.label} cannot score {counted(evaluation.unscored_visits, 'visit')}, for lack of a value "
             "or a known group."
         )
-    gain = paired_difference(study.judge(trial, windows[LEADING]), study.judge(first, windows[LEADING]), fpr)
+    gain = paired_difference(windows[LEADING], first, fpr)
     result["difference_from_first_rule_12m"] = {"sensitivity": gain.sensitivity._asdict(), "auc": gain.auc._asdict()}
-    if trial.settings.kind == "peb" and isinstance(whole := fit_rule(trial.settings, study.split.cohort), PebRule):
+    if trial.settings.kind == "peb" and isinstance(whole := fit_rule(trial.settings, trial.split.cohort), PebRule):
         result["parameters"] = whole.baselines[0].parameters()
     if trial.settings.kind == "bayes":
         result["converged"] = trial.converged
@@ -86,13 +90,13 @@ def _result(study: Study, trial: Trial, first: Trial, windows: dict[str, Window]
     return result
 
 
-def _table(trials: list[Trial], results: list[dict[str, Any]]) -> str:
+def _table(rules: list[RuleSettings], results: list[dict[str, Any]]) -> str:
     rows = []
-    for trial, result in zip(trials, results, strict=True):
+    for rule, result in zip(rules, results, strict=True):
         year = result["windows"][LEADING]
         rows.append(
             [
-                trial.settings.label + " (not converged)" * (result.get("converged") is False),
+                rule.label + " (not converged)" * (result.get("converged") is False),
                 percent(result["fpr"], 1),
                 *(f"{window['detected']}/{window['cases']}" for window in result["windows"].values()),
                 share_with_interval(year["detected"] / (year["cases"] or float("nan")), *year["sensitivity_interval"]),

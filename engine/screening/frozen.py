@@ -1,6 +1,7 @@
 """A rule that is frozen for use on other people, and the table of what a rule says at each visit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from .. import __version__
 from ..arrays import Floats
 from ..cohort.data import Cohort
 from ..cohort.scale import shown_values
-from ..errors import counted
+from ..errors import InputError, counted
 from ..files import Stored
 from ..multimarker.score import BayesRule
 from ..running import HERE, Runner
@@ -57,12 +58,27 @@ class FrozenRule(Stored):
             f"{self.settings.label}, fitted on {people} and locked at a false-positive rate of {rate(self.fpr)}.{doubt}"
         )
 
+    def matched(self, cohort: Cohort, names: Mapping[str, str]) -> Cohort:
+        """The cohort with its markers under the rule's names. `names` gives the cohort's name for each that differs."""
+        if not names:
+            return cohort
+        columns = [cohort.position(names.get(own, own)) for own in self.settings.markers]
+        check_match([cohort.marker_names[k] for k in columns])
+        markers = (cohort.markers[k].replace(name=own) for k, own in zip(columns, self.settings.markers, strict=True))
+        return replace(cohort, markers=tuple(markers), results=cohort.results[:, columns])
+
     def apply(self, cohort: Cohort, runner: Runner = HERE) -> pd.DataFrame:
         scores = self.rule.score(cohort, runner)
         table = visit_table(cohort, self.settings, scores, self.cutoff, self.rule.thresholds(cohort, self.cutoff))
         if isinstance(self.rule, BayesRule) and self.rule.calibration:
             table["risk"] = self.rule.calibration.risk(scores)
         return table if self.converged else table.assign(**_DOUBT)
+
+
+def check_match(chosen: Sequence[str]) -> None:
+    """Of the cohort's markers that were chosen to stand for a rule's."""
+    if twice := next((name for name in chosen if chosen.count(name) > 1), None):
+        raise InputError(f"“{twice}” cannot stand for two of the rule’s markers. Give each its own.")
 
 
 def trial_table(trial: Trial, fpr: float) -> pd.DataFrame:

@@ -11,7 +11,9 @@ def test_a_clinician_on_a_phone(new_user):
     user.clicks("Try a personal threshold", "link")
     user.types("The patient’s results", "1.1, 1.4, 77.7, 1.2")
     user.page.get_by_label("Leave out result 3").check()
-    expect(user.lead).to_have_text("The next result is flagged above 2.1 ng/mL; with no history it would be 3.8.")
+    expect(user.lead).to_have_text("The next result is flagged above 2.13 ng/mL; with no history it would be 3.82.")
+    expect(user.row("Next")).to_contain_text("2.13")
+    expect(user.page.locator("main")).not_to_contain_text("already flagged")
     assert user.traces("personal-limits")["Left out"] == [77.7]
     assert user.page.evaluate("() => document.documentElement.scrollWidth") <= 390
     user.page.get_by_label("Restart at result 5").check()
@@ -62,7 +64,7 @@ def test_from_a_missed_case_to_its_page_and_from_a_frozen_rule_to_new_patients(u
     rule = user.downloads("Download")
 
     patients = pd.read_csv(INPUTS / "clean.csv", dtype=str, keep_default_na=False)[["id", "date", "afp"]]
-    patients.to_csv(tmp_path / "new.csv", index=False)
+    patients.rename(columns={"afp": "<b>alpha</b>"}).to_csv(tmp_path / "new.csv", index=False)
     user.drops(tmp_path / "new.csv")
     user.chooses("Outcome", "new patients")
     user.sees("40people222visits")
@@ -70,7 +72,14 @@ def test_from_a_missed_case_to_its_page_and_from_a_frozen_rule_to_new_patients(u
     user.clicks("Apply a frozen rule", "link")
     user.sends("Open a rule file", rule)
     expect(user.page.get_by_role("button", name="Delete")).to_have_count(2)
+    user.clicks("Apply the rule")
+    user.sees("Choose one of the cohort’s markers")
+    user.chooses("The rule’s AFP is", "alpha")
+    user.clicks("Apply the rule")
+    user.sees("reads this cohort’s “<b>alpha</b>” as its “AFP”")
     flags = pd.read_csv(user.downloads("Download every visit’s flag"))
     expect(user.lead).to_contain_text(f"flags {flags.flag.sum()} of 222 tests")
     user.clicks("Zoë-4", "link")
     expect(user.lead).to_contain_text("Person Zoë-4 was followed for")
+    user.clicks("Match them again", "link")
+    user.sees("Which marker is which?")
