@@ -4,12 +4,13 @@ import numpy as np
 from dash import html
 
 from engine.natural_history.overdiagnosis import OverdiagnosisTable
-from engine.words import percent
+from engine.words import percent, share_range
 
 from . import ui
 from .figures.overdiagnosis import by_threshold
 from .ui import View
 
+LIFE_TABLES = {"male": "US men", "female": "US women"}
 MEANINGS = {
     "overdiagnosis": "Of the cancers that the test finds, the share that would not have been diagnosed before death.",
     "sensitivity": "Of the people with a silent cancer, the share who test positive.",
@@ -22,7 +23,7 @@ def results(table: OverdiagnosisTable) -> list[View]:
         f"From {table.settings.lives:,} simulated lives, counting people who are alive and undiagnosed at the screen."
     )
     return [
-        ui.card(ui.lead(*_headline(table)), ui.small(about)),
+        ui.card(_headline(table), ui.small(about)),
         *(
             ui.card(
                 _grid(table, measure),
@@ -38,12 +39,15 @@ def results(table: OverdiagnosisTable) -> list[View]:
 def _headline(table: OverdiagnosisTable) -> list[View]:
     ages, thresholds = table.settings.ages, table.settings.thresholds
     t = thresholds.index(4) if 4 in thresholds else len(thresholds) // 2
-    shares = table.estimates["overdiagnosis"].value[:, t]
+    shares, low, high = (part[:, t] for part in table.estimates["overdiagnosis"])
     if np.isnan(shares[-1]):
-        return [f"A threshold of {thresholds[t]:g} finds no cancer at age {ages[-1]:g}. Try lower thresholds."]
+        return [ui.lead(f"A threshold of {thresholds[t]:g} finds no cancer at age {ages[-1]:g}. Try lower thresholds.")]
     younger = f" At age {ages[0]:g} it is {percent(shares[0])}." if len(shares) > 1 else ""
     found = f"Of the cancers that a threshold of {thresholds[t]:g} finds at age {ages[-1]:g}, "
-    return [found, html.B(percent(shares[-1])), f" would never have been diagnosed without the test.{younger}"]
+    return [
+        ui.lead(found, html.B(percent(shares[-1])), f" would never have been diagnosed without the test.{younger}"),
+        ui.proviso(f"At age {ages[-1]:g}, the {table.interval} is {percent(low[-1])} to {percent(high[-1])}."),
+    ]
 
 
 def _grid(table: OverdiagnosisTable, measure: str) -> View:
@@ -51,11 +55,8 @@ def _grid(table: OverdiagnosisTable, measure: str) -> View:
     rows = [
         [
             f"{age:g}",
-            *(
-                ui.with_detail(percent(value, 1), f"{percent(low, 1)[:-1]}–{percent(high, 1)[:-1]}")
-                for value, low, high in line
-            ),
+            *(ui.with_detail(percent(value, 1), share_range(low, high, 1)) for value, low, high in line),
         ]
         for age, line in zip(table.settings.ages, cells, strict=True)
     ]
-    return ui.table(["Age", *(f"above {threshold:g}" for threshold in table.settings.thresholds)], rows)
+    return ui.table(["Age", *(f"above {threshold:g}" for threshold in table.settings.thresholds)], rows, folds=True)

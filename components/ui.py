@@ -17,7 +17,7 @@ from engine.export import csv_bytes
 
 View: TypeAlias = Any  # a component, text, or a list of those
 Tone = Literal["plain", "good", "warning"]
-POWER_OF_TWO = {"function": "powerOfTwo"}  # a slider's `label`, from assets/labels.js
+POWER_OF_TWO = {"function": "powerOfTwo"}  # a slider's `label`, from assets/controls.js
 Arguments = ParamSpec("Arguments")
 
 
@@ -34,7 +34,7 @@ def go(path: str, **query: object) -> None:
 def announce(message: str) -> None:
     """From a callback: show a problem that has no place of its own on the page."""
     note = {"action": "show", "id": "problem", "message": message, "color": "orange", "autoClose": 12_000}
-    set_props("notifications", {"sendNotifications": [note]})
+    set_props("notifications", {"sendNotifications": [note | {"closeButtonProps": {"aria-label": "Close"}}]})
 
 
 def download(name: str, content: bytes | pd.DataFrame) -> None:
@@ -100,6 +100,11 @@ def lead(*text: View) -> View:
     return html.P(list(text), className="lead")
 
 
+def proviso(*text: View) -> View:
+    """What an answer must not be quoted without, so a report's summary repeats it."""
+    return html.P(list(text), className="proviso")
+
+
 def small(text: View) -> View:
     return html.P(text, className="small") if text else None
 
@@ -134,26 +139,36 @@ def stats(*tiles: tuple[View, View] | tuple[View, View, View]) -> View:
     )
 
 
-def table(header: Sequence[View], rows: Iterable[Sequence[View]], text_columns: int = 1, saveable: bool = True) -> View:
-    """Columns of text, then of numbers. It scrolls sideways on a phone."""
+def table(
+    header: Sequence[View],
+    rows: Iterable[Sequence[View]],
+    text_columns: int = 1,
+    saveable: bool = True,
+    folds: bool = False,
+) -> View:
+    """Columns of text, then of numbers. On a phone it scrolls sideways, or `folds` each row under its first cell."""
 
-    def cells(kind: Any, line: Sequence[View]) -> View:
-        return html.Tr(
-            [
-                (html.Td if cell == "" else kind)(cell, className=None if i < text_columns else "number")
-                for i, cell in enumerate(line)
-            ]
+    def cell(kind: Any, content: View, column: int) -> View:
+        is_number = column > 0 or (isinstance(content, str) and content.lstrip("-")[:1].isdigit())
+        heading = {"data-heading": header[column]} if folds and is_number else {}
+        return (html.Td if content == "" else kind)(
+            content, className=None if column < text_columns else "number", **heading
         )
 
-    body = html.Table([html.Thead(cells(html.Th, header)), html.Tbody([cells(html.Td, line) for line in rows])])
+    def cells(kind: Any, line: Sequence[View]) -> View:
+        return html.Tr([cell(kind, content, column) for column, content in enumerate(line)])
+
+    parts = [html.Thead(cells(html.Th, header)), html.Tbody([cells(html.Td, line) for line in rows])]
+    body = html.Table(parts, className="folds" if folds else None)
     scrolling = html.Div(body, className="table", tabIndex=0)
     return with_saving(scrolling, "CSV") if saveable else scrolling
 
 
-def with_saving(content: View, *formats: str) -> View:
-    """`assets/save.js` does the work."""
+def with_saving(content: View, *formats: str, label: str = "") -> View:
+    """`assets/save.js` does the work. A label names a figure to a screen reader."""
+    named: dict[str, Any] = {"role": "figure", "aria-label": label} if label else {}
     buttons = [html.Button(name, title=f"Save as {name}") for name in formats]
-    return html.Div([content, html.Div(buttons, className="save")], className="saveable")
+    return html.Div([content, html.Div(buttons, className="save")], className="saveable", **named)
 
 
 def with_detail(text: View, detail: View) -> View:
@@ -188,7 +203,7 @@ def as_button(className: str = "action") -> dict[str, View]:
 
 def menu(label: View, items: Sequence[View], className: str = "action") -> View:
     parts = [dmc.MenuTarget(html.Span(label), **as_button(className)), dmc.MenuDropdown(items)]
-    return dmc.Menu(parts, position="bottom-end", shadow="md")
+    return dmc.Menu(parts, position="bottom-end", shadow="md", withinPortal=False, returnFocus=True)
 
 
 def select(id: object, label: str, options: dict[str, str] | Sequence[str], value: str | None, **props: Any) -> View:

@@ -12,7 +12,7 @@ from . import __version__
 from .cohort.data import Cohort
 from .errors import InputError
 from .files import Stored, new_file, read_record, write_record
-from .mcmc.chains import Posterior, Sampler, sample
+from .mcmc.chains import MOST_DRAWS, MOST_DRAWS_IN_ALL, Posterior, Sampler, sample
 from .mcmc.diagnostics import Summary
 from .mcmc.priors import Parameter
 from .multimarker import model as multimarker
@@ -44,6 +44,12 @@ class Fit:
         chains, count, _ = self.posterior.draws.shape
         index = pd.MultiIndex.from_product([range(1, chains + 1), range(1, count + 1)], names=["chain", "draw"])
         return pd.DataFrame(self.posterior.draws.reshape(chains * count, -1), index, self.posterior.keys).reset_index()
+
+    @property
+    def unsettled(self) -> list[Parameter]:
+        """The parameters that have not converged, the one with the smallest effective sample first."""
+        pairs = zip(self.posterior.parameters, self.posterior.summaries, strict=True)
+        return [one for one, found in sorted(pairs, key=lambda pair: pair[1].least_ess) if not found.converged]
 
 
 class FitFile(Stored):
@@ -78,6 +84,14 @@ def run_fit(settings: FitSettings, cohort: Cohort, runner: Runner = HERE, latent
     if isinstance(setup, natural_history.NaturalHistorySetup):
         posterior = posterior.only([setup.reports(one.name) for one in posterior.parameters])
     return Fit(settings, setup, cohort.counts, posterior)
+
+
+def run_longer(settings: FitSettings) -> FitSettings | None:
+    """The same fit until it converges or, if it has run that long, with four times the draws. None at the limit."""
+    sampling = settings.sampling
+    had = sampling.draws or MOST_DRAWS
+    draws = None if had < MOST_DRAWS else min(4 * had, MOST_DRAWS_IN_ALL // sampling.chains)
+    return None if draws == had else settings.replace(sampling=sampling.replace(draws=draws))
 
 
 def save_fit(fit: Fit, folder: Path) -> None:

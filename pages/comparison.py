@@ -5,8 +5,9 @@ import dash_mantine_components as dmc
 
 from components import ui
 from components.choose_cohort import cohort_page
-from components.models import comparison, history_form, status
+from components.models import comparison, history_form
 from components.models.form import FitForm, Values
+from components.models.panel import FitPanel, chosen_job
 from components.ui import View
 from engine.errors import InputError
 from engine.natural_history.comparison import ComparisonSettings
@@ -23,7 +24,7 @@ def _job(values: Values, fit: NaturalHistorySettings) -> tuple[str, ComparisonSe
 
 
 form = FitForm("comparison", history_form.FIELDS | {"models": "value"}, history_form.settings, _job)
-panel = status.FitPanel("comparison", comparison.TABS)
+panel = FitPanel("comparison", comparison.TABS)
 
 
 @cohort_page(PATH, TITLE, "Which account of onset, spread and detection do the data prefer?", "prostate")
@@ -32,7 +33,7 @@ def layout(cohort: StoredCohort, fit: str | None = None, tab: str = "", **_: str
         return refusal
     if because := cohort.design.withheld_because:
         return ui.withheld("Bayes factors are", because)
-    job, jobs = status.chosen_job(cohort.id, "comparison", fit)
+    job, jobs = chosen_job(cohort.id, "comparison", fit)
     last, names = (
         job.settings if job and isinstance(job.settings, ComparisonSettings) else ComparisonSettings(),
         history_form.model_names(cohort),

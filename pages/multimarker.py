@@ -4,8 +4,9 @@ import dash
 
 from components import ui
 from components.choose_cohort import cohort_page
-from components.models import multimarker, status
+from components.models import multimarker
 from components.models.form import FitForm, Values
+from components.models.panel import FitPanel, chosen_job
 from components.ui import View
 from engine.errors import InputError, some
 from engine.mcmc.chains import Sampling
@@ -29,12 +30,12 @@ form = FitForm(
     lambda values, settings: (f"Changepoints in {some(settings.markers)}", settings),
     multimarker.prior_preview,
 )
-panel = status.FitPanel("multimarker", multimarker.TABS)
+panel = FitPanel("multimarker", multimarker.TABS)
 
 
 @cohort_page(PATH, TITLE, "When does each marker begin to rise, and what does using them together gain?", "liver")
 def layout(cohort: StoredCohort, fit: str | None = None, tab: str = "", **_: str) -> View:
-    job, jobs = status.chosen_job(cohort.id, "multimarker", fit)
+    job, jobs = chosen_job(cohort.id, "multimarker", fit)
     names = [marker.name for marker in cohort.markers]
     last = job.settings if job and isinstance(job.settings, MultimarkerSettings) else MultimarkerSettings()
     main = [

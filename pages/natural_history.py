@@ -4,14 +4,15 @@ import dash
 
 from components import ui
 from components.choose_cohort import cohort_page
-from components.models import histories, history_form, natural_history, posterior, prior_check, status
+from components.models import histories, history_form, natural_history, posterior, prior_check
 from components.models.form import FitForm
+from components.models.panel import FitPanel, Tabs, chosen_job
 from components.ui import View
 from engine.natural_history.setup import NaturalHistorySettings
 from engine.workspace.records import StoredCohort
 
 PATH, TITLE = "/natural-history", "Natural history"
-TABS: status.Tabs = {
+TABS: Tabs = {
     "course": ("Onset", natural_history.course),
     "spread": ("Spread", natural_history.spread),
     "cases": ("Cases", histories.cases),
@@ -26,7 +27,7 @@ form = FitForm(
     history_form.settings,
     lambda values, settings: (f"{settings.model} on {settings.marker}", settings),
 )
-panel = status.FitPanel(
+panel = FitPanel(
     "history", TABS, lambda job: ("spread", "new") if natural_history.fitted(job.id)[0].withheld_because else ()
 )
 
@@ -35,7 +36,7 @@ panel = status.FitPanel(
 def layout(cohort: StoredCohort, fit: str | None = None, tab: str = "", **_: str) -> View:
     if refusal := history_form.unsuitable(cohort, PATH):
         return refusal
-    job, jobs = status.chosen_job(cohort.id, "natural-history", fit)
+    job, jobs = chosen_job(cohort.id, "natural-history", fit)
     last = job.settings if job and isinstance(job.settings, NaturalHistorySettings) else NaturalHistorySettings()
     model = ui.select(
         form.id("model"),

@@ -9,6 +9,7 @@ from dash import Input, Output, State, callback, dcc, html
 from components import ui
 from components.choose_cohort import cohort_page
 from components.models import status
+from components.one_screen import LIFE_TABLES
 from components.report.sections import FITS, latest_fits, report
 from components.screening.contest import Choices, Contest
 from components.ui import View
@@ -25,6 +26,7 @@ def layout(cohort: StoredCohort, view: str | None = None, **_: str) -> View:
     fits = latest_fits(cohort.id, choices := Choices.from_address(view))
     rules = " against ".join(rule.label for rule in Contest(cohort.id, choices).pair)
     rows: list[list[View]] = [
+        ["Summary", "The answer of each section"],
         ["The cohort", "Its flow, and what was set aside"],
         ["Screening rules", [f"{rules} · ", ui.link("change them", choices.href("/screening", cohort.id, tab="keep"))]],
     ]
@@ -46,7 +48,7 @@ def layout(cohort: StoredCohort, view: str | None = None, **_: str) -> View:
         ui.select(
             "report-sex",
             "Life table for overdiagnosis",
-            {"male": "US men", "female": "US women"},
+            LIFE_TABLES,
             "male",
             display=None if "natural-history" in fits else "none",
         ),

@@ -1,7 +1,6 @@
 """What a comparison of natural-history models says."""
 
 import numpy as np
-from dash import html
 
 from engine.natural_history.comparison import POSITIVE, STRONG
 from engine.natural_history.models import MODELS
@@ -13,7 +12,7 @@ from .. import ui, visitor
 from ..figures import natural_history as figures
 from ..report.render import PER_PERSON
 from ..ui import View
-from .status import Tabs
+from .panel import Tabs
 
 MOST_CASES, MOST_MODELS = 100, 3  # in the figure of CPOs
 
@@ -87,7 +86,7 @@ def predictions(job: Job) -> View:
                 ],
                 rows,
             ),
-            html.P("A CPO is unreliable when its Pareto k is above 0.7: that person sways the fit.", className="small"),
+            ui.small("A CPO is unreliable when its Pareto k is above 0.7: that person sways the fit."),
             title="Over everyone",
         ),
     ]

@@ -18,7 +18,7 @@ from engine.workspace.records import JobSettings
 from .. import ui, visitor
 from ..ui import View
 from .posterior import named
-from .status import job_href
+from .status import start
 
 Values = dict[str, Any]
 _SHARED = ("chains", "draws", "seed", "priors")
@@ -136,7 +136,7 @@ class FitForm:
     @ui.explained
     def _start(self, _: int, values: Values) -> View:
         name, settings = self.job(values, self._settings(values))
-        ui.go(job_href(visitor.supervisor().submit(visitor.workspace(), name[:200], values["cohort"], settings)))
+        start(name, values["cohort"], settings)
 
     @ui.explained
     def _editor(self, opened: bool, _: str, marker: str | None, values: Values) -> View:

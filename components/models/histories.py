@@ -7,7 +7,7 @@ from engine.mcmc.band import Band
 from engine.natural_history.lives import Lines
 from engine.natural_history.outlook import YEARS_AHEAD, outlook
 from engine.screening.typed import typed_visits
-from engine.words import figure, percent
+from engine.words import percent
 from engine.workspace.records import Job
 
 from .. import people, ui, visitor
@@ -70,7 +70,7 @@ def cases(job: Job) -> View:
 def show_person(person: str) -> View:
     job = visitor.workspace().get(Job, ctx.outputs_list["id"]["job"])
     (setup, posterior), cohort = fitted(job.id), visitor.cohort(job.cohort_id)
-    alone = cohort.subset(np.arange(len(cohort.ids)) == int(person))
+    alone = people.alone(cohort, int(person))
     drawn, (times, (end,)) = (
         {name: values[:, int(person), None].astype(float) for name, values in posterior.latents.items()},
         setup.times(alone),
@@ -129,15 +129,16 @@ def show_outlook(text: str | None) -> View:
     }
     spread = f", and {percent(found['Metastasis'].median[0])} that it has spread" if "Metastasis" in found else ""
     rows = [
-        [name, *(with_interval(band.at(ahead), percent) for ahead in (0, 2, 5, 10))] for name, band in found.items()
+        [f"In {ahead} years" if ahead else "Now", *(with_interval(band.at(ahead), percent) for band in found.values())]
+        for ahead in (0, 2, 5, 10)
     ]
     return [
         ui.lead(
-            f"At age {figure(ages.max())}, the chance is ",
+            f"At age {round(ages.max(), 1):g}, the chance is ",
             html.B(percent(found["Onset"].median[0])),
             f" that the disease has begun{spread}.",
         ),
         figures.share_curves("outlook", ages.max() + YEARS_AHEAD, found, "Age", "Chance by then"),
-        ui.table(["", "Now", "In 2 years", "In 5 years", "In 10 years"], rows),
+        ui.table(["When", *found], rows),
         ui.small("With 95% credible intervals, if nothing were done and the person did not die of something else."),
     ]

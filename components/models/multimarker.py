@@ -30,8 +30,8 @@ from ..screening.headline import in_a_sentence
 from ..screening.tables import performance_table
 from ..ui import View
 from . import posterior, prior_check
+from .panel import Tabs
 from .posterior import with_interval
-from .status import Tabs
 
 MOST_CURVES = 3  # of PEB on single markers
 PRIOR_CASES = 60
@@ -74,8 +74,9 @@ def screening(job: Job) -> View:
     )
     if not point.cases:
         return ui.notice("No case was tested in the 12 months before diagnosis, so the rules cannot be compared there.")
-    labels = [rule.label for rule in entrants(list(cohort.marker_names))]
-    rival = in_a_sentence(entrants(list(cohort.marker_names))[labels.index(best_name)])
+    rules = entrants(list(cohort.marker_names))
+    labels = [rule.label for rule in rules]
+    rival = in_a_sentence(rules[labels.index(best_name)])
     fairly = Choices(rule=labels.index(LABELS["bayes"]), comparator=labels.index(best_name), fit=job.id).href(
         "/screening", job.cohort_id
     )
@@ -87,11 +88,9 @@ def screening(job: Job) -> View:
                 f" in the 12 months before diagnosis. The best rule on one marker, {rival}, flags "
                 f"{best.evaluation.at(USUAL_FPR).detected}.",
             ),
+            ui.proviso("Every rule here is fitted and judged on the same people, which flatters it a little."),
             roc("multimarker-roc", dict([(LABELS["bayes"], bayes), *pebs[:MOST_CURVES], fixed[0]]), USUAL_FPR, 380),
-            ui.small(
-                "The band is the Bayesian rule’s 95% confidence band. Every rule here is fitted and judged on the "
-                "same people, which flatters it a little."
-            ),
+            ui.small("The band is the Bayesian rule’s 95% confidence band."),
             ui.row(
                 ui.link_button("Cross-validate it", fairly),
                 ui.button("Freeze this rule", {"type": "freeze-fit", "job": job.id}),
@@ -192,7 +191,7 @@ def _cases(job: Job) -> View:
 )
 def show_case(person: str) -> View:
     setup, drawn, cohort = _fit(visitor.workspace().get(Job, ctx.outputs_list["id"]["job"]))
-    alone, plots = cohort.subset(np.arange(len(cohort.ids)) == int(person)), []
+    alone, plots = people.alone(cohort, int(person)), []
     for k, scale in enumerate(setup.scales):
         fitted = findings.case_fit(setup, drawn, cohort, int(person), k)
         title = html.H3(f"{scale.marker.name}: {percent(fitted.chance)} likely to have signalled")
@@ -258,7 +257,7 @@ def checks(job: Job) -> list[View]:
     )
     cards = [
         ui.card(
-            ui.table(["On the analysis scale", *setup.markers], rows),
+            ui.table(["On the analysis scale", *setup.markers], rows, folds=len(setup.markers) > 2),
             title="Does the model make data like these?",
             hint=hint,
         )

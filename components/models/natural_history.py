@@ -17,6 +17,7 @@ from engine.workspace.records import Job
 from .. import ui, visitor
 from ..figures import natural_history as figures
 from ..ui import View
+from .posterior import in_words
 
 DRAWS = 200
 
@@ -33,7 +34,8 @@ def disease_of(job_id: str, draws: int = DRAWS) -> Disease:
 
 
 def _tile(band: Band, name: str, words: Callable[[float], str]) -> tuple[str, str, str]:
-    return words(float(band.median)), name, f"{words(float(band.low))} to {words(float(band.high))}"
+    median, interval = in_words(band, words)
+    return median, name, interval
 
 
 def course(job: Job) -> View:
@@ -45,10 +47,10 @@ def course(job: Job) -> View:
         _tile(after, "yearly growth after onset", percent),
     ]
     rise = f"{marker} typically grows by {growth[0][0]} a year before onset, and by {growth[1][0]} a year after it."
-    intervals = "Posterior medians, with 95% credible intervals."
+    intervals = ui.proviso("Posterior medians, with 95% credible intervals.")
     if setup.withheld_because:
         reason = ui.withheld("Onset, the sojourn time and overdiagnosis are", setup.withheld_because)
-        return [ui.card(ui.lead(rise), ui.stats(*growth), ui.small(intervals)), reason]
+        return [ui.card(ui.lead(rise), ui.stats(*growth), intervals), reason]
     disease = disease_of(job.id)
     onset = _tile(curves.onset_by_age(disease, np.array([age])).at(0), f"have an onset by age {age:g}", percent)
     silent, (brief, long) = curves.sojourn_years(disease, age)
@@ -64,8 +66,9 @@ def course(job: Job) -> View:
                 " on average.",
             ),
             ui.stats(onset, sojourn, *growth),
+            intervals,
             ui.small(
-                f"{intervals} Growth is that of {marker} in a typical person. From one cancer to another, 95% of "
+                f"Growth is that of {marker} in a typical person. From one cancer to another, 95% of "
                 f"sojourn times lie between {figure(brief, 2)} and {figure(long, 2)} years."
             ),
             ui.row(

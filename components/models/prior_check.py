@@ -2,7 +2,7 @@
 
 from dash import ALL, Input, callback, html
 
-from engine.errors import InputError, quoted
+from engine.errors import InputError, counted
 from engine.prior_check import NOTABLE_SHIFT, VARIANTS, PriorCheck, PriorCheckSettings
 from engine.screening.evaluate import USUAL_FPR
 from engine.words import figure, rate, signed
@@ -11,7 +11,8 @@ from engine.workspace.records import Job
 
 from .. import ui, visitor
 from ..ui import View
-from . import status
+from . import convergence, status
+from .posterior import named
 
 
 def _settings(job: Job) -> PriorCheckSettings:
@@ -29,7 +30,7 @@ def card(job: Job) -> View:
     others = [name.lower() for name in VARIANTS[job.settings.kind].values()][1:]
     body = [check and status.unfinished(check)]
     if check and check.status == "done":
-        body = [status.convergence_warning(check), *_moves(stored_prior_check(visitor.workspace(), check.id))]
+        body = [convergence.warning(check), *_moves(job, stored_prior_check(visitor.workspace(), check.id))]
     elif not (check and check.status == "pending"):
         body.append(
             ui.row(ui.button("Refit under other priors", {"type": "check-priors", "job": job.id}, primary=True))
@@ -40,7 +41,8 @@ def card(job: Job) -> View:
     )
 
 
-def _moves(check: PriorCheck) -> list[View]:
+def _moves(job: Job, check: PriorCheck) -> list[View]:
+    parameters = {one.key: one for one in visitor.fit(job.id).posterior.parameters}
     moved, rows = check.moved, []
     if check.refits[0].detected:
         found = (refit.detected or (0, 0) for refit in check.refits)
@@ -58,11 +60,11 @@ def _moves(check: PriorCheck) -> list[View]:
             ui.with_detail(html.B(one) if abs(by) > NOTABLE_SHIFT else one, f"{signed(by, 1)} SD")
             for one, by in zip(others, check.shifts(key), strict=True)
         )
-        rows.append([html.Code(key), given, *shifts])
-    verdict = f"{quoted(moved, 4)} move{'s' * (len(moved) == 1)}" if moved else "No parameter moves"
+        rows.append([named(parameters[key]), given, *shifts])
+    verdict = counted(len(moved), "parameter moves", "parameters move") if moved else "No parameter moves"
     return [
         html.P(f"{verdict} by more than half a posterior SD. These are the medians that move most."),
-        ui.table(["", *(refit.name for refit in check.refits)], rows),
+        ui.table(["", *(refit.name for refit in check.refits)], rows, folds=True),
     ]
 
 

@@ -46,8 +46,8 @@ def fit(fitted: Fit) -> str:
     if isinstance(setup, MultimarkerSetup):
         model = (
             f"In Tayob’s multi-marker model, each of {some(setup.markers, 10)} is level within a person, but may "
-            "begin a "
-            f"linear rise up to {setup.max_lead:g} years before diagnosis, and a Markov random field links which do. A "
+            f"begin a linear rise up to {setup.max_lead:g} years before diagnosis, and a Markov random field links "
+            "which do. A "
             f"visit’s score is the likelihood ratio of a diagnosis within {setup.horizon:g} years against none."
         )
     else:
@@ -59,7 +59,6 @@ def fit(fitted: Fit) -> str:
         )
     return (
         f"{model} The posterior comes from {chains} chains of {draws:,} draws, with seed "
-        f"{fitted.settings.sampling.seed}, "
-        f"in Sojourn {fitted.version}. It counts as converged if every R-hat is at most {MAX_RHAT} and every effective "
-        f"sample size at least {MIN_ESS}."
+        f"{fitted.settings.sampling.seed}, in Sojourn {fitted.version}. It counts as converged if every R-hat is at "
+        f"most {MAX_RHAT} and every effective sample size at least {MIN_ESS}."
     )

@@ -33,6 +33,15 @@ def document(title: str, view: View, per_person: bool) -> bytes:
     ).encode()
 
 
+def answers(view: View) -> list[View]:
+    """The sentences that a view leads with, their key numbers and their provisos."""
+    if isinstance(view, list | tuple):
+        return [found for one in view for found in answers(one)]
+    if getattr(view, "className", None) in ("lead", "stats", "proviso"):
+        return [view]
+    return answers(view.children) if hasattr(view, "children") else []
+
+
 def _html(view: View, per_person: bool) -> str:
     """Controls, links and what has the class `on-screen` mean nothing on paper, and are left out."""
     if isinstance(view, list | tuple):
@@ -43,7 +52,9 @@ def _html(view: View, per_person: bool) -> str:
     props, classes = described["props"], (described["props"].get("className") or "").split()
     if isinstance(view, dcc.Graph):
         figure = escape(json.dumps(props["figure"] | {"config": props["config"]}))
-        return f'<div data-figure="{figure}" style="height: {props["style"]["height"]}px"></div>'
+        height = props["style"]["height"]
+        height = min(height, max(200, round(0.8 * height)))  # so that two cards fit on a sheet
+        return f'<div data-figure="{figure}" style="height: {height}px"></div>'
     if described["namespace"] != "dash_html_components" or "on-screen" in classes:
         return ""
     if PER_PERSON in classes and not per_person:

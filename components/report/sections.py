@@ -1,6 +1,7 @@
 """What goes into a report."""
 
 from datetime import date
+from typing import NamedTuple
 from urllib.parse import quote
 
 from dash import html
@@ -15,16 +16,16 @@ from engine.natural_history.overdiagnosis import BATCHES, OverdiagnosisSettings,
 from engine.workspace.records import Job, JobSettings, StoredCohort
 
 from .. import audit, one_screen, ui, visitor
-from ..column_form import DESIGNS
+from ..column_form import describe_design
 from ..figures.cohort import trajectories
-from ..models import comparison, multimarker, natural_history, posterior, prior_check, status
+from ..models import comparison, convergence, multimarker, natural_history, posterior, prior_check
 from ..screening import bayes
 from ..screening.contest import Choices, Contest
 from ..screening.headline import headline
 from ..screening.tabs import TABS
 from ..ui import View
 from . import methods
-from .render import PER_PERSON, document
+from .render import PER_PERSON, answers, document
 
 FITS = {"multimarker": "Multi-marker model", "natural-history": "Natural history", "comparison": "Model comparison"}
 
@@ -39,6 +40,12 @@ class Recipe(Stored):
     sex: Sex = "male"  # of the life table
     per_person: bool = False
     simulated: bool = False
+
+
+class Chapter(NamedTuple):
+    title: str
+    content: View
+    doubt: View  # the warning, if it rests on chains that have not converged
 
 
 def latest_fits(cohort_id: str, choices: Choices) -> dict[str, Job]:
@@ -70,13 +77,18 @@ def report(cohort_id: str, choices: Choices, sex: Sex, per_person: bool) -> byte
         simulated=stored.simulated,
     )
     privacy = "It holds data on single people." if per_person else "It holds no data on single people."
+    chapters = [Chapter("Screening rules", _screening(contest), bayes.doubt(contest, contest.pair))]
+    for kind, job in fits.items():
+        chapters.append(Chapter(FITS[kind], _fit(job), convergence.warning(job)))
+        if kind == "natural-history" and (screen := _overdiagnosis(job, sex)):
+            chapters.append(Chapter("Overdiagnosis", screen, convergence.warning(job)))
     page = ui.page(
         f"Study report: {stored.name}",
         f"Made on {date.today():%Y-%m-%d} by Sojourn {__version__}, which is for research and teaching, not a medical "
         f"device. {privacy}",
+        _summary(chapters),
         _section("The cohort", _cohort(stored, per_person)),
-        _section("Screening rules", _screening(contest)),
-        *(_section(FITS[kind], [status.convergence_warning(job), _fit(job, sex)]) for kind, job in fits.items()),
+        *(_section(one.title, [one.doubt, one.content]) for one in chapters),
         _section("To repeat this report", _repeat(recipe, contest)),
         aside=ui.tag("Simulated data") if stored.simulated else None,
     )
@@ -85,6 +97,16 @@ def report(cohort_id: str, choices: Choices, sex: Sex, per_person: bool) -> byte
 
 def _section(title: str, content: View) -> View:
     return ui.stack(html.H2(title, className="chapter"), content)
+
+
+def _summary(chapters: list[Chapter]) -> View:
+    """Each chapter's own answers, word for word, so that the two cannot disagree."""
+    parts = [
+        html.Div([html.H3([one.title, " ", one.doubt and ui.tag("Not converged", "warning")]), *found])
+        for one in chapters
+        if (found := answers(one.content))
+    ]
+    return _section("Summary", html.Div(parts, className="stack summary")) if parts else None
 
 
 def _cohort(stored: StoredCohort, per_person: bool) -> View:
@@ -96,8 +118,6 @@ def _cohort(stored: StoredCohort, per_person: bool) -> View:
         ["Records analysed", f"{len(cohort.result_visit):,}"],
         [f"Visits, of {counted(len(cohort.ids), 'person', 'people')}", f"{len(cohort.time):,}"],
     ]
-    design = "Not stated" if stored.design.kind == "unstated" else DESIGNS[stored.design.kind][0]
-    fraction = f" ({stored.design.control_fraction:g})" if stored.design.control_fraction else ""
     pictures = [
         ui.card(
             ui.grid(*trajectories(cohort, name).values()),
@@ -108,7 +128,7 @@ def _cohort(stored: StoredCohort, per_person: bool) -> View:
     ]
     return [
         ui.card(
-            html.P(f"Study design: {design.lower()}{fraction}."),
+            html.P(describe_design(stored.design)),
             audit.counts(stored.counts, True),
             ui.table(["Flow", "Count"], flow),
         ),
@@ -118,11 +138,11 @@ def _cohort(stored: StoredCohort, per_person: bool) -> View:
 
 @ui.explained
 def _screening(contest: Contest) -> View:
-    parts = [html.P(methods.screening(contest)), bayes.doubt(contest, contest.pair), headline(contest)]
+    parts = [html.P(methods.screening(contest)), headline(contest)]
     return parts + [ui.explained(view)(contest) for key, (_, view) in TABS.items() if key != "keep"]
 
 
-def _fit(job: Job, sex: Sex) -> View:
+def _fit(job: Job) -> View:
     if job.settings.kind == "comparison":
         return [html.P(methods.COMPARISON), comparison.bayes_factors(job), comparison.predictions(job)]
     fit, check = visitor.fit(job.id), prior_check.latest(job)
@@ -131,16 +151,7 @@ def _fit(job: Job, sex: Sex) -> View:
             view(job) for view in (multimarker.screening, multimarker.markers, multimarker.risk, multimarker.checks)
         ]
     else:
-        results = [natural_history.course(job)]
-        if not fit.setup.withheld_because:
-            table = overdiagnosis_table(
-                natural_history.disease_of(job.id, BATCHES), us_life_table(sex), _grid(fit.setup.origin)
-            )
-            results += [
-                natural_history.incidence(job),
-                html.P(f"{methods.OVERDIAGNOSIS} Life table: {US_CREDIT}, {sex}."),
-                one_screen.results(table),
-            ]
+        results = [natural_history.course(job), natural_history.incidence(job)]
     priors = [[html.Code(one.key), one.prior.describe()] for one in fit.posterior.parameters]
     return [
         html.P(methods.fit(fit)),
@@ -151,6 +162,14 @@ def _fit(job: Job, sex: Sex) -> View:
     ]
 
 
+def _overdiagnosis(job: Job, sex: Sex) -> View:
+    setup = natural_history.fitted(job.id)[0]
+    if setup.withheld_because:
+        return None
+    table = overdiagnosis_table(natural_history.disease_of(job.id, BATCHES), us_life_table(sex), _grid(setup.origin))
+    return [html.P(f"{methods.OVERDIAGNOSIS} Life table: {US_CREDIT}, {sex}."), one_screen.results(table)]
+
+
 def _grid(origin: float) -> OverdiagnosisSettings:
     usual = OverdiagnosisSettings()
     return usual.replace(ages=[age for age in usual.ages if age > origin] or [origin + 1])
@@ -158,9 +177,10 @@ def _grid(origin: float) -> OverdiagnosisSettings:
 
 def _repeat(recipe: Recipe, contest: Contest) -> View:
     text = recipe.model_dump_json(indent=1, exclude_none=True)
-    files = " --people PEOPLE_FILE" * bool(recipe.columns.people_id) + " --validate SECOND_FILE" * bool(
-        contest.validation_id
-    )
+    files = " --people PEOPLE_FILE" * bool(recipe.columns.people_id)
+    if contest.validation_id:
+        second = visitor.workspace().get(StoredCohort, contest.validation_id)
+        files += " --validate SECOND_FILE" + " --validate-people ITS_PEOPLE_FILE" * bool(second.columns.people_id)
     saver = html.A("settings.json", href="data:application/json," + quote(text), download="settings.json")
     return ui.card(
         html.P(

@@ -4,7 +4,7 @@ from engine.errors import some
 from engine.screening.rules import RuleSettings
 
 from .. import ui
-from ..models import status
+from ..models import convergence, status
 from ..ui import View
 from .contest import Contest
 
@@ -27,4 +27,4 @@ def invitation(contest: Contest) -> View:
 
 def doubt(contest: Contest, rules: list[RuleSettings]) -> View:
     shown = contest.trial_job if any(rule.kind == "bayes" for rule in rules) else None
-    return status.convergence_warning(shown) if shown else None
+    return convergence.warning(shown) if shown else None

@@ -42,7 +42,7 @@ def headline(contest: Contest) -> View:
         )
     return ui.card(
         ui.lead(*sentence, "."),
-        html.P([*_verdict(contest), contest.checked_by]),
+        ui.proviso(*_verdict(contest), contest.checked_by),
         _caveats(contest),
         _per_thousand(contest),
     )

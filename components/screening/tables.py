@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from engine.screening.bootstrap import Bootstrap, Interval
-from engine.words import UNKNOWN, percent, signed
+from engine.words import UNKNOWN, percent, share_range, signed
 
 from .. import ui
 from ..ui import View
@@ -14,9 +14,7 @@ def sensitivity_cell(judged: Bootstrap, fpr: float) -> View:
     point, (value, low, high) = judged.evaluation.at(fpr), judged.sensitivity(fpr)
     if not point.cases:
         return "no cases"
-    return ui.with_detail(
-        f"{point.detected:,} of {point.cases:,}", f"{percent(value)} ({percent(low)[:-1]}–{percent(high)[:-1]})"
-    )
+    return ui.with_detail(f"{point.detected:,} of {point.cases:,}", f"{percent(value)} ({share_range(low, high)})")
 
 
 def auc_cell(judged: Bootstrap) -> View:

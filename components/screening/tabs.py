@@ -11,7 +11,7 @@ from engine.errors import InputError, counted
 from engine.screening.bootstrap import paired_difference
 from engine.screening.outcomes import Outcomes, Subgroup
 from engine.screening.rules import RuleSettings
-from engine.words import UNKNOWN, figure, percent, rate
+from engine.words import UNKNOWN, figure, percent, rate, share_range
 
 from .. import ui
 from ..figures import screening as figures
@@ -33,8 +33,7 @@ def _curves(contest: Contest) -> View:
         performance_table(judged, fpr),
         title="ROC curve",
         hint=f"Bands and ranges are 95% confidence intervals, from {resamples:,} resamples of people. Chance "
-        "lies above "
-        "the diagonal when a case has several tests.",
+        "lies above the diagonal when a case has several tests.",
     )
     if fitted is None:
         return roc
@@ -89,7 +88,7 @@ def _all_rules(contest: Contest) -> View:
         *refusals,
         bayes.doubt(contest, [rule for rule in rules if rule not in contest.pair]),
         ui.card(
-            ui.table(["Rule", "6 months", "12 months", "24 months", "Any time", "AUC"], by_window),
+            ui.table(["Rule", "6 months", "12 months", "24 months", "Any time", "AUC"], by_window, folds=True),
             title="Cancers flagged before diagnosis",
             hint=f"At an equal false-positive rate of {rate(fpr)}, of the cases tested in each time, with 95% "
             f"confidence intervals. The AUC counts flags {contest.period}.",
@@ -170,10 +169,7 @@ def _false_alarms(contest: Contest) -> View:
         [
             f"{groups[0].factor}: {groups[0].name}",
             f"{groups[0].visits:,}",
-            *(
-                ui.with_detail(percent(g.fpr.value, 1), f"{percent(g.fpr.low)[:-1]}–{percent(g.fpr.high)[:-1]}")
-                for g in groups
-            ),
+            *(ui.with_detail(percent(g.fpr.value, 1), share_range(g.fpr.low, g.fpr.high)) for g in groups),
         ]
         for groups in _matching_subgroups(list(outcomes.values()))
     ]

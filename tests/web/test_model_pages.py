@@ -4,6 +4,10 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
+from engine.fits import run_longer
+from engine.mcmc.chains import Sampling
+from engine.multimarker.model import MultimarkerSettings
+
 from .driving import PATIENCE
 
 
@@ -62,6 +66,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.types("Draws per chain", "40")
     user.clicks("Start the fit")
     user.sees("Not converged: the chains", PATIENCE)
+    user.sees(re.compile(r"After 40 draws per chain, \d+ of \d+ parameters have not settled. The worst are “"))
     for tab, text in (
         ("Spread", "Five years after onset"),
         ("Cases", "The disease probably began at"),
@@ -90,6 +95,10 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     assert user.downloads("SVG").read_text().startswith("<svg")
     assert user.downloads("PNG").read_bytes().startswith(b"\x89PNG")
 
+    user.opens("Natural history")
+    user.clicks("Fit again for longer")
+    expect(user.page.locator(".fit-heading")).to_contain_text("M5 on PSA, longerConverged", timeout=PATIENCE)
+
     user.opens("Model comparison")
     for model in ("M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M6", "M7", "M7.2"):
         user.page.locator(".controls label").get_by_text(model, exact=True).click()
@@ -98,6 +107,14 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     expect(user.lead).to_contain_text("The data favour M7.1")
     user.clicks("Predictions of each person", "tab")
     assert len(user.traces("cpos")["M7.1"]) == 41
+
+
+def test_a_longer_fit_changes_only_its_draws_until_the_limit():
+    def fit(draws):
+        return MultimarkerSettings(max_lead=3, sampling=Sampling(seed=7, draws=draws))
+
+    longer = [run_longer(fit(draws)) for draws in (40, None, 160_000, 250_000)]
+    assert longer == [fit(None), fit(160_000), fit(250_000), None]
 
 
 def test_work_is_renamed_exported_imported_and_deleted_and_tabs_keep_their_cohorts(new_user):

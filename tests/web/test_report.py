@@ -33,7 +33,8 @@ def test_a_report_stands_alone_hides_people_and_can_be_made_again(user, tmp_path
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: requests.append(error))
     page.goto(plain.as_uri())
-    expect(page.locator(".lead").first).to_have_text(answer)
+    expect(page.locator(".summary .lead").first).to_have_text(answer)
+    expect(page.locator(".summary")).to_contain_text(re.compile("95% confidence interval.*the Bayesian rule flags"))
     expect(page.locator(".legend").first).to_contain_text(f"PEB on {marker}")
     assert [url for url in requests if not url.startswith("data:")] == [plain.as_uri()]
     with page.expect_download() as download:
