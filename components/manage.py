@@ -24,7 +24,9 @@ def _asking(label: str, *content: View) -> View:
         dmc.PopoverTarget(html.Span(label), **ui.as_button()),
         dmc.PopoverDropdown(ui.stack(*content)),
     ]
-    return dmc.Popover(parts, width=280, shadow="md", position="bottom-end", trapFocus=True, keepMounted=False)
+    return dmc.Popover(
+        parts, width=280, shadow="md", position="bottom-end", trapFocus=True, returnFocus=True, keepMounted=False
+    )
 
 
 def actions(thing: Manifest, *more: View) -> View:

@@ -15,13 +15,14 @@ from engine.multimarker.score import BayesRule
 from engine.screening.rules import PebRule, Rule, RuleSettings
 from engine.words import figure, percent
 
-from . import ui
+from . import people, ui
 from .figures.patient import timeline
 from .risk import patient_risk
 from .screening.headline import in_a_sentence
 from .ui import View
 
 _TONES: dict[str, ui.Tone] = {"Routine": "plain", "Repeat": "good", "Refer": "warning"}
+_LINES = {"fixed": "Fixed cut-off", "peb": "PEB"}  # short, for a phone: the figure's title names the marker
 Tables = list[tuple[RuleSettings, pd.DataFrame]]  # the person's visits under the rule, and then under any comparator
 
 
@@ -84,7 +85,7 @@ def _figures(
     for k, marker in enumerate(person.markers):
         marker = marker.replace(name=named.get(k, marker.name))
         column, values = f"threshold[{marker.name}]", shown_values(person, marker.name)
-        limits = {one.label: other[column].to_numpy() for one, other in tables if column in other}
+        limits = {_LINES.get(one.kind, one.label): other[column].to_numpy() for one, other in tables if column in other}
         past = flags(table) & (column in table)
         if len(rule.markers) > 1 and column in table:  # any one of a panel's markers may have raised the flag
             past &= (values - table[column].to_numpy()) * (-1 if marker.name in falling else 1) > 0
@@ -111,7 +112,7 @@ def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
     columns: list[tuple[str, list[View]]] = [
         (
             (person.time_unit or "date").capitalize(),
-            [f"{round(time, 2):g}" if person.time_unit else time for time in table.iloc[:, 1]],
+            [people.visit_time(person, time) for time in table.iloc[:, 1]],
         )
     ]
     for name in table.columns:
@@ -125,4 +126,5 @@ def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
     for rule, other in [] if advice else tables:
         marks = {1: ui.tag("Flagged", "warning"), 0: html.Span("no", className="quiet")}
         columns.append((rule.label, [marks.get(flag, "not scored") for flag in other["flag"].fillna(-1)]))
-    return ui.table([name for name, _ in columns], zip(*(cells for _, cells in columns), strict=True))
+    header, cells = zip(*columns, strict=True)
+    return ui.table(header, zip(*cells, strict=True), folds=len(header) > (5 if person.time_unit else 4))

@@ -61,11 +61,13 @@ def patient_risk(
     plots = [
         html.Div(
             [
-                html.H3("Risk over time" if rule.calibration else "Likelihood ratio over time"),
+                html.H2("Risk over time" if rule.calibration else "Likelihood ratio over time", className="minor"),
                 figures.risk_over_time(years, measure, triage, bool(rule.calibration), end),
             ]
         )
     ]
     if len(alone) > 1:
-        plots.append(html.Div([html.H3("What each marker says alone"), figures.drivers(years, alone)]))
+        plots.append(
+            html.Div([html.H2("What each marker says alone", className="minor"), figures.drivers(years, alone)])
+        )
     return ui.card(ui.lead(*answer, f": {advice[last].lower()}.{driven}"), why, ui.grid(*plots)), advice

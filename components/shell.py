@@ -23,13 +23,18 @@ THEME = {
     "fontFamily": FONT,
     "defaultRadius": "md",
     "cursorType": "pointer",
-    "components": {"Checkbox": {"defaultProps": {"radius": "sm"}}},
+    "components": {
+        "Checkbox": {"defaultProps": {"radius": "sm"}},
+        "Menu": {"defaultProps": {"withInitialFocusPlaceholder": False}},  # a menu may hold nothing but its items
+        "ModalHeader": {"defaultProps": {"role": "none"}},  # or it is a second banner
+    },
 }
 
 
 def layout() -> View:
     brand = dcc.Link([html.Img(src="/assets/logo.svg", alt=""), "Sojourn"], href="/", id="brand", className="brand")
     header = [
+        html.Button("Skip to the page", className="skip link-button"),
         dmc.Burger(id="burger", size="sm", hiddenFrom="md", opened=False, **{"aria-label": "Menu"}),
         brand,
         html.Div(id="running"),
@@ -40,7 +45,7 @@ def layout() -> View:
         [
             dmc.AppShellHeader(header),
             dmc.AppShellNavbar([], id="navigation"),
-            dmc.AppShellMain([dash.page_container, footer]),
+            dmc.AppShellMain([dash.page_container, footer], id="page", tabIndex=-1),
         ],
         id="frame",
         header={"height": 56},
@@ -110,8 +115,9 @@ def show_running(_: int, home: str, *changes: str) -> tuple[View, bool]:
 
 
 clientside_callback(
-    "opened => ({width: 232, breakpoint: 'md', collapsed: {mobile: !opened}})",
+    "opened => [{width: 232, breakpoint: 'md', collapsed: {mobile: !opened}}, String(opened)]",
     Output("frame", "navbar"),
+    Output("burger", "aria-expanded"),
     Input("burger", "opened"),
 )
 clientside_callback(ClientsideFunction("sojourn", "showAddress"), Input("address", "data"))

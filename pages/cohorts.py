@@ -84,8 +84,6 @@ def _listing(stored: list[StoredCohort]) -> View:
 def _chosen(id: str) -> View:
     stored, findings = visitor.workspace().get(StoredCohort, id), visitor.workspace().findings(id)
     names, design = [marker.name for marker in stored.markers], stored.design
-    fraction = f" ({design.control_fraction:g})" if design.control_fraction else ""
-    about = f"{column_form.DESIGNS[design.kind][0]}{fraction}. " if design.kind != "unstated" else ""
     scales = "; ".join(
         f"{m.name}: {column_form.SCALES[m.transform].lower()}{', falls' * m.falls}" for m in stored.markers
     )
@@ -101,7 +99,7 @@ def _chosen(id: str) -> View:
             *(ui.link_button(text, ui.href(path, cohort=id), i == 0) for i, (path, text) in enumerate(steps.items()))
         ),
         title=[stored.name, " ", simulated_tag(stored)],
-        hint=f"{about}{counted(len(names), 'marker')} ({scales}).",
+        hint=f"{column_form.describe_design(design)} {counted(len(names), 'marker')} ({scales}).",
         aside=ui.row(
             ui.quiet_button("Download the audit", "cohorts-audit") if findings else None,
             ui.quiet_button("Change columns or design", "cohorts-remap"),

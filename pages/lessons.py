@@ -9,7 +9,7 @@ from dash import ALL, Input, Output, State, callback, clientside_callback, dcc, 
 
 from components import ui
 from components.teaching import keep
-from components.teaching.lessons import LESSONS, Lesson
+from components.teaching.lessons import LESSONS, Control, Lesson
 from components.ui import View
 from engine.errors import InputError
 from engine.teaching.lesson import LessonSettings
@@ -25,13 +25,9 @@ def layout(cohort: str | None = None, lesson: str = "", **query: str) -> View:
     settings, fields = chosen.settings(), chosen.settings.model_fields
     with suppress(InputError):  # a mistyped address opens the lesson as it starts
         settings = settings.replace(**{name: value for name, value in query.items() if name in fields})
-    sliders = [
-        ui.slider(_SLIDERS | {"field": field}, fields[field].title, getattr(settings, field), marks, step)
-        for field, marks, step in chosen.controls
-    ]
     controls = [
         html.P(chosen.setting),
-        *sliders,
+        *(_slider(control, settings) for control in chosen.controls),
         dmc.Switch(id="lesson-truth", label="Reveal the truth", checked=False, size="md", color="teal.9"),
         ui.button("Simulate again", "lesson-again"),
         keep.buttons("lesson"),
@@ -49,10 +45,16 @@ def layout(cohort: str | None = None, lesson: str = "", **query: str) -> View:
     )
 
 
+def _slider(control: Control, settings: LessonSettings) -> View:
+    title = [type(settings).model_fields[control.field].title, html.B(id=f"lesson-{control.field}-value")]
+    id, value = _SLIDERS | {"field": control.field}, getattr(settings, control.field)
+    return ui.slider(id, title, value, control.marks, control.step)
+
+
 def _steps(number: int, cohort: str | None) -> View:
     def to(other: int, text: str, primary: bool = False) -> View:
         if not 1 <= other <= len(LESSONS):
-            return html.Span(text, className="link-button off", **{"aria-hidden": "true"})  # type: ignore[arg-type]
+            return html.Button(text, className="link-button", disabled=True)
         return ui.link_button(text, ui.href(PATH, cohort=cohort, lesson=other), primary)
 
     dots = [
@@ -85,6 +87,8 @@ def show(values: list[float], seed: int, truth: bool, place: dict[str, Any]) -> 
     lesson, settings = _read(place, values, seed)
     changed = {name: f"{value:.15g}" for name, value in settings.model_dump(exclude_defaults=True).items()}
     set_props("address", {"data": ui.href(PATH, **place, **changed)})
+    for control, value in zip(lesson.controls, values, strict=True):
+        set_props(f"lesson-{control.field}-value", {"children": control.wording.format(value)})
     shown = lesson.show(settings, truth)
     return [shown.figure, html.Div([ui.lead(*shown.take_away), html.P(shown.detail)], className="take-away")]
 

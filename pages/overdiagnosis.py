@@ -10,8 +10,9 @@ from dash import ALL, Input, Output, State, callback, clientside_callback, ctx, 
 
 from components import one_screen, programmes, ui, visitor
 from components.drop_zone import drop_zone, used_up
+from components.models import convergence
 from components.models.natural_history import disease_of
-from components.models.status import convergence_warning
+from components.one_screen import LIFE_TABLES
 from components.ui import View
 from engine.cohort.table import read_file
 from engine.errors import InputError
@@ -25,7 +26,6 @@ from engine.words import figure, percent
 from engine.workspace.records import Job, StoredCohort
 
 PATH, TITLE, PRESET = "/overdiagnosis", "Overdiagnosis", "inoue"
-US = {"male": "US men", "female": "US women"}
 FACTORS = {"sojourn": "Sojourn time", "onset": "Onset rate", "growth": "Extra growth after onset"}
 ABOUT_PRESET = (
     "The preset is model M7.1 for PSA, recovered from the results that Inoue prints. The paper gives no standard "
@@ -63,7 +63,7 @@ def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_
             wide=True,
         ),
         ui.stack(*sliders, id="overdiagnosis-sliders"),
-        ui.select("overdiagnosis-deaths", "Other deaths", US, "male", description=f"US figures: {US_CREDIT}"),
+        ui.select("overdiagnosis-deaths", "Other deaths", LIFE_TABLES, "male", description=f"US figures: {US_CREDIT}"),
         drop_zone("overdiagnosis-file", "Use my own life table"),
         dcc.Store(id="overdiagnosis-own", data={}),
         html.Div(id="overdiagnosis-about", className="stack"),
@@ -75,7 +75,12 @@ def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_
         if unusable
         else None
     )
-    return ui.page(TITLE, question, note, ui.beside(controls, [tabs, ui.stack(id="overdiagnosis-view")]))
+    return ui.page(
+        TITLE,
+        question,
+        note,
+        ui.beside(controls, [html.Div(id="overdiagnosis-doubt"), tabs, ui.stack(id="overdiagnosis-view")]),
+    )
 
 
 clientside_callback(
@@ -99,35 +104,35 @@ def use_life_table(upload: str) -> tuple[dict[str, Any], list[dict[str, str]], s
             f"{name}: {column}": [part.tolist() for part in table]
             for column, table in life_table_columns(read_file(file)).items()
         }
-    return own, [{"value": key, "label": US.get(key, key)} for key in (*US, *own)], next(iter(own))
+    return own, [{"value": key, "label": LIFE_TABLES.get(key, key)} for key in (*LIFE_TABLES, *own)], next(iter(own))
 
 
 def _population(values: dict[str, Any]) -> tuple[Disease, LifeTable, tuple[object, ...]]:
     """With a key to remember results by."""
     preset, deaths = Preset(**{name: 2 ** values[name] for name in FACTORS}), values["deaths"]
     disease = preset.disease() if values["source"] == PRESET else disease_of(values["source"], BATCHES)
-    if deaths not in US and deaths not in values["own"]:
+    if deaths not in LIFE_TABLES and deaths not in values["own"]:
         raise InputError("Choose a life table.")
-    life_table = us_life_table(deaths) if deaths in US else LifeTable.of(*values["own"][deaths])
+    life_table = us_life_table(deaths) if deaths in LIFE_TABLES else LifeTable.of(*values["own"][deaths])
     return disease, life_table, (values["source"], preset, life_table.cumulative_hazard.tobytes())
 
 
 @callback(
-    Output("overdiagnosis-about", "children"),
+    [Output("overdiagnosis-about", "children"), Output("overdiagnosis-doubt", "children")],
     inputs={"values": {name: Input(*one) for name, one in _POPULATION.items()}},
 )
-def describe(values: dict[str, Any]) -> list[View]:
+def describe(values: dict[str, Any]) -> tuple[View, View]:
     if values["source"] != PRESET:
         job = visitor.workspace().get(Job, values["source"])
         simulated = visitor.workspace().get(StoredCohort, job.cohort_id).simulated
-        return [ui.small(f"From the fit “{job.name}”{', on simulated data' * simulated}."), convergence_warning(job)]
+        return [ui.small(f"From the fit “{job.name}”{', on simulated data' * simulated}.")], convergence.warning(job)
     disease = _population(values)[0]
     onset, sojourn = curves.onset_by_age(disease, np.array([70.0])).at(0), curves.sojourn_years(disease, 70)[0]
     now = (
         f"Now: {percent(float(onset.median))} have an onset by 70, and the mean sojourn time is "
         f"{figure(float(sojourn.median), 2)} years."
     )
-    return [html.P(now, className="small strong"), ui.small(ABOUT_PRESET)]
+    return [html.P(now, className="small strong"), ui.small(ABOUT_PRESET)], None
 
 
 @callback(Output("overdiagnosis-view", "children"), Input("overdiagnosis-tab", "value"))

@@ -37,15 +37,17 @@ def show_paper(paper: str) -> tuple[bool, View]:
 @callback(
     Output("replication-results", "children"),
     Input("replication-run", "n_clicks"),
-    *(State(f"replication-{name}", "value") for name in tayob.FIELDS),
+    Input(tayob.FIELD, "n_submit"),
+    State(tayob.FIELD, "id"),
+    State(tayob.FIELD, "value"),
     running=[
         (Output("replication-working", "hidden"), False, True),
         (Output("replication-run", "loading"), True, False),
     ],
 )
 @ui.explained
-def run(_: int | None, *values: object) -> View:
-    settings = ReplicationSettings.model_validate(dict(zip(tayob.FIELDS, values, strict=True)))
+def run(_clicks: int | None, _enters: list[int], ids: list[dict[str, str]], values: list[object]) -> View:
+    settings = ReplicationSettings.model_validate({id["name"]: value for id, value in zip(ids, values, strict=True)})
 
     def compute() -> Replication:
         return replicate(settings, visitor.supervisor().runner())

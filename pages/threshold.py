@@ -74,7 +74,7 @@ def show(values: dict[str, Any], text: str | None, fpr: float, marks: list[str],
         limits, [result.value for result in results], labels, left_out, restarts, title, logarithmic
     )
     return [
-        ui.card(*_answer(marker, results, limits, settings.fpr), picture),
+        ui.card(*_answer(marker, results, left_out, limits, settings.fpr), picture),
         _table(marker, results, labels, limits) if results else None,
         references.source(marker),
     ]
@@ -85,15 +85,14 @@ def _mark(kind: str, position: int, results: list[Result]) -> str:
     return f"{kind} {position} {results[position].value if position < len(results) else 'next'}"
 
 
-def _answer(marker: Described, results: list[Result], limits: Limits, fpr: float) -> list[View]:
+def _answer(marker: Described, results: list[Result], left_out: list[int], limits: Limits, fpr: float) -> list[View]:
     side, earlier = "below" if marker.reference.scale.marker.falls else "above", int(limits.counted[-1])
-    digits = 2 if 1 <= abs(limits.fixed) < 10 and figure(limits.threshold[-1], 2) != figure(limits.fixed, 2) else 3
-    threshold = html.B(f"{figure(limits.threshold[-1], digits)} {marker.unit}".strip())
+    threshold = html.B(f"{figure(limits.threshold[-1])} {marker.unit}".strip(), className="together")
     if earlier:
         sentence = ui.lead(
             f"The next result is flagged {side} ",
             threshold,
-            f"; with no history it would be {figure(limits.fixed, digits)}.",
+            f"; with no history it would be {figure(limits.fixed)}.",
         )
         weight = (
             f"With {counted(earlier, 'earlier result')}, the patient’s own history counts for "
@@ -107,7 +106,7 @@ def _answer(marker: Described, results: list[Result], limits: Limits, fpr: float
             else "No earlier result counts towards it."
         )
     notes, sign = [], -1 if side == "below" else 1
-    if flagged := np.flatnonzero(limits.flagged).tolist():
+    if flagged := [i for i in np.flatnonzero(limits.flagged).tolist() if i not in left_out]:
         which = (
             "The latest result"
             if flagged == [len(results) - 1]

@@ -32,6 +32,8 @@ LEGEND = {
     "itemclick": False,
     "itemdoubleclick": False,
 }
+# Placed from the plot's own top, a legend lands on the curves when a phone is turned and it needs fewer lines.
+AT_THE_TOP = {"yref": "container", "y": 1, "yanchor": "top"}
 # Plotly's own toolbar would offer to upload the chart, patients and all.
 CONFIG: Any = {"showSendToCloud": False, "displayModeBar": False, "responsive": True}
 
@@ -187,7 +189,7 @@ def graph(
             "yaxis": y,
             "font": {"family": FONT, "size": 12, "color": INK},
             "margin": {"l": 8, "r": 14, "t": 8, "b": 8},
-            "legend": LEGEND,
+            "legend": LEGEND | AT_THE_TOP,
             "showlegend": any(trace["showlegend"] for trace in traces),
             "hovermode": "closest",
             "hoverlabel": {"namelength": -1},
@@ -198,4 +200,6 @@ def graph(
         }
         | layout,
     }
-    return with_saving(dcc.Graph(id=id, figure=figure, config=CONFIG, style={"height": height}), "SVG", "PNG")
+    axes = " by ".join(filter(None, (html.unescape(one.get("title", {}).get("text", "")) for one in (y, x))))
+    drawing = dcc.Graph(id=id, figure=figure, config=CONFIG, style={"height": height})
+    return with_saving(drawing, "SVG", "PNG", label=f"Chart: {axes}" if axes else "Chart")

@@ -21,7 +21,7 @@ def by_threshold(result: OverdiagnosisTable, measure: str) -> View:
         traces.append(band(x, low, high, colour=colour))
         traces.append(line(x, value, f"Age {age:g}", colour, DASHES[(a + a // 4) % 4], 2, mode="lines+markers"))
     y = share_axis(measure.capitalize(), range=None, rangemode="tozero")
-    return graph(f"{measure}-by-threshold", traces, axis("Threshold, in the lab's units"), y, 260)
+    return graph(f"{measure}-by-threshold", traces, axis("Threshold, in the lab’s units"), y, 260)
 
 
 def trade_off(programmes: Mapping[str, tuple[Programme, Yield]], staged: bool) -> View:

@@ -35,6 +35,7 @@ def _results(x: Floats, values: Floats, flagged: Bools, counted: Bools) -> list[
         (~counted, "Left out", GREY, "circle-open", 9),
     )
     dots = [points(x[chosen], values[chosen], *style) for chosen, *style in kinds if chosen.any()]  # type: ignore[arg-type]
+    dots = [trace | {"showlegend": trace["name"] != "Result"} for trace in dots]  # it takes room, and says nothing
     joined = counted & ~np.isnan(values)
     return [
         line(x[joined], values[joined], "", faint(INK, 0.35), width=1.2, hoverinfo="skip", hovertemplate=None),
@@ -56,8 +57,8 @@ def personal_limits(
     edges = np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x))
     threshold, other = np.repeat(limits.threshold, 2), np.repeat(limits.other_limit, 2)
     traces = [
-        band(edges, other, threshold, "Expected range"),
-        line(edges, threshold, "Personal threshold", BLUE),
+        band(edges, other, threshold, "Usual range"),
+        line(edges, threshold, "Threshold", BLUE),
         line(edges[[0, -1]], [limits.fixed] * 2, "Fixed cut-off", GREY, "dash", 2),
         *_results(x[:-1], values, limits.flagged, ~np.isin(x[:-1], left_out)),
     ]
@@ -94,7 +95,7 @@ def timeline(
     traces += _results(years, values, flagged, np.ones(len(years), dtype=bool))
     y = lab_axis(title, logarithmic, np.r_[values, *thresholds.values()])
     x, shapes = years_axis(years, end)
-    return graph(id, traces, x, y, 280, shapes=shapes)
+    return graph(id, traces, x, y, 280, shapes=shapes, showlegend=True)
 
 
 def years_axis(years: Floats, end: tuple[float, str] | None) -> tuple[dict[str, Any], list[dict[str, Any]]]:

@@ -31,7 +31,7 @@ def _printed(results: list[Printed]) -> View:
     gap = max(abs(one.ours / one.paper - 1) for one in results if not one.matched)
     rows = [
         [
-            [one.name, " ", ui.tag("Recovered from this") if one.matched else None],
+            [one.name, " ", ui.tag("Set to match") if one.matched else None],
             cell(one.paper, one.unit),
             cell(one.ours, one.unit),
         ]
@@ -39,10 +39,10 @@ def _printed(results: list[Printed]) -> View:
     ]
     sds = some(f"{INOUE[name]:g}" for name in ("intercept_sd", "slope_sd", "extra_slope_sd", "noise_sd"))
     return ui.card(
-        ui.lead("The preset comes within ", html.B(percent(gap)), " of each of these printed results."),
+        ui.lead("Sojourn’s prostate preset comes within ", html.B(percent(gap)), " of each of these printed results."),
         ui.table(["Result", "Paper", "Ours"], rows),
         ui.small(
-            "The preset is model M7.1, recovered from what the paper prints. It was set to give the matched rows, so "
+            "The preset is model M7.1, recovered from what the paper prints. It was set to give the tagged rows, so "
             f"they are no check. The paper prints no SD: we assume {sds} for the intercept, the slope, the extra slope "
             "and the noise."
         ),
@@ -54,7 +54,7 @@ def _table_4(table: Table4) -> View:
     def measure(name: str) -> View:
         columns = (PAPER_TABLE_4[name], table.preset[name], table.inferred[name])
         rows = [[str(age), *(f"{x:.2f}" for x in values)] for age, *values in zip(AGES, *columns, strict=True)]
-        return html.Div([html.H3(name.capitalize()), ui.table(["Age", "Paper", "Ours", _VARIANTS[name]], rows)])
+        return html.Div([html.H2(name.capitalize()), ui.table(["Age", "Paper", "Ours", _VARIANTS[name]], rows)])
 
     inferences = [
         html.Li(
@@ -74,9 +74,12 @@ def _table_4(table: Table4) -> View:
         ),
     ]
     return ui.card(
-        ui.lead("The preset does not reproduce Table 4, and we have not tuned it to."),
+        ui.lead("The preset does not reproduce the paper’s Table 4, and we have not tuned it to."),
         html.Div([measure(name) for name in _VARIANTS], className="grid measures"),
-        ui.small(f"One screen, positive above {THRESHOLD} ng/mL. Other deaths: {US_CREDIT}."),
+        ui.small(
+            f"One screen, positive above {THRESHOLD} ng/mL. “Ours” is the preset; each last column adds one of the "
+            f"inferences below. Other deaths: {US_CREDIT}."
+        ),
         html.P("Two inferences account for most of the gap. They are ours, not the authors’ statements."),
         html.Ol(inferences, className="points"),
         html.P(_left_over(table)),

@@ -1,4 +1,4 @@
-"""The lessons' figures, with type that can be read from the back of a room. The truth is always green."""
+"""The lessons' figures, with type that can be read from the back of a room."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.teaching.changepoint import STEP_YEARS, YEARS, Watched
 from engine.teaching.history import SPREADS, Comparison, Person, Sweep
 from engine.teaching.lead_time import Found
@@ -19,20 +19,20 @@ from ..ui import View
 
 Axis = dict[str, Any]
 CAUGHT = "Cancers caught"
-_TYPE = {"size": 15}
+_TYPE = {"size": 17}
 
 
 def _graph(traces: Sequence[Trace], x: Axis, y: Axis, **layout: Any) -> View:
-    """Its height comes from the style sheet, which fits it to the screen."""
+    """Its height comes from the style sheet, which fits it to the screen. Hover labels would miss when enlarged."""
 
     def large(one: Axis) -> Axis:
-        return one | {"title": one["title"] | {"font": _TYPE}, "tickfont": {"size": 14}}
+        return one | {"title": one["title"] | {"font": _TYPE}, "tickfont": {"size": 16}}
 
     others: dict[str, Any] = {
         name: large(value) if name[1:].startswith("axis") else value for name, value in layout.items()
     }
-    legend = base.LEGEND | {"font": _TYPE, "y": 1.03, "traceorder": "normal"}
-    graph = base.graph("lesson-figure", traces, large(x), large(y), legend=legend, **others)
+    legend = base.LEGEND | base.AT_THE_TOP | {"font": {"size": 16}, "traceorder": "normal"}
+    graph = base.graph("lesson-figure", traces, large(x), large(y), legend=legend, hovermode=False, **others)
     return html.Div(graph, className="lesson-figure")
 
 
@@ -43,8 +43,13 @@ def _note(text: str, **place: Any) -> dict[str, Any]:
 def two_people(comparison: Comparison, truth: bool) -> View:
     people = (comparison.high_and_healthy, comparison.low_with_cancer)
     names = ("Ann: no cancer", "Bea: cancer") if truth else ("Ann", "Bea")
-    traces = [trace | {"showlegend": False} for trace in _person(people[0], truth)]
-    traces += [trace | {"xaxis": "x2"} for trace in _person(people[1], truth)]
+    traces = [
+        trace | {"xaxis": on, "showlegend": False}
+        for person, on in zip(people, ("x", "x2"), strict=True)
+        for trace in _person(person, truth)
+    ]
+    # Plotly leaves an empty trace out of the legend, and either person may have no alarm.
+    traces += [trace | {"x": [None], "y": [None]} for trace in _person(people[0], truth) if trace["name"]]
     years = [axis("Years", domain=domain, dtick=1, range=[-0.2, 5]) for domain in ([0, 0.48], [0.52, 1])]
     levels = np.concatenate([np.r_[one.results, one.personal, one.fixed] for one in people])
     top = levels.max() + 0.16 * np.ptp(levels)  # room for the names
@@ -57,13 +62,14 @@ def two_people(comparison: Comparison, truth: bool) -> View:
 
 
 def _person(person: Person, truth: bool) -> list[Trace]:
-    alarm = person.results > person.personal
+    years, results, fixed, personal = person.years, person.results, person.fixed_alarms, person.personal_alarms
     return [
-        line(person.years, person.fixed, "Fixed threshold", GREY, "dash", 3),
-        line(person.years, person.personal, "Personal threshold", BLUE, width=3, shape="hvh"),
-        *([line(person.years, person.true_level, "True level", GREEN, "dot", 3)] if truth else []),
-        points(person.years[~alarm], person.results[~alarm], "", INK, size=12),
-        points(person.years[alarm], person.results[alarm], "Personal alarm", VERMILLION, "diamond", 16),
+        line(years, person.fixed, "Fixed threshold", GREY, "dash", 3),
+        points(years[fixed], results[fixed], "Fixed alarm", GREY, "square-open", 22),
+        line(years, person.personal, "Personal threshold", BLUE, width=3, shape="hvh"),
+        points(years[personal], results[personal], "Personal alarm", VERMILLION, "diamond", 18),
+        *([line(years, person.true_level, "True level", GREEN, "dot", 3)] if truth else []),
+        points(years[~personal], results[~personal], "", INK, size=12),
     ]
 
 
@@ -76,7 +82,7 @@ def by_spread(sweep: Sweep, at: int, truth: bool) -> View:
         points(SPREADS[[at]], sweep.fixed[[at]], "", GREY, "square", 16),
         points(SPREADS[[at]], sweep.personal[[at]], "", BLUE, size=16),
     ]
-    x = axis("How much people differ", range=[-0.1, 4.1], dtick=1, ticksuffix="×")
+    x = axis("How much people differ, against the noise", range=[-0.1, 4.1], dtick=1, ticksuffix="×")
     return _graph(traces, x, share_axis(CAUGHT), shapes=[base.upright(float(SPREADS[at]))])
 
 
@@ -91,7 +97,7 @@ def changepoint(watched: Watched, now: float, truth: bool) -> View:
         *([line(corners, level, "True level", GREEN, "dot", 3)] if truth else []),
     ]
     future = {"type": "rect", "x0": now, "x1": YEARS, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
-    caption = {"text": "Not yet seen" * (now <= YEARS - 2), "font": {"size": 14, "color": GREY}}
+    caption = {"text": "Not yet seen" * (now <= YEARS - 2), "font": _TYPE | {"color": GREY}}
     shapes = [future | {"fillcolor": base.faint(PALE), "line": {"width": 0}, "label": caption}]
     shown = np.r_[watched.results, level[0] - 12, level[-1] + 6]
     return _graph(
@@ -105,21 +111,19 @@ def changepoint(watched: Watched, now: float, truth: bool) -> View:
 
 def panel(contest: Contest, truth: bool) -> View:
     entries = [*contest.alone, contest.panel]
-    names = [*(f"{one.markers[0]} alone" for one in contest.alone), "Panel"]
-    caught = [one.point.sensitivity for one in entries]
-    labels = {"textposition": "inside", "insidetextanchor": "start", "texttemplate": "%{y:.0%}", "textangle": 0}
-    style = labels | {"textfont": {"size": 18, "color": "white"}}
-    x = np.arange(len(entries))
+    names = [*(one.markers[0] for one in contest.alone), "Panel"]
+    x, caught = np.arange(len(entries)), [one.point.sensitivity for one in entries]
     traces = [
-        bars(x[:-1], caught[:-1], "", GREY, **style),
-        bars(x[-1:], caught[-1:], "", BLUE, **style),
+        bars(x[:-1], caught[:-1], "One marker alone", GREY),
+        bars(x[-1:], caught[-1:], "All together", BLUE),
         line([-0.5, x[-1] + 0.5], [contest.chance] * 2, f"Pure chance: {percent(contest.chance)}", PALE, "dot", 2),
     ]
     if truth:
         traces.append(
             points(x, [one.truly_rising for one in entries], "Cancers with a true rise", GREEN, "diamond", 20)
         )
-    ticks = axis(tickvals=x.tolist(), ticktext=names, showgrid=False, range=[-0.5, x[-1] + 0.5])
+    labels = [f"{name}<br><b>{base.text(percent(share))}</b>" for name, share in zip(names, caught, strict=True)]
+    ticks = axis(tickvals=x.tolist(), ticktext=labels, showgrid=False, range=[-0.5, x[-1] + 0.5])
     return _graph(traces, ticks, share_axis(CAUGHT), bargap=0.35, barmode="overlay")
 
 
@@ -127,21 +131,20 @@ def lives(men: Found, truth: bool) -> View:
     """One row for each man."""
     rows, test, over = np.arange(len(men.death)), np.full(len(men.death), men.age), men.overdiagnosed
 
-    def spans(start: Floats, stop: Floats, chosen: Any, name: str, colour: str, width: float = 7) -> Trace:
-        x = np.column_stack([start, stop, np.full(len(rows), np.nan)])[chosen].ravel()
-        return line(x, rows[chosen].repeat(3), name, colour, width=width)
+    def spans(stop: Floats, chosen: Bools, name: str, colour: str) -> Trace:
+        x = np.column_stack([test, stop, np.full(len(rows), np.nan)])[chosen].ravel()
+        return line(x, rows[chosen].repeat(3), name, colour, width=12)
 
-    traces = [spans(test, men.death, rows, "" if truth else "Life after the test", PALE)]
+    traces = [spans(men.death, np.full(len(rows), True), "" if truth else "Life after the test", PALE)]
     if truth:
         traces += [
-            spans(men.onset, test, rows, "Silent cancer", GREEN, width=2.5),
-            spans(test, men.diagnosis, ~over, "Lead time", BLUE),
-            spans(test, men.death, over, "Overdiagnosed", VERMILLION),
-            points(men.diagnosis[~over], rows[~over], "Symptoms", BLUE, "diamond", 13),
+            spans(men.diagnosis, ~over, "Lead time", BLUE),
+            points(men.diagnosis[~over], rows[~over], "Symptoms, with no test", GREEN, "diamond", 20),
+            spans(men.death, over, "Overdiagnosed", VERMILLION),
         ]
-    traces.append(points(men.death, rows, "Death, other cause", INK, "x", 11))
-    x = axis("Age", range=[men.age - 10, max(men.death.max() + 2, 100)])
-    mark = base.upright(men.age, "The test ", INK)
-    mark["label"]["font"] |= _TYPE
-    y = axis(f"{len(rows)} of the men", showticklabels=False, showgrid=False, range=[-1, len(rows) + 1.5])
-    return _graph(traces, x, y, shapes=[mark])
+    marked = over & truth  # in the bar's colour, since a short life's bar is hidden behind its cross
+    traces.append(points(men.death[~marked], rows[~marked], "Death, other cause", INK, "x", 16))
+    traces.append(points(men.death[marked], rows[marked], "", VERMILLION, "x", 16))
+    x = axis(f"Age, from the test at {men.age:g}", range=[men.age - 0.5, max(men.death.max(), 100) + 1], dtick=5)
+    y = axis(f"{len(rows)} of the men", showticklabels=False, showgrid=False, range=[-0.7, len(rows) - 0.3])
+    return _graph(traces, x, y)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
 from dash import html
 
 from engine.errors import counted
+from engine.screening.evaluate import Point
 from engine.teaching import changepoint, history, lead_time, panel
 from engine.teaching.lesson import FPR, LessonSettings
 from engine.words import percent, rate
@@ -14,7 +14,7 @@ from engine.words import percent, rate
 from ..ui import View
 from . import lesson_figures as figures
 
-MEN_SHOWN = 20
+MEN_SHOWN = 10
 _CLEAR_GAP = 0.05  # in the share of cancers caught; less is within the luck of one simulated cohort
 
 
@@ -24,6 +24,7 @@ class Control(NamedTuple):
     field: str
     marks: dict[float, str]
     step: float
+    wording: str = "{:g}"  # of its value
 
 
 class Shown(NamedTuple):
@@ -41,21 +42,25 @@ class Lesson(NamedTuple):
     show: Callable[[Any, bool], Shown]  # from the settings, and whether the truth is revealed
 
 
-def _personal(settings: history.PersonalSettings, truth: bool) -> Shown:
-    result = history.compare_thresholds(settings)
-    ann = result.high_and_healthy
-    take_away = [
-        "For the same number of false alarms, a personal threshold catches ",
-        html.B(percent(result.personal.sensitivity)),
-        f" of {result.personal.cases} cancers in the year before diagnosis. A fixed one catches ",
-        html.B(percent(result.fixed.sensitivity)),
+def _versus(rule: str, point: Point, rival: str, rival_point: Point) -> list[View]:
+    return [
+        f"For the same number of false alarms, {rule} catches ",
+        html.B(percent(point.sensitivity)),
+        f" of {point.cases} cancers in the year before diagnosis. {rival} catches ",
+        html.B(percent(rival_point.sensitivity)),
         ".",
     ]
-    detail = "A personal threshold learns each person’s normal from their earlier results. Who has cancer: Ann or Bea?"
+
+
+def _personal(settings: history.PersonalSettings, truth: bool) -> Shown:
+    result = history.compare_thresholds(settings)
+    ann, bea = result.high_and_healthy, result.low_with_cancer
+    take_away = _versus("a personal threshold", result.personal, "A fixed one", result.fixed)
+    detail = "The personal threshold learns from a person’s earlier results. Who has cancer: Ann or Bea?"
     if truth:
         detail = (
-            f"Bea has cancer, and her level climbs. Ann has none: of her {len(ann.results)} tests, the fixed threshold "
-            f"flags {(ann.results > ann.fixed).sum()} and the personal threshold {(ann.results > ann.personal).sum()}."
+            f"Bea has cancer. Her alarms: {bea.fixed_alarms.sum()} fixed, {bea.personal_alarms.sum()} personal. "
+            f"Ann does not. Her false alarms: {ann.fixed_alarms.sum()} fixed, {ann.personal_alarms.sum()} personal."
         )
     return Shown(figures.two_people(result, truth), take_away, detail)
 
@@ -64,10 +69,7 @@ def _limits(settings: history.LimitsSettings, truth: bool) -> Shown:
     sweep, at = history.sweep_spreads(settings), history.SPREADS.tolist().index(settings.spread)
     gain = sweep.personal[at] - sweep.fixed[at]
     if gain > _CLEAR_GAP:
-        verdict, detail = (
-            "helps",
-            "People differ enough for their own normal to matter. A slower rise eats into that gain.",
-        )
+        verdict, detail = "helps", "People differ enough for their own normal to matter. Try a slower rise."
     elif gain < -_CLEAR_GAP:
         verdict, detail = "does harm", "The rise gets into the history, and so lifts its own threshold."
     elif settings.spread < 1:
@@ -91,12 +93,12 @@ def _changepoint(settings: changepoint.ChangepointSettings, truth: bool) -> Show
     belief = watched.belief
     take_away = [
         f"After {len(watched.results)} tests, the chance that a rise has begun is ",
-        html.B(percent(belief.begun)),
+        html.B(percent(min(belief.begun, 0.999))),  # a chance that rounds to one is still no certainty
     ]
     if belief.begun > 0.5:
         early, late = belief.interval(0.9)
         take_away += [". If so, it is 90% sure to have begun between ", html.B(f"years {early:.1f} and {late:.1f}")]
-    detail = "One high result may be noise. Several in a row are hard to explain away, but waiting for them takes time."
+    detail = "One high result may be noise. Several in a row are more telling, but waiting takes time."
     if truth:
         months = round(12 * (settings.years_seen - watched.true_start))
         when = f"{counted(abs(months), 'month')} {'ago' if months >= 0 else 'from now'}"
@@ -107,16 +109,8 @@ def _changepoint(settings: changepoint.ChangepointSettings, truth: bool) -> Show
 def _panel(settings: panel.PanelSettings, truth: bool) -> Shown:
     contest = panel.race_panel(settings)
     best = max(contest.alone, key=lambda entry: entry.point.sensitivity)
-    take_away = [
-        f"For the same number of false alarms, the panel of {settings.markers} catches ",
-        html.B(percent(contest.panel.point.sensitivity)),
-        f" of {best.point.cases} cancers in the year before diagnosis. The best single marker catches ",
-        html.B(percent(best.point.sensitivity)),
-        ".",
-    ]
-    detail = (
-        "Each marker is silent in some cancers, and another may cover for it. What if every cancer raised them all?"
-    )
+    take_away = _versus(f"the panel of {settings.markers}", contest.panel.point, "The best single marker", best.point)
+    detail = "Where one marker stays silent, another may rise. What if every cancer raised them all?"
     if truth:
         detail = (
             f"Marker {best.markers[0]} truly rises in {percent(best.truly_rising)} of the cancers, and at least one of "
@@ -127,48 +121,47 @@ def _panel(settings: panel.PanelSettings, truth: bool) -> Shown:
 
 def _lead_time(settings: lead_time.LeadTimeSettings, truth: bool) -> Shown:
     found = lead_time.screen_once(settings)
-    take_away = [
-        f"Of the {len(found.death):,} cancers found, ",
-        html.B(percent(found.overdiagnosed.mean())),
-        " would never have caused symptoms: that is overdiagnosis. The rest are found ",
-        html.B(f"{np.mean(found.lead_years):.1f} years"),
-        " sooner on average: that is lead time.",
-    ]
-    detail = "No doctor can tell which man is which. Reveal the truth to see what would have happened with no test."
+    take_away = ["The test finds ", html.B(f"{len(found.death):,} cancers"), " in men who feel well."]
+    detail = "How many would ever have caused symptoms? No doctor can tell. Guess, then reveal the truth."
     if truth:
-        detail = (
-            "Found sooner is not the same as living longer: here the test changes when a man is told, not when he dies."
-        )
+        take_away = [
+            f"Of the {len(found.death):,} cancers found, ",
+            html.B(percent(found.overdiagnosed.mean())),
+            " would never have caused symptoms: that is overdiagnosis. The rest are found ",
+            html.B(f"{found.lead_years.mean():.1f} years"),
+            " sooner on average: that is lead time.",
+        ]
+        detail = "Found sooner is not the same as living longer: here only the date of the news changes."
     return Shown(figures.lives(found.sample(MEN_SHOWN), truth), take_away, detail)
 
 
-_SPREAD = Control("spread", {0: "Alike", 2: "2× the noise", 4: "4×"}, 0.5)
+_SPREAD = Control("spread", {0: "Alike", 2: "2× the noise", 4: "4×"}, 0.5, "{:g}×")
 LESSONS = (
     Lesson(
         "Personal thresholds",
         "Why does a personal threshold help?",
-        "Ann, Bea and many others give blood twice a year. Each dot is a result. Above the threshold, it is an alarm.",
+        "Ann, Bea and many others are tested twice a year. A result above a threshold is an alarm.",
         history.PersonalSettings,
-        (_SPREAD, Control("false_alarms", {1: "1%", 10: "10% of tests", 20: "20%"}, 1)),
+        (_SPREAD, Control("false_alarms", {1: "1%", 10: "10% of tests", 20: "20%"}, 1, "{:g}%")),
         _personal,
     ),
     Lesson(
         "Limits of history",
         "When does history not help?",
-        f"Every cancer raises the marker by as much, quickly or slowly. Both rules flag {rate(FPR)} of healthy "
+        f"Every cancer raises the marker equally, quickly or slowly. Both rules flag {rate(FPR)} of healthy "
         "people’s tests.",
         history.LimitsSettings,
-        (_SPREAD, Control("rise_years", {1: "1", 5: "5", 10: "10 years", 15: "15"}, 1)),
+        (_SPREAD, Control("rise_years", {1: "1", 5: "5", 10: "10", 15: "15"}, 1, "{:g} yr")),
         _limits,
     ),
     Lesson(
         "Changepoints",
         "Can you see a rise begin, through the noise?",
-        "Half of these people start a steady rise at some time: their changepoint. Has this person begun one?",
+        "In half of all people, the marker starts a steady rise at some time: their changepoint. Has it started here?",
         changepoint.ChangepointSettings,
         (
             Control("years_seen", {year: str(year) for year in range(1, changepoint.YEARS + 1)}, 0.25),
-            Control("noise", {1: "Little", 8: "Some", 15: "Much"}, 1),
+            Control("noise", {1: "Little", 8: "Some", 15: "Much"}, 1, "SD {:g}"),
         ),
         _changepoint,
     ),
@@ -180,18 +173,19 @@ LESSONS = (
         panel.PanelSettings,
         (
             Control("markers", {count: str(count) for count in range(2, len(panel.MARKERS) + 1)}, 1),
-            Control("rising", {10: "10%", 50: "50%", 100: "All"}, 10),
+            Control("rising", {10: "10%", 50: "50% of cancers", 100: "All"}, 10, "{:g}%"),
         ),
         _panel,
     ),
     Lesson(
         "Lead time and overdiagnosis",
         "Is finding a cancer sooner always a gain?",
-        f"Of {lead_time.MEN:,} men, those alive and undiagnosed get one PSA test. It finds some silent cancers.",
+        f"Of {lead_time.MEN:,} men, those alive and undiagnosed get one PSA test. "
+        "Each bar is the life of a man whose cancer it finds.",
         lead_time.LeadTimeSettings,
         (
             Control("age", {55: "55", 65: "65", 75: "75", 85: "85"}, 5),
-            Control("slowness", {1: "Fast", 3: "3× slower", 5: "5×"}, 0.5),
+            Control("slowness", {1: "Fast", 3: "3× slower", 5: "5×"}, 0.5, "{:g}×"),
         ),
         _lead_time,
     ),

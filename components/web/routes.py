@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import flask
 
-from engine.cohort.table import MAX_BYTES, TOO_LARGE
+from engine.cohort.limits import MAX_BYTES, TOO_LARGE
 from engine.errors import InputError, explain
 from engine.files import UNFINISHED
 from engine.workspace import archive

@@ -4,6 +4,7 @@ import gc
 import logging
 import signal
 import sys
+import tempfile
 import threading
 import webbrowser
 from concurrent.futures import Executor
@@ -12,7 +13,7 @@ from pathlib import Path
 import dash
 from waitress.server import create_server
 
-from engine.cohort.table import MAX_BYTES
+from engine.cohort.limits import MAX_BYTES
 from engine.errors import InputError, explain
 from engine.workspace.folder import DataFolder
 from engine.workspace.pool import warm_pages
@@ -69,6 +70,7 @@ def serve(
 ) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a busy moment is no news
     guard = Guard(DataFolder.open(data_dir), public_url)
+    tempfile.tempdir = str(guard.data.path)  # waitress spills large uploads and downloads into nameless files there
     supervisor = Supervisor(guard.data, cluster=cluster)
     try:
         app = create_app(guard, supervisor)
