@@ -55,7 +55,7 @@ def run(folder):
         "`freeze --rule bayes`, the same: fit, scores and risk",
         *command("freeze", file, "--rule", "bayes", *out[:3], folder / "rule.json"),
     )
-    for people in (1_000, 10_000):
+    for people in (1_000, 5_000, 10_000):
         yield f"`fit natural-history`, {people:,} men", *command("fit", "natural-history", men(folder, people), *out)
     yield "`overdiagnosis --fit`", *command("overdiagnosis", "--fit", folder / "out")
     yield "`compare`, all twelve models, 300 men", *command("compare", psa, "--design", "cohort")

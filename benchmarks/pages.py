@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.web.driving import Server, User, browser_options
 
-from .inputs import panel, reference, seconds
+from .inputs import panel, reference, seconds, timed
 
 LONG = 300_000  # milliseconds
 _WATCH = """graph => { window.redrawn = new Promise(resolve => {
@@ -94,3 +94,11 @@ def run(folder):
         user.opens("Overdiagnosis")
         user.chooses("Natural history", "preset")
         yield "Overdiagnosis: sojourn time to redrawn table", _slide(user, "Sojourn time", "specificity-by-threshold")
+        user.opens("Report")
+        yield (
+            "The report on those men and their fit, click to file",
+            timed(lambda: user.downloads("Download the report"), 3),
+        )
+        user.opens("Lessons")
+        yield "First lesson: a slider to the redrawn figure", _slide(user, "False alarms allowed", "lesson-figure")
+        yield "Replication, 500 cohorts", _until(user, lambda: user.opens("Replication"), "Over three kinds of noise")
