@@ -32,6 +32,24 @@ def test_a_code_is_asked_about_and_then_read_as_an_empty_cell(code, column):
     ]
 
 
+@pytest.mark.parametrize("code", ["-9", "-99", "999"])
+@pytest.mark.parametrize("column", ["time", "end", "age"])
+def test_a_code_is_no_time_and_no_age(code, column):
+    study, roles = STUDY.assign(age=STUDY.time + 50), {"markers": ["a"], "age": "age"}
+    chosen = study.id == "p030"  # a control
+    coded, emptied = (study.assign(**{column: study[column].astype(object).mask(chosen, cell)}) for cell in (code, ""))
+    with pytest.raises(InputError, match=f"“{column}”, “{code}” on row .* could be a code"):
+        read(coded, **roles)
+    reading = read(coded, missing=[code], **roles)
+    np.testing.assert_equal(vars(reading.cohort), vars(read(emptied, **roles).cohort))
+    assert [len(one.rows) for one in reading.findings if "a code" in one.reason] == [chosen.sum()]
+
+
+def test_a_markers_code_leaves_a_time_that_fits_among_the_others():
+    study = with_code("-1").assign(time=STUDY.time - STUDY.time[0] - 1)
+    assert read(study, markers=["a", "b"], missing=[-1]).cohort.time[0] == -1
+
+
 def test_neither_a_scale_nor_another_code_answers_the_question():
     with pytest.raises(InputError, match="“-99” on row 5"):
         read(with_code("-99"), transforms={"a": "none"}, missing=[-999])

@@ -1,5 +1,6 @@
 """From a table and its column roles to a cohort and its audit."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -12,7 +13,7 @@ from ..errors import InputError, quoted
 from . import cells
 from .audit import Audit, Finding
 from .cells import Column, Question
-from .codes import coded
+from .codes import coded, coded_times
 from .columns import Columns
 from .data import Cohort, Design, Marker
 from .ids import check_people, fill_ledger, one_spelling
@@ -68,7 +69,7 @@ class _Builder:
 
     def __init__(self, table: Table, arranged: Arranged, columns: Columns) -> None:
         self.table, self.arranged, self.columns = table, arranged, columns
-        self.column = cache(self._column)
+        self.column, self.times = cache(self._column), cache(self._times)
         self.audit = Audit(arranged.rows, arranged.visits)
         self.audit.findings += table.findings
         self.coded: dict[str, Bools] = {}  # for each marker, what `find_codes` found
@@ -77,19 +78,24 @@ class _Builder:
         self.people = People.from_ids(self.ids())
         self.join_people()
         timed = {"time": columns.time, "end": columns.end, "birth": columns.age_kind == "birth" and columns.age}
-        self.clock = Clock({role: self.column(name) for role, name in timed.items() if name}, columns, self.numbers)
+        self.clock = Clock({role: self.column(name) for role, name in timed.items() if name}, columns, self.times)
         self.time, self.row_end = self.clock.time, self.clock.end
 
-    def _column(self, name: str | None) -> Column:
+    def _column(self, name: Hashable) -> Column:
         return self.arranged.column(str(name))
 
     def numbers(self, column: Column) -> Floats:
         source = self.table.people if column.name in self.arranged.joined else None
         return cells.numbers(column, self.columns.decimal, (source or self.table).separator)
 
-    def find_codes(self, column: Column, values: Floats) -> Bools:
-        """The cells of a marker or a covariate in which a number, such as -99, means that there is no value."""
-        found = coded(column, values, self.columns.missing)
+    def _times(self, name: Hashable) -> Floats:
+        """The numbers in a column of times or ages."""
+        values = self.numbers(column := self.column(name))
+        return np.where(self.find_codes(column, values, are_times=True), np.nan, values)
+
+    def find_codes(self, column: Column, values: Floats, are_times: bool = False) -> Bools:
+        """The cells in which a number, such as -99, means that there is no value."""
+        found = (coded_times if are_times else coded)(column, values, self.columns.missing)
         self.audit.changed(found, f"{column.name}: a code is read as a missing value")
         return found
 
@@ -264,9 +270,9 @@ class _Builder:
         if cells.holds_dates(column):
             raise Question("age_kind", f"Column “{column.name}” holds dates. Say if they are dates of birth (--birth).")
         if columns.age_kind == "entry":
-            birth = people.reduce(self.time, "min") - people.constant(self.numbers(column), column)
+            birth = people.reduce(self.time, "min") - people.constant(self.times(columns.age), column)
             return self.time - birth[people.of_row]
-        return self.time if columns.age == columns.time else self.numbers(column)
+        return self.time if columns.age == columns.time else self.times(columns.age)
 
     def births(self, age: Floats) -> Floats:
         column = self.column(self.columns.age or self.columns.time)

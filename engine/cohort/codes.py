@@ -35,6 +35,13 @@ def likely_codes(values: Floats) -> Floats:
     return np.array([code for code, count in candidates if stands_out(code, count)])
 
 
+def coded_times(column: Column, values: Floats, stated: Sequence[Code]) -> Bools:
+    """`coded`, for times and ages. Day 99 or year -1 is often real, so even a stated code must stand out."""
+    if not (likely := likely_codes(values).tolist()):
+        return np.zeros(len(values), dtype=bool)
+    return coded(column, values, [code for code in stated if code == "none" or code in likely])
+
+
 def coded(column: Column, values: Floats, stated: Sequence[Code]) -> Bools:
     """Which cells hold one of the stated codes. Any other likely code is asked about. `>999` is never one."""
     plain = np.where(cells.is_censored(column), np.nan, values)

@@ -24,9 +24,12 @@ def named_unit(name: str) -> str | None:
 
 
 class Clock:
-    """Reads a file's times. `given` holds the columns of the visit, and of the end and birth if there are any."""
+    """Reads a file's times. `given` holds the columns of the visit, and of the end and birth if there are any.
 
-    def __init__(self, given: dict[str, Column], columns: Columns, numbers: Callable[[Column], Floats]) -> None:
+    `numbers` reads the column of a given name.
+    """
+
+    def __init__(self, given: dict[str, Column], columns: Columns, numbers: Callable[[Hashable], Floats]) -> None:
         self.columns, self.numbers = columns, numbers
         self.given = {role: one for role, one in given.items() if role == "time" or not cells.is_missing(one).all()}
         self.dates = {role: cells.without_clock(one) for role, one in self.given.items() if cells.holds_dates(one)}
@@ -65,7 +68,7 @@ class Clock:
             return np.full(len(self.given["time"]), np.nan)
         if role in self.dates:
             return cells.date_years(self.dates[role], self.order(self.dates[role].index.name), last_year)
-        return self.numbers(self.given[role]) / UNITS_PER_YEAR[self.columns.time_unit or "years"]
+        return self.numbers(self.given[role].name) / UNITS_PER_YEAR[self.columns.time_unit or "years"]
 
     @property
     def has_birth_years(self) -> bool:
@@ -74,10 +77,10 @@ class Clock:
     def births(self) -> Floats:
         """A year alone stands for its middle. A year of two digits lies in the century up to the last visit."""
         if self.has_birth_years:
-            return self.numbers(self.given["birth"]) + 0.5 - _EPOCH_YEAR
+            return self.numbers(self.given["birth"].name) + 0.5 - _EPOCH_YEAR
         births = self._years("birth", _EPOCH_YEAR + int(np.nanmax(self.time, initial=0)))
         if self.columns.time_unit == "days" and not self.dated and "birth" in self.given:
-            written = self.numbers(self.given["birth"])
+            written = self.numbers(self.given["birth"].name)
             if np.nanmin(written, initial=np.inf) > 1850 and np.nanmax(written, initial=0) < 2100:
                 raise InputError(
                     f"Column “{self.columns.age}” holds years, but the visits are numbers of days. "
