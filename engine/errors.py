@@ -13,6 +13,14 @@ class InputError(Exception):
     """Data or settings that cannot be analysed. The message names the cause and the remedy."""
 
 
+class UnknownNameError(InputError):
+    """A column or a marker that is not there."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class ConvergenceWarning(UserWarning):
     """A result rests on chains that do not yet agree."""
 
@@ -53,5 +61,5 @@ def find_name(name: str, names: Sequence[str], noun: str) -> str:
     matches = [name] if name in names else [one for one in names if one.casefold() == name.strip().casefold()]
     if len(matches) != 1:
         choices = f"Choose one of {quoted(names, 20)}." if names else f"No column has the role of a {noun}."
-        raise InputError(f"There is no {noun} “{name}”. {choices}")
+        raise UnknownNameError(f"There is no {noun} “{name}”. {choices}", name)
     return matches[0]

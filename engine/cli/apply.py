@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from ..cohort.data import Cohort
-from ..errors import InputError, find_name, quoted
+from ..errors import InputError, UnknownNameError, find_name
 from ..export import csv_bytes
 from ..files import read_record
 from ..screening.evaluate import WINDOWS, Evaluation
@@ -45,9 +45,9 @@ def _cohort(arguments: Namespace, frozen: FrozenRule) -> Cohort:
     check_match(columns := [names.get(marker, marker) for marker in own])
     try:
         cohort = read_cohort(arguments, no_outcomes=True, markers=columns, covariates=covariates).cohort
-    except InputError as error:
-        if absent := [marker for marker in own if f"no column “{marker}”" in str(error)]:
-            advice = f"If the rule’s {quoted(absent)} has another name in this file, give it (--match MARKER COL)."
+    except UnknownNameError as error:
+        if error.name in own:
+            advice = f"If the rule’s “{error.name}” has another name in this file, give it (--match MARKER COL)."
             raise InputError(f"{error} {advice}") from None
         raise
     return frozen.matched(cohort, names)
