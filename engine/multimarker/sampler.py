@@ -10,7 +10,17 @@ from ..mcmc.chains import WARMUP_DRAWS, Latents
 from ..mcmc.priors import Parameter
 from ..mcmc.walk import FIRST, new_walks, prior_table
 from . import sweep
-from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_MEAN, WIDTH, WITHIN, MultimarkerSetup
+from .model import (
+    BASELINE,
+    BETWEEN,
+    LEAD_MEAN,
+    LEAD_VARIANCE,
+    SLOPE_MEAN,
+    SLOPE_VARIANCE,
+    WIDTH,
+    WITHIN,
+    MultimarkerSetup,
+)
 
 SWEEPS_PER_DRAW = 6
 
@@ -48,7 +58,11 @@ class MultimarkerSampler:
             theta[at + WITHIN] = data.spread[k] * rng.uniform(0.2, 0.8)
             theta[at + BETWEEN] = data.spread[k] - theta[at + WITHIN]
             steps[[at + BETWEEN, at + WITHIN, at + LEAD_MEAN]] = 3 / people**0.5, 3 / values**0.5, data.max_lead / 10
-            blocks += [[at + BETWEEN, at + WITHIN], [at + LEAD_MEAN, at + LEAD_VARIANCE], [at + SLOPE_MEAN]]
+            blocks += [
+                [at + BETWEEN, at + WITHIN],
+                [at + LEAD_MEAN, at + LEAD_VARIANCE],
+                [at + SLOPE_MEAN, at + SLOPE_VARIANCE, at + LEAD_MEAN],
+            ]
         blocks.append(list(range(markers * WIDTH, len(self.parameters))))
         lead = rng.uniform(0, data.max_lead, (markers, cases))
         return sweep.State(

@@ -195,54 +195,64 @@ def _update_slopes(rng: np.random.Generator, priors: Floats, state: State, k: in
 
 
 @kernel
-def _along_ridge(lead: float, last_lag: float, shrink: float) -> float:
-    return last_lag + (lead - last_lag) * shrink if lead > last_lag else lead
+def _lead_log_likelihood(moments: tuple[float, float, float], mean: float, variance: float, max_lead: float) -> float:
+    log_normaliser = 0.5 * math.log(variance) + _log_lead_mass(mean, variance, max_lead)
+    return -0.5 * _squares_about(moments, mean) / variance - moments[0] * log_normaliser
 
 
 @kernel
-def _ridge_log_density(data: Data, state: State, k: int, shift: float) -> float:
-    """The cases' log density, with its Jacobian, if all slopes were e^shift times steeper and began that much later."""
+def _on_ridge(data: Data, state: State, k: int, c: int, before: tuple[float, float]) -> tuple[float, float, float]:
+    """A case's log slope and lead, carried from the slopes' mean and variance `before` to those in `theta`.
+
+    The log slope keeps its z-score, so its prior cancels its Jacobian; the third result is the lead's log Jacobian. A
+    brief rise keeps its height at the last visit. A long one moves less, so that it never passes `max_lead`.
+    """
+    theta, at, lead, first = state.theta, k * WIDTH, state.lead[k, c], data.first[k, c]
+    spread = math.sqrt(theta[at + SLOPE_VARIANCE] / before[1])
+    log_slope = theta[at + SLOPE_MEAN] + spread * (state.log_slope[k, c] - before[0])
+    if first == data.first[k, c + 1] or lead <= data.lags[first]:
+        return log_slope, lead, 0.0
+    seen, shrink = lead - data.lags[first], state.log_slope[k, c] - log_slope
+    factor = math.exp(shrink)
+    damping = 1 + (factor - 1) * seen / (data.max_lead - data.lags[first])
+    return log_slope, data.lags[first] + seen * factor / damping, shrink - 2 * math.log(damping)
+
+
+@kernel
+def _ridge_log_density(data: Data, state: State, k: int, before: tuple[float, float]) -> float:
+    """Of the carried cases' values and leads, with the Jacobian."""
     theta, lags, values, at = state.theta, data.lags, data.values, k * WIDTH
     baseline, between, within = theta[at + BASELINE] - data.centre[k], theta[at + BETWEEN], theta[at + WITHIN]
-    total, shrink = 0.0, math.exp(-shift)
+    total = count = leads = squares = 0.0
     for c in range(state.signals.shape[1]):
-        first, stop = data.first[k, c], data.first[k, c + 1]
-        if state.signals[k, c] and first < stop and state.lead[k, c] > lags[first]:
-            lead = _along_ridge(state.lead[k, c], lags[first], shrink)
-            if lead >= data.max_lead:
-                return -np.inf
+        if state.signals[k, c]:
+            log_slope, lead, log_jacobian = _on_ridge(data, state, k, c, before)
             level = person_level(data.groups[k, data.group[k, c], SIZE], data.total[k, c], baseline, between, within)
-            a, b = rise_terms(rise_sums(lags, values, first, stop, lead), level, within)
-            gamma = math.exp(state.log_slope[k, c] + shift)
-            total += gamma * (a - 0.5 * gamma * b) - shift
-            total -= 0.5 * (lead - theta[at + LEAD_MEAN]) ** 2 / theta[at + LEAD_VARIANCE]
-    return total
+            a, b = rise_terms(rise_sums(lags, values, data.first[k, c], data.first[k, c + 1], lead), level, within)
+            gamma = math.exp(log_slope)
+            total += gamma * (a - 0.5 * gamma * b) + log_jacobian
+            count, leads, squares = count + 1, leads + lead, squares + lead * lead
+    moments = count, leads, squares
+    return total + _lead_log_likelihood(moments, theta[at + LEAD_MEAN], theta[at + LEAD_VARIANCE], data.max_lead)
 
 
 @kernel
 def _slide_slopes(rng: np.random.Generator, data: Data, state: State, k: int, gain: float) -> None:
-    """Move log_slope_mean with every slope, keeping each rise at the last visit.
+    """Move the slopes' mean and variance and the leads' mean, and carry every case along.
 
     One high value fixes a rise's height but not its slope, and the other moves cross that ridge slowly.
     """
-    theta, mean, walk = state.theta, k * WIDTH + SLOPE_MEAN, WALKS * k + RIDGE_WALK
-    began, now = theta[mean], _ridge_log_density(data, state, k, 0.0)
+    theta, at, walk = state.theta, k * WIDTH, WALKS * k + RIDGE_WALK
+    before = theta[at + SLOPE_MEAN], theta[at + SLOPE_VARIANCE]
+    now = _ridge_log_density(data, state, k, before)
     for _ in range(WALK_STEPS):
         log_ratio = propose(rng, state.walks, walk, data.priors, theta)
-        new = _ridge_log_density(data, state, k, theta[mean] - began)
+        new = _ridge_log_density(data, state, k, before)
         if settle(rng, state.walks, walk, theta, log_ratio + new - now, gain):
             now = new
-    shift, shrink = theta[mean] - began, math.exp(began - theta[mean])
     for c in range(state.signals.shape[1]):
-        state.log_slope[k, c] += shift
-        if data.first[k, c] < data.first[k, c + 1]:
-            state.lead[k, c] = _along_ridge(state.lead[k, c], data.lags[data.first[k, c]], shrink)
-
-
-@kernel
-def _lead_log_likelihood(moments: tuple[float, float, float], mean: float, variance: float, max_lead: float) -> float:
-    log_normaliser = 0.5 * math.log(variance) + _log_lead_mass(mean, variance, max_lead)
-    return -0.5 * _squares_about(moments, mean) / variance - moments[0] * log_normaliser
+        if state.signals[k, c]:
+            state.log_slope[k, c], state.lead[k, c], _ = _on_ridge(data, state, k, c, before)
 
 
 @kernel
