@@ -74,6 +74,11 @@ class Parameter(Record):
         """The name in tables and files, such as `lead_mean[AFP]`."""
         return self.name if self.marker is None else f"{self.name}[{self.marker}]"
 
+    @property
+    def may_touch_zero(self) -> bool:
+        """Under a normal prior cut at zero, the posterior may lie against zero, where its log has a long tail."""
+        return self.support == "positive" and self.prior.family == "normal"
+
     def quantile(self, p: Floats) -> Floats:
         """The prior's inverse distribution function."""
         a, b = self.prior.first, self.prior.second

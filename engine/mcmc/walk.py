@@ -16,7 +16,7 @@ from ..compiled import formula, kernel
 from .priors import KEYS, LOWEST, Parameter
 
 NORMAL, LOGNORMAL, GAMMA, INVERSE_GAMMA, INVERSE_GAMMA_ON_SQUARE, BETA, BETA_ON_LOGISTIC = range(len(KEYS))
-REAL, POSITIVE, UNIT, ABOVE_MINUS_ONE = range(len(LOWEST))
+REAL, POSITIVE, UNIT, ABOVE_MINUS_ONE, TOUCHING_ZERO = range(len(LOWEST) + 1)
 FAMILY, FIRST, SECOND, SUPPORT = range(4)  # the columns of a table of priors
 NOISE, STEP, BEFORE = range(3)  # the rows of a walk's scratch
 
@@ -44,7 +44,8 @@ def prior_table(parameters: Sequence[Parameter], slots: Sequence[int], slot_coun
     table = np.tile([NORMAL, 0, np.inf, REAL], (slot_count, 1))  # flat, where there is no parameter
     for parameter, slot in zip(parameters, slots, strict=True):
         prior = parameter.prior
-        table[slot] = list(KEYS).index(prior.family), prior.first, prior.second, list(LOWEST).index(parameter.support)
+        support = TOUCHING_ZERO if parameter.may_touch_zero else list(LOWEST).index(parameter.support)
+        table[slot] = list(KEYS).index(prior.family), prior.first, prior.second, support
     return table
 
 
@@ -80,11 +81,11 @@ def adaptation_gain(sweep: int, warmup_sweeps: int) -> float:
 
 
 @kernel
-def _shifted(support: float, family: float, x: float, step: float) -> tuple[float, float]:
+def _shifted(support: float, x: float, step: float) -> tuple[float, float]:
     """x after a step on its unbounded scale, and the log of the Jacobian's ratio."""
     if support == REAL:
         return x + step, 0.0
-    if support == POSITIVE and family == NORMAL:  # it may lie against zero, where its log would have a long tail
+    if support == TOUCHING_ZERO:
         return (x + step, 0.0) if x + step > 0 else (x, -np.inf)
     if support == POSITIVE:
         return x * math.exp(step), step
@@ -98,7 +99,7 @@ def _shifted(support: float, family: float, x: float, step: float) -> tuple[floa
 def unbounded(priors: Floats, theta: Floats, slot: int) -> float:
     """A parameter on the scale on which it steps."""
     support, x = priors[slot, SUPPORT], float(theta[slot])
-    if support == REAL or (support == POSITIVE and priors[slot, FAMILY] == NORMAL):
+    if support in (REAL, TOUCHING_ZERO):
         return x
     return math.log(x if support == POSITIVE else x + 1 if support == ABOVE_MINUS_ONE else x / (1 - x))
 
@@ -111,7 +112,7 @@ def take_step(walks: Walks, block: int, priors: Floats, theta: Floats) -> float:
     for i in range(sizes[block]):
         slot = slots[block, i]
         family, a, b, old = priors[slot, FAMILY], priors[slot, FIRST], priors[slot, SECOND], theta[slot]
-        theta[slot], jacobian = _shifted(priors[slot, SUPPORT], family, old, scratch[STEP, i])
+        theta[slot], jacobian = _shifted(priors[slot, SUPPORT], old, scratch[STEP, i])
         scratch[BEFORE, i] = old
         log_ratio += jacobian + log_prior(family, a, b, theta[slot]) - log_prior(family, a, b, old)
     return log_ratio

@@ -80,15 +80,10 @@ def bridge(from_posterior: Floats, from_proposal: Floats) -> tuple[float, Floats
     return estimate, first, second
 
 
-def _rooted(parameter: Parameter) -> bool:
-    """A parameter with a half-normal prior may lie against zero, where a root is nearer normal than a log."""
-    return parameter.support == "positive" and parameter.prior.family == "normal"
-
-
 def _unbounded(parameter: Parameter, x: Floats) -> Floats:
     if parameter.support in ("real", "unit"):
         return x if parameter.support == "real" else np.asarray(special.logit(x))
-    return np.sqrt(x) if _rooted(parameter) else np.log(x - LOWEST[parameter.support])
+    return np.sqrt(x) if parameter.may_touch_zero else np.log(x - LOWEST[parameter.support])
 
 
 def _prior(parameters: Sequence[Parameter], points: Floats) -> tuple[dict[str, Floats], Floats]:
@@ -100,7 +95,7 @@ def _prior(parameters: Sequence[Parameter], points: Floats) -> tuple[dict[str, F
                 x, jacobian = z, 0 * z
             elif parameter.support == "unit":
                 x, jacobian = special.expit(z), special.log_expit(z) + special.log_expit(-z)
-            elif _rooted(parameter):
+            elif parameter.may_touch_zero:
                 x, jacobian = z**2, np.log(2 * np.maximum(z, 0))
             else:
                 x, jacobian = np.exp(z) + LOWEST[parameter.support], z

@@ -54,8 +54,8 @@ class NaturalHistorySampler:
         theta = self.setup.theta(values)
         steps = np.full(h.SLOTS, 1 / np.sqrt(np.count_nonzero(data.outcome) + 4))
         steps[[h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.NOISE_SD]] = np.array([1, 0.03, 0.5]) / np.sqrt(data.measured)
-        for parameter in self.parameters:  # these are walked on their own scale, not on its log
-            if (parameter.support, parameter.prior.family) == ("positive", "normal"):
+        for parameter in self.parameters:
+            if parameter.may_touch_zero:  # it is walked on its own scale, not on its log
                 steps[SLOTS[parameter.name].at] *= values[parameter.name]
         onset, metastasis, detection = (
             [SLOTS[name].at for name in names if name.startswith(part)] for part in ("onset", "metastasis", "detection")
