@@ -1,6 +1,6 @@
 """The form on which a user confirms what each column of an upload means, and states the study's design."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,7 +8,7 @@ import numpy as np
 from dash import html
 
 from engine.cohort import cells
-from engine.cohort.codes import likely_codes
+from engine.cohort.codes import Code, likely_codes
 from engine.cohort.columns import SINGLE_ROLES, Columns
 from engine.cohort.data import Design
 from engine.cohort.layout import Arranged
@@ -164,13 +164,18 @@ def _marker_field(kind: str, marker: str) -> dict[str, str]:
     return field(f"{kind}:{marker.encode().hex()}")  # Dash cannot take every character in an ID
 
 
+def usual_scale(table: Arranged, marker: str, missing: Sequence[Code]) -> str:
+    """The log, unless the marker has negative values that are not codes. Until the user says, likely ones are."""
+    values = cells.rough_numbers(table.column(marker))
+    codes = [code for code in missing if code != "none"] + ([] if "none" in missing else likely_codes(values).tolist())
+    return "none" if ((values < 0) & ~np.isin(values, codes)).any() else "log"
+
+
 def scales(table: Arranged, columns: Columns) -> View:
-    """For each marker: its scale, by default the log unless it has negative values, and its direction."""
+    """For each marker: its scale and its direction."""
     rows = []
     for name in columns.markers:
-        values = cells.rough_numbers(table.column(name))
-        negative = (values < 0) & ~np.isin(values, likely_codes(values))
-        scale = columns.transforms.get(name, "none" if negative.any() else "log")
+        scale = columns.transforms.get(name) or usual_scale(table, name, columns.missing)
         direction = {"rises": "Rises", "falls": "Falls"}
         rows += [
             ui.select(_marker_field("scale", name), f"Scale of {name}", SCALES, scale),

@@ -177,13 +177,19 @@ def remove_people(_: int, shown: _Values, id: str) -> View:
 @callback(
     Output("upload-scales", "children"),
     Input(field("markers"), "value"),
+    Input(field("missing"), "value"),
     State(_FORM, "value"),
     State("upload-id", "data"),
     prevent_initial_call=True,
 )
-def show_scales(_: list[str], __: list[Any], id: str) -> View:
+def show_scales(_: list[str], __: list[str], ___: list[Any], id: str) -> View:
+    """A scale stays as it is, unless new codes have changed which of its marker's values are negative."""
     values = _values(ctx.states_list[0])
-    return column_form.scales(_arranged(id, values), column_form.read_columns(values))
+    table, columns, usual = _arranged(id, values), column_form.read_columns(values), column_form.usual_scale
+    if ctx.triggered_id == field("missing"):
+        kept = {n: s for n, s in columns.transforms.items() if usual(table, n, ()) == usual(table, n, columns.missing)}
+        columns = columns.replace(transforms=kept)
+    return column_form.scales(table, columns)
 
 
 @callback(

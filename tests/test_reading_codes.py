@@ -19,11 +19,13 @@ def with_code(code, column="a"):
     return STUDY.assign(**{column: STUDY[column].astype(object).mask(GAPS, code)})
 
 
-@pytest.mark.parametrize("code", ["-1", "-9", "-99", "-99.0", "-999", "-99.9", "-555", "999", "9999"])
+@pytest.mark.parametrize("code", ["-1", "-9", "-99", "-99.0", "-999", "-999.99", "-555", "-9999999", "999", "9999999"])
 @pytest.mark.parametrize("column", ["a", "weight"])
 def test_a_code_is_asked_about_and_then_read_as_an_empty_cell(code, column):
     roles = {"markers": ["a", "b"], "covariates": ["weight"]}
-    with pytest.raises(InputError, match=f"“{column}”, “{code}” on row 5 could be a code.*--missing {float(code):g}"):
+    with pytest.raises(
+        InputError, match=f"“{column}”, “{code}” on row 5 could be a code.*--missing {float(code):.15g}"
+    ):
         read(with_code(code, column), **roles)
     reading = read(with_code(code, column), missing=[code], **roles)
     np.testing.assert_equal(vars(reading.cohort), vars(read(with_code("", column), **roles).cohort))
@@ -68,6 +70,11 @@ def test_real_values_are_not_taken_for_codes(mean, sd, decimals):
     assert likely_codes(np.r_[values, -999]).tolist() == [-999]
 
 
+def test_a_stray_negative_hides_no_code():
+    values = np.random.default_rng(1).lognormal(2, 1, 2_000).round(1)
+    assert likely_codes(np.r_[values, -666, -9, -9]).tolist() == [-666, -9]
+
+
 def test_a_code_is_found_inside_a_long_tail():
     values = np.random.default_rng(1).lognormal(3, 2, 2_000).round(1)
     assert (values.max() > 999, likely_codes(np.r_[values, [999] * 5]).tolist()) == (True, [999])
@@ -80,6 +87,14 @@ def test_the_upload_page_offers_the_log_in_spite_of_a_code():
     assert [offered[column_form._marker_field("scale", name)].value for name in "ab"] == ["log", "none"]
 
 
+def test_the_upload_page_picks_the_scale_that_the_reader_would():
+    study = STUDY.assign(a=STUDY.a.mask(GAPS, -0.5))
+    for missing in ([-0.5], ["none"]):
+        reading = read(study, markers=["a"], missing=missing)
+        offered = column_form.usual_scale(arrange(table_of(study), reading.columns), "a", missing)
+        assert offered == reading.cohort.marker("a").transform == ("none" if missing == ["none"] else "log")
+
+
 def test_a_coded_status_never_makes_a_control():
     study = STUDY.assign(status=STUDY.status.mask(STUDY.id == "p000", -99))
     with pytest.raises(InputError, match="“status”, “-99” on row 2 could be a code"):
@@ -89,8 +104,9 @@ def test_a_coded_status_never_makes_a_control():
 
 
 @pytest.mark.parametrize("named", [{"case": "cancer"}, {"control": "well"}])
-def test_an_unknown_outcome_does_not_join_the_status_that_was_not_named(named):
-    status = STUDY.status.map({0: "well", 1: "cancer"}).mask(STUDY.id == STUDY.id.iloc[0], "Unknown")
-    with pytest.raises(InputError, match="“unknown”, which may be neither a case nor a control"):
-        read(STUDY.assign(status=status), **named)
-    assert len(read(STUDY.assign(status=status), case="cancer", control="well").cohort.ids) == STUDY.id.nunique() - 1
+@pytest.mark.parametrize("written", ["Unknown", "Lost to follow up", "lost_to_followup", "LTFU", "Unknown status"])
+def test_an_unknown_outcome_does_not_join_the_status_that_was_not_named(named, written):
+    status = STUDY.status.map({0: "well", 1: "cancer"}).mask(STUDY.id == "p000", written)
+    reading = read(STUDY.assign(status=status), **named)
+    assert (reading.cohort.counts["cases"], reading.cohort.counts["controls"]) == (11, 28)
+    assert [one.reason for one in reading.findings] == ["The person is neither a case nor a control"]

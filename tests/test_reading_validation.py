@@ -71,3 +71,14 @@ def test_the_second_cohorts_sheets_are_never_guessed(screen, expected, tmp_path)
     options += " --validate-sheet Visits --validate-people book.xlsx"
     assert "second cohort (--validate-people-sheet)" in screen(options)
     assert screen(options + " --validate-people-sheet People") == expected
+
+
+def test_real_values_in_the_first_cohort_say_nothing_of_codes_in_the_second(screen):
+    gaps, options = SECOND.index.isin([3, 50, 90]), "first.csv --missing none --validate second.csv"
+    emptied = screen(options, first=FIRST, second=SECOND.assign(a=SECOND.a.mask(gaps)))
+    assert "(--validate-missing 9999, or" in screen(options, second=SECOND.assign(a=SECOND.a.mask(gaps, 9999)))
+    assert screen(options + " --validate-missing 9999") == emptied
+
+
+def test_options_for_a_second_cohort_need_its_file(screen):
+    assert "Give the second cohort's file" in screen("first.csv --validate-sheet Later", first=FIRST)

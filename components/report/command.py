@@ -7,7 +7,7 @@ from pathlib import Path
 import flask
 
 from engine.cli import models
-from engine.cli.options import read_cohort, read_exactly, read_like
+from engine.cli.options import read_cohort, read_exactly, read_second
 from engine.cli.output import runner, show
 from engine.cohort.build import Reading
 from engine.errors import InputError
@@ -36,8 +36,8 @@ def run(arguments: Namespace) -> None:
             recipe.choices,
             None,
         )
-        if arguments.validate:
-            second = workspace.add_cohort(arguments.validate.stem, read_like(arguments.validate, reading), b"").id
+        if validation := read_second(reading):
+            second = workspace.add_cohort(arguments.validate.stem, validation, b"").id
             choices = choices.replace(check=second)
         elif Contest(cohort.id, choices).validation_id:
             raise InputError("This report was judged on a second cohort. Give its file (--validate).")

@@ -47,5 +47,6 @@ def add_validation_options(parser: ArgumentParser) -> None:
     ).add_argument
     add("--validate", type=Path, metavar="FILE", help="judge the rules on this cohort")
     add("--validate-sheet", metavar="NAME", help="its sheet, if it has several")
+    add("--validate-missing", metavar="CODE|none", action="append", default=[], help="as --missing, for this cohort")
     add("--validate-people", type=Path, metavar="FILE", help="its own people table")
     add("--validate-people-sheet", metavar="NAME", help="that table's sheet, if it has several")

@@ -44,7 +44,7 @@ _SAME_NAME = (
 
 @dataclass(frozen=True)
 class FileReading(Reading):
-    """With what `read_like` needs to read a second cohort."""
+    """With what `read_second` needs to read a second cohort."""
 
     arguments: Namespace
     people: Table | None
@@ -74,10 +74,15 @@ def read_exactly(arguments: Namespace, columns: Columns, stated: Design) -> File
     return _read(arguments, table, columns.replace(missing=(*columns.missing, *arguments.missing)), stated)
 
 
-def read_like(path: Path, first: FileReading) -> Reading:
-    """The second cohort, with the first's layout and columns. Its markers take their scale from the first."""
+def read_second(first: FileReading) -> Reading | None:
+    """The cohort of --validate, with the first's layout and columns. Its markers take their scale from the first."""
     arguments = first.arguments
+    if not (path := arguments.validate):
+        if any(value for name, value in vars(arguments).items() if name.startswith("validate_")):
+            raise InputError("Give the second cohort's file (--validate), or leave out the options that describe it.")
+        return None
     columns = first.columns.replace(
+        missing=[code for code in first.columns.missing if code != "none"] + arguments.validate_missing,
         sheet=arguments.validate_sheet,
         people_id=first.columns.people_id or (first.columns.id if arguments.validate_people else None),
         transforms={marker.name: marker.transform for marker in first.cohort.markers},
@@ -93,7 +98,10 @@ def read_like(path: Path, first: FileReading) -> Reading:
         is_first_again = path.samefile(arguments.file) and len(table.sheets) < 2
         if people and not (arguments.validate_people or is_first_again):
             _check_shared_people(table, people, first)
-        return _built(table, columns, first.cohort.design, path)
+        try:
+            return _built(table, columns, first.cohort.design, path)
+        except cells.Question as question:
+            raise InputError(str(question).replace("--missing", "--validate-missing")) from None
 
 
 def _check_shared_people(table: Table, people: Table, first: Reading) -> None:

@@ -16,7 +16,7 @@ from ..screening.study import Study, StudySettings
 from ..screening.trial import Folds, Trial
 from ..words import figure, percent, rate, share_with_interval
 from . import models
-from .options import read_cohort, read_like
+from .options import read_cohort, read_second
 from .output import note, runner, show, table
 
 LEADING = "12m"
@@ -31,8 +31,8 @@ def run(arguments: Namespace) -> None:
         resamples=arguments.resamples,
     )
     reading = read_cohort(arguments)
-    second = read_like(arguments.validate, reading).cohort if arguments.validate else None
-    study = Study.of(settings, reading.cohort, second)
+    second = read_second(reading)
+    study = Study.of(settings, reading.cohort, second.cohort if second else None)
     rules = models.rules(arguments, arguments.rule or ["fixed", "peb"], reading)
     first, results, tables = None, [], []
     with runner(arguments) as running:

@@ -298,7 +298,7 @@ class _Builder:
     def covariate(self, name: str) -> NDArray[Any]:
         """Numbers, or else groups."""
         column = self.column(name)
-        if np.isfinite(cells.rough_numbers(column)).sum() <= (~cells.is_missing(column)).sum() / 2:
+        if cells.holds_words(column):
             return _groups(self.filled_in(column))
         return self.numbers(self.filled_in(column.mask(self.find_codes(column, self.numbers(column)), "")))
 

@@ -167,6 +167,11 @@ def without_clock(column: Column) -> Column:
     return rewritten(column, partial(_CLOCK.sub, ""))
 
 
+def holds_words(column: Column) -> bool:
+    """Whether at most half of the filled cells are numbers."""
+    return bool(np.isfinite(rough_numbers(column)).sum() <= (~is_missing(column)).sum() / 2)
+
+
 def holds_dates(column: Column) -> bool:
     """Whether most of the first filled cells are dates."""
     first = column[~is_missing(column)].head(200)

@@ -11,8 +11,9 @@ from .cells import Column, Question
 
 Code = float | Literal["none"]  # `none` says that every number which is not listed is a real value
 
-_NEGATIVE = (1, 7, 8, 9, 9.9, 9.99, 77, 88, 97, 98, 99, 99.9, 99.99, 777, 888, 997, 998, 999, 999.9, 9999, 99999)
-_USUAL = (*(-code for code in _NEGATIVE), 99, 999, 999.9, 9999, 99999, 999999)
+_NINES = [float(f"{'9' * digits}.{'9' * decimals}") for digits in range(1, 11) for decimals in range(4)]
+_NEGATIVE = (1, 7, 8, 77, 88, 97, 98, 777, 888, 997, 998, *_NINES)
+_USUAL = (*(-code for code in _NEGATIVE), 99, *(code for code in _NINES if code >= 999))
 
 
 def likely_codes(values: Floats) -> Floats:
@@ -20,10 +21,13 @@ def likely_codes(values: Floats) -> Floats:
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     whole = distinct == np.round(distinct)
     code_like = np.isin(distinct, _USUAL) | ((distinct < 0) & whole & (counts > 1) & ~whole.all())
-    rest, rest_counts = distinct[~code_like], counts[~code_like]
-    if not rest.size:
+    if code_like.all():
         return np.empty(0)
-    floor = 0 if rest[0] >= 0 else rest[0] - 1.5 * np.ptp(np.quantile(rest, [0.25, 0.75]))
+    lower, upper = np.quantile(distinct[~code_like], [0.25, 0.75])
+    is_stray = distinct < min(0, lower - 3 * (upper - lower))  # one of these must not hide the codes above it
+    rest, rest_counts = (one[~code_like & ~is_stray] for one in (distinct, counts))
+    floor = 0 if rest[0] >= 0 else rest[0] - 1.5 * (upper - lower)
+    code_like |= is_stray & whole
 
     def stands_out(code: float, count: int) -> bool:
         if code < 0:
@@ -48,7 +52,7 @@ def coded(column: Column, values: Floats, stated: Sequence[Code]) -> Bools:
     found = np.isin(plain, [code for code in stated if code != "none"])
     if "none" not in stated and (likely := likely_codes(np.where(found, np.nan, plain))).size:
         firsts = np.isin(np.arange(len(plain)), [(plain == code).argmax() for code in likely])
-        options = " ".join(f"--missing {code:g}" for code in likely)
+        options = " ".join(f"--missing {code:.15g}" for code in likely)
         raise Question(
             "missing",
             f"In column “{column.name}”, {cells.examples(column, firsts)} could be a code for a missing value. "

@@ -88,18 +88,16 @@ def _with_layout(top: pd.DataFrame, given: Columns) -> Columns:
     if given.layout in ("visits", "wide"):
         return given
     tests = (
-        n for n in top.columns if _named(n, "analyte") and not _named(n, "id", "value", "time") and _holds_words(top[n])
+        n
+        for n in top.columns
+        if _named(n, "analyte") and not _named(n, "id", "value", "time") and cells.holds_words(top[n])
     )
-    values = (n for n in top.columns if _named(n, "value") and not _named(n, "time") and not _holds_words(top[n]))
+    values = (n for n in top.columns if _named(n, "value") and not _named(n, "time") and not cells.holds_words(top[n]))
     analyte, value = given.analyte or next(tests, None), given.value or next(values, None)
     is_said = given.layout or given.analyte or given.value
     if is_said or (analyte and value and not (value in given.markers and top[analyte].nunique() == 1)):
         return given.replace(layout="results", analyte=analyte, value=value)
     return given.replace(layout="wide" if _is_wide(top, given) else "visits")
-
-
-def _holds_words(column: Column) -> bool:
-    return bool(np.isfinite(cells.rough_numbers(column)).sum() <= (~cells.is_missing(column)).sum() / 2)
 
 
 def _is_wide(top: pd.DataFrame, given: Columns) -> bool:

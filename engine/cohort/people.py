@@ -17,7 +17,6 @@ CASE, CONTROL, OTHER = 1.0, 0.0, -1.0
 STATUS_WORDS = dict.fromkeys(("1", "yes", "y", "true", "case"), CASE) | dict.fromkeys(
     ("0", "no", "n", "false", "control"), CONTROL
 )
-NO_OUTCOME_WORDS = {"unknown", "unk", "not known", "missing", "pending", "lost", "lost to follow-up", "indeterminate"}
 STAGE_WORDS = {"localized": LOCALIZED, "localised": LOCALIZED, "metastatic": METASTATIC, "unknown": UNKNOWN_STAGE}
 SEX_WORDS = (
     dict.fromkeys(("m", "male", "man", "men", "männlich", "homme", "masculin", "masculino", "hombre"), "male")
@@ -28,6 +27,7 @@ SEX_WORDS = (
 )
 OLDEST_AGE = 125
 _ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
+_NO_OUTCOME = re.compile(r"(unknown|unk|not.known|missing|pending|lost|ltfu|indeterminate)(?![a-z])")
 _NOUGHTS = re.compile(r"(?<=\d)([.,]0{1,20})?(e\+00)?$|(?<=[a-z])\.$")
 AGE_SLACK_YEARS = 1.5  # ages in whole years drift by up to a year against the visit times
 
@@ -91,13 +91,8 @@ def status_codes(column: Column, case: str | None, control: str | None) -> Float
         found = quoted(column.unique())
         raise InputError(f"Column “{column.name}” never says {quoted(absent)}. Choose among {found}.")
     rest = CONTROL if case and not control else CASE if control and not case else OTHER
-    if rest != OTHER and (undecided := sorted((present & NO_OUTCOME_WORDS) - words.keys())):
-        raise Question(
-            "case",
-            f"Column “{column.name}” has {quoted(undecided)}, which may be neither a case nor a control. Name both "
-            "values (--case, --control), and other people are set aside.",
-        )
-    known = dict.fromkeys(cells.MISSING, np.nan) | (words or STATUS_WORDS)
+    undecided = dict.fromkeys(filter(_NO_OUTCOME.match, present), OTHER)
+    known = undecided | dict.fromkeys(cells.MISSING, np.nan) | (words or STATUS_WORDS)
     codes = cells.each(column, lambda text: known.get(word(text), rest))
     if not words and (codes == OTHER).any():
         raise Question(
