@@ -14,6 +14,7 @@ Code = float | Literal["none"]  # `none` says that every number which is not lis
 _NINES = [float(f"{'9' * digits}.{'9' * decimals}") for digits in range(1, 11) for decimals in range(4)]
 _NEGATIVE = (1, 7, 8, 77, 88, 97, 98, 777, 888, 997, 998, *_NINES)
 _USUAL = (*(-code for code in _NEGATIVE), 99, *(code for code in _NINES if code >= 999))
+_ENOUGH_FOR_QUARTILES = 20
 
 
 def likely_codes(values: Floats) -> Floats:
@@ -24,7 +25,8 @@ def likely_codes(values: Floats) -> Floats:
     if code_like.all():
         return np.empty(0)
     lower, upper = np.quantile(distinct[~code_like], [0.25, 0.75])
-    is_stray = distinct < min(0, lower - 3 * (upper - lower))  # one of these must not hide the codes above it
+    fence = min(0, lower - 3 * (upper - lower)) if len(distinct) >= _ENOUGH_FOR_QUARTILES else -np.inf
+    is_stray = distinct < fence  # one of these must not hide the codes above it
     rest, rest_counts = (one[~code_like & ~is_stray] for one in (distinct, counts))
     floor = 0 if rest[0] >= 0 else rest[0] - 1.5 * (upper - lower)
     code_like |= is_stray & whole
