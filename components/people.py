@@ -47,7 +47,7 @@ def chooser(id: object, cohort: Cohort, people: Ints, **props: Any) -> View:
         filter={"function": "findPeople"},  # from assets/controls.js
         limit=50,
         allowDeselect=False,
-        nothingFoundMessage="No such ID",
+        nothingFoundMessage="No such ID" + f" among the first {MOST_OFFERED:,}" * (len(people) > MOST_OFFERED),
         **usual | props,
     )
 

@@ -22,7 +22,7 @@ from .screening.headline import in_a_sentence
 from .ui import View
 
 _TONES: dict[str, ui.Tone] = {"Routine": "plain", "Repeat": "good", "Refer": "warning"}
-_LINES = {"fixed": "Fixed cut-off", "peb": "PEB"}  # short, for a phone: the figure's title names the marker
+_LINES = {"fixed": "Fixed cut-off", "peb": "PEB"}  # short, for a phone: the marker is named beside them
 Tables = list[tuple[RuleSettings, pd.DataFrame]]  # the person's visits under the rule, and then under any comparator
 
 
@@ -45,10 +45,26 @@ def results(person: Cohort, tables: Tables, about: str, rule: Rule, triage: Tria
     )
     return [
         risk,
-        ui.card(html.P(story) if risk else ui.lead(story), caution),
+        ui.card(html.P(story) if risk else ui.lead(story), _past_fixed(*tables[0], falling), caution),
         ui.grid(*_figures(person, tables, end, not risk, falling)),
         ui.card(_visits(person, tables, advice), title="Visits"),
     ]
+
+
+def past_fixed(who: str, falls: bool) -> str:
+    return (
+        f"{who} is itself {'below' if falls else 'above'} the cut-off for someone with no history. A personal "
+        "threshold looks only for a change, and cannot say that such a level is harmless."
+    )
+
+
+def _past_fixed(rule: RuleSettings, table: pd.DataFrame, falling: Collection[str]) -> View:
+    """A warning if the person's usual level is past their first threshold, which no history had yet moved."""
+    for name in rule.markers if rule.kind in ("peb", "peb-panel") and not flags(table).all() else ():
+        values, limits = table[[f"value[{name}]", f"threshold[{name}]"]].dropna().to_numpy().T
+        if len(values) > 1 and (np.median(values) - limits[0]) * (-1 if name in falling else 1) > 0:
+            return ui.notice(past_fixed(f"This person’s usual {name}", name in falling), "warning")
+    return None
 
 
 def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame, with_flags: bool) -> str:
@@ -109,11 +125,9 @@ def _figures(
 
 def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
     table = tables[0][1]
+    times = "age" if person.time_unit == "years" and abs(person.birth[0]) < 1e-6 else person.time_unit or "date"
     columns: list[tuple[str, list[View]]] = [
-        (
-            (person.time_unit or "date").capitalize(),
-            [people.visit_time(person, time) for time in table.iloc[:, 1]],
-        )
+        (times.capitalize(), [people.visit_time(person, time) for time in table.iloc[:, 1]])
     ]
     for name in table.columns:
         kind, _, marker = name.removesuffix("]").partition("[")
@@ -125,6 +139,7 @@ def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
         columns.append(("Triage", [one and ui.tag(one, _TONES[one]) for one in advice]))
     for rule, other in [] if advice else tables:
         marks = {1: ui.tag("Flagged", "warning"), 0: html.Span("no", className="quiet")}
-        columns.append((rule.label, [marks.get(flag, "not scored") for flag in other["flag"].fillna(-1)]))
+        heading = _LINES.get(rule.kind, rule.label) if rule.markers == tables[0][0].markers else rule.label
+        columns.append((heading, [marks.get(flag, "not scored") for flag in other["flag"].fillna(-1)]))
     header, cells = zip(*columns, strict=True)
-    return ui.table(header, zip(*cells, strict=True), folds=len(header) > (5 if person.time_unit else 4))
+    return ui.table(header, zip(*cells, strict=True), folds=len(header) > 4)

@@ -9,6 +9,7 @@ from dash import Input, Output, State, callback, clientside_callback, dcc, html,
 
 from components import references, ui
 from components.figures import patient as figures
+from components.person import past_fixed
 from components.references import Described
 from components.ui import View
 from engine.errors import InputError, counted, some
@@ -117,10 +118,7 @@ def _answer(marker: Described, results: list[Result], left_out: list[int], limit
             "thresholds, unless you leave it out below."
         )
     if earlier and sign * (limits.expected[-1] - limits.fixed) > 0:
-        notes.append(
-            f"This patient’s usual level is itself {side} the fixed cut-off. A personal threshold looks only for a "
-            "change, and cannot say that such a level is harmless."
-        )
+        notes.append(past_fixed("This patient’s usual level", side == "below"))
     caution = (
         f"About {rate(fpr)} of cancer-free people’s results are flagged, and a result that is not flagged does not "
         "rule cancer out."

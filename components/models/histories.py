@@ -3,21 +3,27 @@
 import numpy as np
 from dash import MATCH, Input, Output, callback, ctx, html
 
+from engine.errors import InputError, counted
 from engine.mcmc.band import Band
 from engine.natural_history.lives import Lines
 from engine.natural_history.outlook import YEARS_AHEAD, outlook
 from engine.screening.typed import typed_visits
-from engine.words import percent
+from engine.words import figure, percent
 from engine.workspace.records import Job
 
 from .. import people, ui, visitor
 from ..figures import natural_history as figures
 from ..ui import View
 from .natural_history import disease_of, fitted
-from .posterior import with_interval
+from .posterior import in_words, with_interval
 
 MOST_CASES = 60
 OUTLOOK_DRAWS = 100
+USUAL_SHARE = 0.95
+_HIGH = (
+    f"This person’s usual level is above {percent(USUAL_SHARE)} of the controls’ results. The model looks for a bend "
+    "upward, and takes a high but steady level for their normal. It cannot say that such a level is harmless."
+)
 
 
 def cases(job: Job) -> View:
@@ -44,6 +50,8 @@ def cases(job: Job) -> View:
         )
         for i, (name, values) in enumerate(measures.items())
     ]
+    count = cohort.counts["cases"]
+    which = counted(count, "case") if count == len(chosen) else f"{len(chosen)} of the {count:,} cases, at random"
     chooser = people.chooser(
         {"type": "person-chooser", "job": job.id}, cohort, np.argsort(~cohort.is_case, kind="stable")
     )
@@ -55,11 +63,11 @@ def cases(job: Job) -> View:
             aside=chooser,
         )
         if "onset" in drawn
-        else None,
+        else ui.withheld("Each person’s onset is", str(setup.withheld_because)),
         ui.card(
             ui.grid(*plots),
             title="The cases, by stage at diagnosis",
-            hint=f"Medians and 95% credible intervals for {len(chosen)} cases (Inoue’s Figure 7).",
+            hint=f"Medians and 95% credible intervals for {which} (Inoue’s Figure 7).",
         ),
     ]
 
@@ -120,13 +128,21 @@ def show_outlook(text: str | None) -> View:
     if not (text or "").strip():
         return ui.small("Type a history to see the chance of onset and of metastasis, now and over the next ten years.")
     id = ctx.outputs_list["id"]["job"]
-    visits = typed_visits(str(text), [fitted(id)[0].scale.marker.name], dates=False)
-    ages = visits.time[visits.result_visit]
+    scale, cohort = fitted(id)[0].scale, visitor.cohort(visitor.workspace().get(Job, id).cohort_id)
+    visits, seen = typed_visits(str(text), [scale.marker.name], dates=False), scale.lab_values(cohort)
+    ages, results = visits.time[visits.result_visit], visits.results[:, 0]
+    if (usual := np.median(results)) > (highest := float(np.nanmax(seen))):
+        raise InputError(
+            f"No one in this cohort had a result above {figure(highest)}, so the fit cannot give a chance for a level "
+            "as high as this person’s. That is no reassurance."
+        )
     found = {
         name.capitalize(): band
-        for name, band in outlook(disease_of(id, OUTLOOK_DRAWS), ages, visits.results[:, 0])._asdict().items()
+        for name, band in outlook(disease_of(id, OUTLOOK_DRAWS), ages, results)._asdict().items()
         if band
     }
+    is_high = usual > np.nanquantile(seen[~cohort.is_case_visit], USUAL_SHARE)
+    now = found["Onset"].at(0)
     spread = f", and {percent(found['Metastasis'].median[0])} that it has spread" if "Metastasis" in found else ""
     rows = [
         [f"In {ahead} years" if ahead else "Now", *(with_interval(band.at(ahead), percent) for band in found.values())]
@@ -135,9 +151,14 @@ def show_outlook(text: str | None) -> View:
     return [
         ui.lead(
             f"At age {round(ages.max(), 1):g}, the chance is ",
-            html.B(percent(found["Onset"].median[0])),
+            html.B(percent(float(now.median))),
             f" that the disease has begun{spread}.",
         ),
+        ui.proviso(
+            f"For onset, the 95% credible interval is {in_words(now, percent)[1]}. ",
+            "A low chance does not rule cancer out.",
+        ),
+        ui.notice(_HIGH, "warning") if is_high else None,
         figures.share_curves("outlook", ages.max() + YEARS_AHEAD, found, "Age", "Chance by then"),
         ui.table(["When", *found], rows),
         ui.small("With 95% credible intervals, if nothing were done and the person did not die of something else."),

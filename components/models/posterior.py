@@ -70,7 +70,8 @@ def in_words(band: Band, words: Callable[[float], str]) -> tuple[str, str]:
 
 
 def with_interval(band: Band, words: Callable[[float], str]) -> View:
-    return ui.with_detail(*in_words(band, words))
+    middle, interval = in_words(band, words)
+    return middle if interval == f"{middle} to {middle}" else ui.with_detail(middle, interval)
 
 
 def parameters(job: Job) -> View:

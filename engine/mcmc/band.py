@@ -19,5 +19,10 @@ class Band(NamedTuple):
         """Over the first axis."""
         return cls(*np.quantile(draws, [0.025, 0.5, 0.975], axis=0))
 
+    @classmethod
+    def of_chances(cls, draws: Floats) -> "Band":
+        """With the mean in place of the median: that is the chance itself, once its uncertainty is allowed for."""
+        return cls.of(draws)._replace(median=draws.mean(axis=0))
+
     def at(self, index: int) -> "Band":
         return Band(*(part[index] for part in self))

@@ -30,7 +30,7 @@ def signals(setup: MultimarkerSetup, posterior: Posterior) -> dict[str, Signal]:
     for k, name in enumerate(setup.markers):
         mine = theta[:, k * WIDTH :]
         leads = [draw_leads(rng, one[LEAD_MEAN], one[LEAD_VARIANCE], setup.max_lead, 1_000).mean() for one in mine]
-        chance = Band.of(shares[:, k])._replace(median=shares[:, k].mean())
+        chance = Band.of_chances(shares[:, k])
         found[name] = Signal(chance, Band.of(np.array(leads)), Band.of(np.exp(mine[:, SLOPE_MEAN])))
     return found
 
@@ -40,7 +40,7 @@ def together(posterior: Posterior) -> tuple[Band, Floats]:
     rising = posterior.latents["slope"] > 0
     by_count = np.stack([(rising.sum(axis=1) == count).mean(axis=1) for count in range(rising.shape[1] + 1)], axis=1)
     both = np.einsum("djc,dkc->jk", rising * 1.0, rising * 1.0)
-    return Band.of(by_count)._replace(median=by_count.mean(axis=0)), both / np.maximum(both.diagonal(), 1)[:, None]
+    return Band.of_chances(by_count), both / np.maximum(both.diagonal(), 1)[:, None]
 
 
 class CaseFit(NamedTuple):

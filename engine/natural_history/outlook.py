@@ -40,9 +40,12 @@ def _lines_at(
 
 def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
     """`results` are in the lab's units. One history says little about the population, so all draws count alike."""
-    if not len(ages) or not ((ages > disease.origin) & (ages <= 110) & (results > 0)).all():
+    if not len(ages):
+        raise InputError("Give at least one result.")
+    if (bad := ~((ages > disease.origin) & (ages <= 110) & (results > 0))).any():
         raise InputError(
-            f"Give at least one result. Each needs an age from {disease.origin:g} to 110, and a value above zero."
+            f"Correct the result at age {ages[bad][0]:g}: each needs an age from {disease.origin:g} to 110, and a "
+            "value above zero."
         )
     order = np.argsort(ages)
     times, values = ages[order] - disease.origin, np.log(results[order])
@@ -75,4 +78,5 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
             further = h.cumulative(hazard, np.maximum(now + ahead - onset, 1e-12)) - h.cumulative(hazard, u)
             begun.append((shares * (onset < now + ahead)).sum(axis=(1, 2)))
             spread.append((shares * (1 - np.nan_to_num(localized * np.exp(-further)))).sum(axis=(1, 2)))
-    return Outlook(Band.of(np.transpose(begun)), Band.of(np.transpose(spread)) if disease.staged else None)
+    started, metastatic = (Band.of_chances(np.transpose(one)) for one in (begun, spread))
+    return Outlook(started, metastatic if disease.staged else None)

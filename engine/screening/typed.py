@@ -86,11 +86,11 @@ def typed_visits(text: str, markers: Sequence[str], dates: bool = True) -> Cohor
     """One patient, with no ID. Each line has a date or a time in years, then a value or `-` for each marker."""
     times, rows = [], []
     for line in filter(str.strip, text.splitlines()):
-        date = next((match for match in _DATE.finditer(line) if dates and _is_date(match[1])), None)
+        date = next((match for match in _DATE.finditer(line) if _is_date(match[1])), None)
         numbers: list[float] = []
         for token in re.split(r"[\s;]+", (line.replace(date[0], " ") if date else line).strip()):
             numbers += [np.nan] if token.strip(",").lower() in cells.MISSING - {""} else typed_numbers(token)
-        if len(numbers) != len(markers) + (not date):
+        if len(numbers) != len(markers) + (not date) or (date and not dates):
             wanted = f"{'a date or a year' if dates else 'an age'}, then {', '.join(markers)}"
             raise InputError(f"“{line.strip()[:40]}” should hold {wanted}, with spaces between them.")
         times.append(date[1] if date else repr(numbers[0]))

@@ -83,3 +83,13 @@ def test_from_a_missed_case_to_its_page_and_from_a_frozen_rule_to_new_patients(u
     expect(user.lead).to_contain_text("Person Zoë-4 was followed for")
     user.clicks("Match them again", "link")
     user.sees("Which marker is which?")
+
+
+def test_a_high_steady_level_is_not_passed_as_harmless(user):
+    user.clicks("Fit a natural history")
+    user.opens("Patient")
+    user.chooses("Person", "new patient")
+    user.types("new patient’s visits", "2020 20\n2021 22\n2022 25")
+    user.sees("usual PSA is itself above the cut-off")
+    user.types("new patient’s visits", "2020 1\n2021 1.2\n2022 25")
+    expect(user.page.locator("main")).not_to_contain_text("harmless")
