@@ -46,7 +46,7 @@ def _headline(table: OverdiagnosisTable) -> list[View]:
     found = f"Of the cancers that a threshold of {thresholds[t]:g} finds at age {ages[-1]:g}, "
     return [
         ui.lead(found, html.B(percent(shares[-1])), f" would never have been diagnosed without the test.{younger}"),
-        ui.proviso(f"At age {ages[-1]:g}, the {table.interval} is {percent(low[-1])} to {percent(high[-1])}."),
+        ui.proviso(f"At age {ages[-1]:g}, the {table.interval} is {percent(low[-1], 1)} to {percent(high[-1], 1)}."),
     ]
 
 
@@ -55,7 +55,10 @@ def _grid(table: OverdiagnosisTable, measure: str) -> View:
     rows = [
         [
             f"{age:g}",
-            *(ui.with_detail(percent(value, 1), share_range(low, high, 1)) for value, low, high in line),
+            *(
+                ui.with_detail(percent(value, 1), share_range(low, high, 1) if high > low + 1e-9 else "")
+                for value, low, high in line
+            ),
         ]
         for age, line in zip(table.settings.ages, cells, strict=True)
     ]

@@ -7,6 +7,8 @@ import numpy as np
 from dash import MATCH, Input, Output, clientside_callback, html
 
 from engine.errors import InputError
+from engine.natural_history.lives import Disease
+from engine.natural_history.overdiagnosis import threshold_factor
 from engine.natural_history.programmes import LIVES, Programme, Yield
 from engine.screening.outcomes import whole_shares
 from engine.words import figure, percent
@@ -19,6 +21,7 @@ from .ui import View
 
 NAMES = "ABC"
 FIRST = (Programme(), Programme(rule="peb", threshold=0.03), None)
+_AVERAGED = "These are averages over the posterior, with no intervals. The fit’s own uncertainty may be large."
 _RULES = {"fixed": "Fixed threshold", "peb": "PEB", "none": "Not used"}
 
 
@@ -26,13 +29,13 @@ def field(name: Any, part: Any) -> dict[str, Any]:
     return {"type": "programme", "name": name, "part": part}
 
 
-def controls() -> View:
-    forms = []
+def controls(disease: Disease) -> View:
+    forms, threshold = [], float(f"{Programme().threshold * threshold_factor(disease):g}")
     for name, given in zip(NAMES, FIRST, strict=True):
         one = given or Programme(start=55, stop=80, interval=1)
         ages = (
-            ("start", "From age", one.start),
-            ("stop", "To age", one.stop),
+            ("start", "First age", one.start),
+            ("stop", "Last age", one.stop),
             ("interval", "Every, years", one.interval),
         )
         settings = [
@@ -40,7 +43,7 @@ def controls() -> View:
                 [ui.number(field(name, part), label, value, size="xs") for part, label, value in ages],
                 className="three",
             ),
-            ui.number(field(name, "threshold"), "Threshold, in the lab’s units", 4, size="xs"),
+            ui.number(field(name, "threshold"), "Threshold, in the lab’s units", threshold, size="xs"),
             ui.number(field(name, "fpr"), "False-positive rate, %", 3, size="xs"),
         ]
         rule = ui.select(field(name, "rule"), f"Programme {name}", _RULES, given.rule if given else "none")
@@ -67,13 +70,16 @@ def read(fields: Sequence[dict[str, Any]]) -> dict[str, Programme]:
         if values["rule"] == "peb":
             values["threshold"] = fpr / 100 if isinstance(fpr, int | float) else ""
         if values["rule"] != "none":
-            programmes[name] = Programme(**values)
+            try:
+                programmes[name] = Programme(**values)
+            except InputError as error:
+                raise InputError(f"Programme {name}: {error}") from None
     if not programmes:
         raise InputError("Choose a rule for at least one programme.")
     return programmes
 
 
-def results(programmes: dict[str, Programme], yields: Sequence[Yield], staged: bool) -> list[View]:
+def results(programmes: dict[str, Programme], yields: Sequence[Yield], disease: Disease) -> list[View]:
     def count(value: float) -> str:
         return f"{value:,.0f}" if value >= 10 else f"{value:.1f}"
 
@@ -98,14 +104,14 @@ def results(programmes: dict[str, Programme], yields: Sequence[Yield], staged: b
     rows = [
         [label, *(words(getattr(one, key)[0]) for one in yields)]
         for label, key, words in measures
-        if staged or key not in ("found_localized", "spread_averted")
+        if disease.staged or key not in ("found_localized", "spread_averted")
     ]
     start = min(one.start for one in programmes.values())
     sentence = (
         "Among 1,000 people: "
         + "; ".join(
-            f"programme {name} finds {one.found[0]:,.0f} cancers ({one.overdiagnosed[0]:,.0f} overdiagnosed) and "
-            f"raises {one.false_alarms[0]:,.0f} false alarms"
+            f"programme {name} finds {count(one.found[0])} cancers ({count(one.overdiagnosed[0])} overdiagnosed) and "
+            f"raises {count(one.false_alarms[0])} false alarms"
             for name, one in zip(programmes, yields, strict=True)
         )
         + "."
@@ -121,6 +127,7 @@ def results(programmes: dict[str, Programme], yields: Sequence[Yield], staged: b
     return [
         ui.card(
             ui.lead(sentence),
+            ui.proviso(_AVERAGED) if disease.draws > 1 else None,
             ui.table(["Per 1,000 people", *(f"Programme {name}" for name in programmes)], rows),
             ui.small(
                 f"People who are alive and undiagnosed at {start:g}: the same {LIVES:,} simulated lives for each "
@@ -128,9 +135,9 @@ def results(programmes: dict[str, Programme], yields: Sequence[Yield], staged: b
                 "treatment."
             ),
         ),
-        ui.card(*pictures, title="1,000 people in each programme"),
+        ui.card(*pictures, title="1,000 people in each programme", hint="Rounded to whole people."),
         ui.card(
-            trade_off(paired, staged),
+            trade_off(paired, disease.staged),
             title="Benefit against overdiagnosis",
             hint="Per 1,000 people, as the test is made stricter or laxer. The diamonds are the thresholds "
             "chosen above.",
@@ -143,9 +150,9 @@ def _icons(found: Yield) -> View:
     earlier, overdiagnosed, alarmed, rest = whole_shares(np.r_[parts, 1000 - sum(parts)])
     return icon_array(
         [
-            Group(earlier, "have a cancer found earlier", VERMILLION),
-            Group(overdiagnosed, "are overdiagnosed", PURPLE, "ring"),
-            Group(alarmed, "have only false alarms", BLUE, "square"),
-            Group(rest, "never test positive", "#d5dbe1"),
+            Group(earlier, "with a cancer found earlier", VERMILLION),
+            Group(overdiagnosed, "overdiagnosed", PURPLE, "ring"),
+            Group(alarmed, "with only false alarms", BLUE, "square"),
+            Group(rest, "never positive", "#d5dbe1"),
         ]
     )

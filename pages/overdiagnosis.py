@@ -7,19 +7,30 @@ import dash_mantine_components as dmc
 import numpy as np
 import pandas as pd
 from dash import ALL, Input, Output, State, callback, clientside_callback, ctx, dcc, html
+from dash.exceptions import PreventUpdate
 
 from components import one_screen, programmes, ui, visitor
 from components.drop_zone import drop_zone, used_up
 from components.models import convergence
 from components.models.natural_history import disease_of
 from components.one_screen import LIFE_TABLES
+from components.report.overdiagnosis import OwnLifeTable, Screens
+from components.report.sections import FILE_NAME, report
+from components.screening.contest import Choices
 from components.ui import View
 from engine.cohort.table import read_file
 from engine.errors import InputError
 from engine.natural_history import curves
-from engine.natural_history.life_table import US_CREDIT, LifeTable, life_table_columns, us_life_table
+from engine.natural_history.life_table import US_CREDIT, LifeTable, life_table_columns
 from engine.natural_history.lives import Disease, Preset
-from engine.natural_history.overdiagnosis import BATCHES, OverdiagnosisSettings, OverdiagnosisTable, overdiagnosis_table
+from engine.natural_history.overdiagnosis import (
+    BATCHES,
+    OverdiagnosisSettings,
+    OverdiagnosisTable,
+    overdiagnosis_table,
+    threshold_factor,
+    usual_settings,
+)
 from engine.natural_history.programmes import run_programmes
 from engine.screening.typed import typed_numbers
 from engine.words import figure, percent
@@ -36,6 +47,8 @@ _POPULATION = {name: (f"overdiagnosis-{name}", "value") for name in ("source", "
     "own": ("overdiagnosis-own", "data")
 }
 _GRID = {name: (f"overdiagnosis-{name}", "value") for name in ("ages", "thresholds")}
+_COLUMNS = {"male": "Men", "female": "Women", "qx": "Everyone"}  # of an uploaded life table
+_PROGRAMMES = programmes.field(ALL, ALL), "value"
 
 
 def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_: str) -> View:
@@ -63,12 +76,20 @@ def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_
             wide=True,
         ),
         ui.stack(*sliders, id="overdiagnosis-sliders"),
-        ui.select("overdiagnosis-deaths", "Other deaths", LIFE_TABLES, "male", description=f"US figures: {US_CREDIT}"),
+        ui.select("overdiagnosis-deaths", "Other deaths", LIFE_TABLES, "male", wide=True),
         drop_zone("overdiagnosis-file", "Use my own life table"),
+        ui.small("It needs a row for each year of age, with columns “age” and “qx”, or “qx_male” and “qx_female”."),
         dcc.Store(id="overdiagnosis-own", data={}),
         html.Div(id="overdiagnosis-about", className="stack"),
+        ui.button("Download a report", "overdiagnosis-report"),
+        dcc.Store(id="overdiagnosis-factor", data=threshold_factor(disease := _disease(chosen))),
     ]
     tabs = ui.tabs("overdiagnosis-tab", {"screen": "One screen", "programmes": "Screening programmes"}, tab)
+    views = [
+        html.Div(_grid_form(disease), id="overdiagnosis-grid", hidden=tabs.value != "screen"),
+        html.Div(programmes.controls(disease), id="overdiagnosis-programmes", hidden=tabs.value == "screen"),
+        ui.live("overdiagnosis-results"),
+    ]
     question = "How many of the cancers that screening finds would never have surfaced in the person’s lifetime?"
     note = (
         ui.notice("This cohort’s fits are not offered: its design does not show how common the disease is.")
@@ -79,14 +100,19 @@ def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_
         TITLE,
         question,
         note,
-        ui.beside(controls, [html.Div(id="overdiagnosis-doubt"), tabs, ui.stack(id="overdiagnosis-view")]),
+        ui.beside(controls, [html.Div(id="overdiagnosis-doubt"), tabs, *views]),
     )
 
 
 clientside_callback(
-    f"source => source !== '{PRESET}'",
+    f"""(source, tab) => [source !== '{PRESET}', source === '{PRESET}' ? 'none' : 'block',
+                          tab !== 'screen', tab === 'screen']""",
     Output("overdiagnosis-sliders", "hidden"),
+    Output("overdiagnosis-report", "display"),
+    Output("overdiagnosis-grid", "hidden"),
+    Output("overdiagnosis-programmes", "hidden"),
     Input("overdiagnosis-source", "value"),
+    Input("overdiagnosis-tab", "value"),
 )
 
 
@@ -101,20 +127,27 @@ def use_life_table(upload: str) -> tuple[dict[str, Any], list[dict[str, str]], s
     ui.clicked()
     with used_up(upload) as (name, file):
         own = {
-            f"{name}: {column}": [part.tolist() for part in table]
-            for column, table in life_table_columns(read_file(file)).items()
+            f"{_COLUMNS[column]}, from {name}": {"first_age": ages[0], "qx": qx.tolist()}
+            for column, (ages, qx) in life_table_columns(read_file(file)).items()
         }
     return own, [{"value": key, "label": LIFE_TABLES.get(key, key)} for key in (*LIFE_TABLES, *own)], next(iter(own))
 
 
+def _disease(source: str, **factors: float) -> Disease:
+    return Preset(**factors).disease() if source == PRESET else disease_of(source, BATCHES)
+
+
+def _deaths(values: dict[str, Any]) -> Screens:
+    name = values["deaths"]
+    if name not in LIFE_TABLES and name not in values["own"]:
+        raise InputError("Choose a life table.")
+    return Screens(deaths=name if name in LIFE_TABLES else OwnLifeTable(name=name, **values["own"][name]))
+
+
 def _population(values: dict[str, Any]) -> tuple[Disease, LifeTable, tuple[object, ...]]:
     """With a key to remember results by."""
-    preset, deaths = Preset(**{name: 2 ** values[name] for name in FACTORS}), values["deaths"]
-    disease = preset.disease() if values["source"] == PRESET else disease_of(values["source"], BATCHES)
-    if deaths not in LIFE_TABLES and deaths not in values["own"]:
-        raise InputError("Choose a life table.")
-    life_table = us_life_table(deaths) if deaths in LIFE_TABLES else LifeTable.of(*values["own"][deaths])
-    return disease, life_table, (values["source"], preset, life_table.cumulative_hazard.tobytes())
+    source, factors, deaths = values["source"], {name: 2 ** values[name] for name in FACTORS}, _deaths(values)
+    return _disease(source, **factors), deaths.life_table(), (source, *factors.values(), deaths.model_dump_json())
 
 
 @callback(
@@ -122,24 +155,23 @@ def _population(values: dict[str, Any]) -> tuple[Disease, LifeTable, tuple[objec
     inputs={"values": {name: Input(*one) for name, one in _POPULATION.items()}},
 )
 def describe(values: dict[str, Any]) -> tuple[View, View]:
+    credit = ui.small(f"Other deaths: {US_CREDIT}.") if values["deaths"] in LIFE_TABLES else None
     if values["source"] != PRESET:
         job = visitor.workspace().get(Job, values["source"])
         simulated = visitor.workspace().get(StoredCohort, job.cohort_id).simulated
-        return [ui.small(f"From the fit “{job.name}”{', on simulated data' * simulated}.")], convergence.warning(job)
+        source = ui.small(f"From the fit “{job.name}”{', on simulated data' * simulated}.")
+        return [source, credit], convergence.warning(job)
     disease = _population(values)[0]
     onset, sojourn = curves.onset_by_age(disease, np.array([70.0])).at(0), curves.sojourn_years(disease, 70)[0]
     now = (
         f"Now: {percent(float(onset.median))} have an onset by 70, and the mean sojourn time is "
         f"{figure(float(sojourn.median), 2)} years."
     )
-    return [html.P(now, className="small strong"), ui.small(ABOUT_PRESET)], None
+    return [html.P(now, className="small strong"), ui.small(ABOUT_PRESET), credit], None
 
 
-@callback(Output("overdiagnosis-view", "children"), Input("overdiagnosis-tab", "value"))
-def show_tab(tab: str) -> list[View]:
-    if tab == "programmes":
-        return [programmes.controls(), ui.live("overdiagnosis-programmes")]
-    usual = OverdiagnosisSettings()
+def _grid_form(disease: Disease) -> View:
+    usual = usual_settings(disease)
     lists = {
         "ages": ("Ages at the screen", usual.ages),
         "thresholds": ("Thresholds, in the lab’s units", usual.thresholds),
@@ -148,35 +180,56 @@ def show_tab(tab: str) -> list[View]:
         dmc.TextInput(id=f"overdiagnosis-{name}", label=label, value=", ".join(f"{x:g}" for x in values), debounce=500)
         for name, (label, values) in lists.items()
     ]
-    return [
-        ui.card(ui.grid(*fields, ui.button("Download the table", "overdiagnosis-download"), kind="fields")),
-        ui.live("overdiagnosis-results"),
-    ]
+    return ui.card(ui.grid(*fields, ui.button("Download the table", "overdiagnosis-download"), kind="fields"))
+
+
+@callback(
+    Output("overdiagnosis-factor", "data"),
+    Output("overdiagnosis-grid", "children"),
+    Output("overdiagnosis-programmes", "children"),
+    Input("overdiagnosis-source", "value"),
+    State("overdiagnosis-factor", "data"),
+    prevent_initial_call=True,
+)
+def change_units(source: str, before: float) -> tuple[float, View, View]:
+    """What the user typed stays, unless the new marker is on another scale."""
+    if (factor := threshold_factor(disease := _disease(source))) == before:
+        raise PreventUpdate
+    return factor, _grid_form(disease), programmes.controls(disease)
+
+
+def _grid(values: dict[str, Any]) -> OverdiagnosisSettings:
+    return OverdiagnosisSettings(**{name: sorted(set(typed_numbers(values[name].replace(",", " ")))) for name in _GRID})
 
 
 def _table(values: dict[str, Any]) -> OverdiagnosisTable:
-    settings = OverdiagnosisSettings(
-        **{name: sorted(set(typed_numbers(values[name].replace(",", " ")))) for name in _GRID}
-    )
-    disease, life_table, key = _population(values)
-    return visitor.remember(
-        ("overdiagnosis", key, settings), lambda: overdiagnosis_table(disease, life_table, settings)
-    )
+    grid, (disease, life_table, key) = _grid(values), _population(values)
+    return visitor.remember(("overdiagnosis", key, grid), lambda: overdiagnosis_table(disease, life_table, grid))
 
 
 @callback(
     Output("overdiagnosis-results", "children"),
-    inputs={"values": {name: Input(*one) for name, one in (_POPULATION | _GRID).items()}},
+    inputs={
+        "_": Input(*_PROGRAMMES),
+        "tab": Input("overdiagnosis-tab", "value"),
+        "values": {name: Input(*one) for name, one in (_POPULATION | _GRID).items()},
+    },
 )
 @ui.explained
-def show_table(values: dict[str, Any]) -> View:
-    return one_screen.results(_table(values))
+def show(_: list[Any], tab: str, values: dict[str, Any]) -> View:
+    if tab == "screen":
+        return one_screen.results(_table(values))
+    chosen, (disease, life_table, key) = programmes.read(ctx.inputs_list[0]), _population(values)
+    listed = tuple(chosen.values())
+    yields = visitor.remember(("programmes", key, listed), lambda: run_programmes(disease, life_table, listed))
+    return programmes.results(chosen, yields, disease)
+
+
+_STATE = {name: State(*one) for name, one in (_POPULATION | _GRID).items()}
 
 
 @callback(
-    inputs={"_": Input("overdiagnosis-download", "n_clicks")},
-    state={"values": {name: State(*one) for name, one in (_POPULATION | _GRID).items()}},
-    prevent_initial_call=True,
+    inputs={"_": Input("overdiagnosis-download", "n_clicks")}, state={"values": _STATE}, prevent_initial_call=True
 )
 def download(_: int, values: dict[str, Any]) -> None:
     ui.clicked()
@@ -185,21 +238,16 @@ def download(_: int, values: dict[str, Any]) -> None:
 
 
 @callback(
-    Output("overdiagnosis-programmes", "children"),
-    inputs={
-        "_": Input(programmes.field(ALL, ALL), "value"),
-        "values": {name: Input(*one) for name, one in _POPULATION.items()},
-    },
+    inputs={"_": Input("overdiagnosis-report", "n_clicks")},
+    state={"__": State(*_PROGRAMMES), "values": _STATE},
+    running=[(Output("overdiagnosis-report", "loading"), True, False)],
+    prevent_initial_call=True,
 )
-@ui.explained
-def show_programmes(_: list[Any], values: dict[str, Any]) -> View:
-    chosen, (disease, life_table, key) = programmes.read(ctx.inputs_list[0]), _population(values)
-    listed = tuple(chosen.values())
-    return programmes.results(
-        chosen,
-        visitor.remember(("programmes", key, listed), lambda: run_programmes(disease, life_table, listed)),
-        disease.staged,
-    )
+def download_report(_: int, __: list[Any], values: dict[str, Any]) -> None:
+    ui.clicked()
+    job = visitor.workspace().get(Job, values["source"])
+    screens = _deaths(values).replace(grid=_grid(values), programmes=programmes.read(ctx.states_list[0]))
+    ui.download(FILE_NAME, report(job.cohort_id, Choices(fit=job.id), screens, per_person=False))
 
 
 dash.register_page(

@@ -10,7 +10,8 @@ from components import ui
 from components.choose_cohort import cohort_page
 from components.models import status
 from components.one_screen import LIFE_TABLES
-from components.report.sections import FITS, latest_fits, report
+from components.report.overdiagnosis import Screens
+from components.report.sections import FILE_NAME, FITS, latest_fits, report
 from components.screening.contest import Choices, Contest
 from components.ui import View
 from engine.natural_history.life_table import Sex
@@ -36,6 +37,10 @@ def layout(cohort: StoredCohort, view: str | None = None, **_: str) -> View:
             ui.link("start one", ui.href(status.PAGES[kind], cohort=cohort.id)),
         ]
         rows.append([name, [f"{fits[kind].name} ", status.status_tag(fits[kind])] if kind in fits else absent])
+    if has_screens := "natural-history" in fits and not cohort.design.withheld_because:
+        others = ui.href("/overdiagnosis", cohort=cohort.id, fit=fits["natural-history"].id)
+        choose = ui.link("report on others, and on programmes", others)
+        rows.append(["Overdiagnosis", ["At the usual ages and thresholds · ", choose]])
     rows.append(["To repeat it", "The settings, the seeds and the command"])
     controls = [
         dcc.Store(id="report-shown", data={"cohort": cohort.id, "view": view}),
@@ -50,7 +55,7 @@ def layout(cohort: StoredCohort, view: str | None = None, **_: str) -> View:
             "Life table for overdiagnosis",
             LIFE_TABLES,
             "male",
-            display=None if "natural-history" in fits else "none",
+            display=None if has_screens else "none",
         ),
         ui.button("Download the report", "report-download", primary=True),
     ]
@@ -69,7 +74,9 @@ def layout(cohort: StoredCohort, view: str | None = None, **_: str) -> View:
 )
 def download(_: int, shown: dict[str, Any], sex: Sex, per_person: bool) -> None:
     ui.clicked()
-    ui.download("sojourn-report.html", report(shown["cohort"], Choices.from_address(shown["view"]), sex, per_person))
+    ui.download(
+        FILE_NAME, report(shown["cohort"], Choices.from_address(shown["view"]), Screens(deaths=sex), per_person)
+    )
 
 
 dash.register_page(

@@ -17,7 +17,7 @@ from engine.natural_history.lives import INOUE, Disease, Preset, years_to_metast
 from engine.natural_history.models import MARKER_SLOTS, MODELS, chance_in_order, parameters
 from engine.natural_history.outlook import outlook
 from engine.natural_history.overdiagnosis import MEASURES, OverdiagnosisSettings, overdiagnosis_table
-from engine.natural_history.programmes import Lives, Programme, run_programme
+from engine.natural_history.programmes import Lives, Programme, run_programme, run_programmes
 from engine.natural_history.setup import NaturalHistorySettings
 from engine.natural_history.simulate import simulate_study
 from engine.running import on_all_cores
@@ -149,6 +149,15 @@ def test_the_preset_gives_the_figures_that_it_was_recovered_from():
     assert curves.undiagnosed_after_onset(disease, 70, np.array([1, 2])).median == pytest.approx(
         [0.742, 0.547], abs=1e-3
     )
+
+
+def test_a_life_table_must_reach_well_past_the_last_screen():
+    disease, short = Preset().disease(), LifeTable.of(np.arange(76.0), np.full(76, 0.01))
+    with pytest.raises(InputError, match="ends at age 75, and a screen at 80 needs it up to 90"):
+        overdiagnosis_table(disease, short, OverdiagnosisSettings())
+    with pytest.raises(InputError, match="a screen at 70 needs it up to 80"):
+        run_programmes(disease, short, [Programme()])
+    assert len(overdiagnosis_table(disease, short, OverdiagnosisSettings(ages=[65], lives=10_000)).rows()) == 7
 
 
 def test_the_shipped_life_table_has_the_life_expectancy_of_2014():

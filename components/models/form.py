@@ -176,7 +176,7 @@ class FitForm:
                     **{"aria-label": f"{parameter.key}: {key}"},
                 )
             )
-        return html.Div([html.Div(named(parameter)), *cells])
+        return html.Div([html.Div([*named(parameter), ui.small(parameter.distribution.capitalize())]), *cells])
 
     def _edit(self, _: list[Any], __: int, text: str) -> str:
         if ctx.triggered_id == self.id("reset"):

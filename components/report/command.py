@@ -20,6 +20,7 @@ from engine.workspace.records import Job, JobSettings, TrialSettings
 from engine.workspace.store import Workspace
 
 from ..screening.contest import Choices, Contest
+from .overdiagnosis import Screens
 from .sections import Recipe, report
 
 
@@ -44,7 +45,8 @@ def run(arguments: Namespace) -> None:
         for settings in recipe.jobs:
             own = settings.replace(validation_id=second) if isinstance(settings, TrialSettings) else settings
             run_now(workspace, Job(name=settings.kind, cohort_id=cohort.id, settings=own), running)
-        arguments.out.write_bytes(report(cohort.id, choices, recipe.sex, recipe.per_person or arguments.per_person))
+        per_person = recipe.per_person or arguments.per_person
+        arguments.out.write_bytes(report(cohort.id, choices, recipe.screens, per_person))
     show(arguments, {"report": str(arguments.out)}, f"Wrote {arguments.out}.")
 
 
@@ -60,5 +62,5 @@ def _recipe(arguments: Namespace, reading: Reading) -> Recipe:
         design=reading.cohort.design,
         choices=Choices(fpr=arguments.fpr, check=str(arguments.folds), seed=arguments.seed),
         jobs=[jobs[kind] for kind in dict.fromkeys(arguments.fit)],
-        sex=arguments.sex,
+        screens=Screens(deaths=arguments.sex),
     )

@@ -11,11 +11,9 @@ from engine.cohort.columns import Columns
 from engine.cohort.data import Design
 from engine.errors import counted
 from engine.files import Stored
-from engine.natural_history.life_table import US_CREDIT, Sex, us_life_table
-from engine.natural_history.overdiagnosis import BATCHES, OverdiagnosisSettings, overdiagnosis_table
 from engine.workspace.records import Job, JobSettings, StoredCohort
 
-from .. import audit, one_screen, ui, visitor
+from .. import audit, ui, visitor
 from ..column_form import describe_design
 from ..figures.cohort import trajectories
 from ..models import comparison, convergence, multimarker, natural_history, posterior, prior_check
@@ -24,9 +22,11 @@ from ..screening.contest import Choices, Contest
 from ..screening.headline import headline
 from ..screening.tabs import TABS
 from ..ui import View
-from . import methods
+from . import methods, overdiagnosis
+from .overdiagnosis import Screens
 from .render import PER_PERSON, answers, document
 
+FILE_NAME = "sojourn-report.html"
 FITS = {"multimarker": "Multi-marker model", "natural-history": "Natural history", "comparison": "Model comparison"}
 
 
@@ -37,7 +37,7 @@ class Recipe(Stored):
     design: Design
     choices: Choices = Choices()
     jobs: tuple[JobSettings, ...] = ()
-    sex: Sex = "male"  # of the life table
+    screens: Screens = Screens()
     per_person: bool = False
     simulated: bool = False
 
@@ -54,7 +54,7 @@ def latest_fits(cohort_id: str, choices: Choices) -> dict[str, Job]:
     return {kind: job for kind in FITS if (job := next((job for job in done if job.settings.kind == kind), None))}
 
 
-def report(cohort_id: str, choices: Choices, sex: Sex, per_person: bool) -> bytes:
+def report(cohort_id: str, choices: Choices, screens: Screens, per_person: bool) -> bytes:
     """On the cohort, the contest of rules, and the newest finished fit of each kind."""
     stored, contest, fits = (
         visitor.workspace().get(StoredCohort, cohort_id),
@@ -72,7 +72,7 @@ def report(cohort_id: str, choices: Choices, sex: Sex, per_person: bool) -> byte
         design=stored.design,
         choices=choices.replace(fit=None),
         jobs=jobs,
-        sex=sex,
+        screens=screens,
         per_person=per_person,
         simulated=stored.simulated,
     )
@@ -80,7 +80,7 @@ def report(cohort_id: str, choices: Choices, sex: Sex, per_person: bool) -> byte
     chapters = [Chapter("Screening rules", _screening(contest), bayes.doubt(contest, contest.pair))]
     for kind, job in fits.items():
         chapters.append(Chapter(FITS[kind], _fit(job), convergence.warning(job)))
-        if kind == "natural-history" and (screen := _overdiagnosis(job, sex)):
+        if kind == "natural-history" and (screen := overdiagnosis.chapter(job, screens)):
             chapters.append(Chapter("Overdiagnosis", screen, convergence.warning(job)))
     page = ui.page(
         f"Study report: {stored.name}",
@@ -152,7 +152,7 @@ def _fit(job: Job) -> View:
         ]
     else:
         results = [natural_history.course(job), natural_history.incidence(job)]
-    priors = [[html.Code(one.key), one.prior.describe()] for one in fit.posterior.parameters]
+    priors = [[html.Code(one.key), one.describe_prior()] for one in fit.posterior.parameters]
     return [
         html.P(methods.fit(fit)),
         results,
@@ -160,19 +160,6 @@ def _fit(job: Job) -> View:
         ui.card(ui.table(["Parameter", "Prior"], priors, 2), title="Priors"),
         prior_check.card(job) if check and check.status == "done" else None,
     ]
-
-
-def _overdiagnosis(job: Job, sex: Sex) -> View:
-    setup = natural_history.fitted(job.id)[0]
-    if setup.withheld_because:
-        return None
-    table = overdiagnosis_table(natural_history.disease_of(job.id, BATCHES), us_life_table(sex), _grid(setup.origin))
-    return [html.P(f"{methods.OVERDIAGNOSIS} Life table: {US_CREDIT}, {sex}."), one_screen.results(table)]
-
-
-def _grid(origin: float) -> OverdiagnosisSettings:
-    usual = OverdiagnosisSettings()
-    return usual.replace(ages=[age for age in usual.ages if age > origin] or [origin + 1])
 
 
 def _repeat(recipe: Recipe, contest: Contest) -> View:

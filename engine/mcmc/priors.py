@@ -51,10 +51,6 @@ class Prior(Record):
             return prior(self.family, a + sign * math.sqrt(b), b)
         return prior(self.family, a, b * 2.0 ** (sign if self.family.startswith("inverse") else -sign))
 
-    def describe(self) -> str:
-        first, second = KEYS[self.family]
-        return f"{self.family.replace('_', ' ')}: {first} {self.first:.3g}, {second} {self.second:.3g}"
-
 
 def prior(family: Family, first: float, second: float) -> Prior:
     return Prior(family=family, first=first, second=second)
@@ -78,6 +74,18 @@ class Parameter(Record):
     def may_touch_zero(self) -> bool:
         """Under a normal prior cut at zero, the posterior may lie against zero, where its log has a long tail."""
         return self.support == "positive" and self.prior.family == "normal"
+
+    @property
+    def distribution(self) -> str:
+        """The prior's family in words, with any cut."""
+        if self.prior.family != "normal" or self.support == "real":
+            return self.prior.family.replace("_", " ")
+        is_half = self.support == "positive" and self.prior.first == 0
+        return "half-normal" if is_half else f"normal above {LOWEST[self.support]:g}"
+
+    def describe_prior(self) -> str:
+        first, second = KEYS[self.prior.family]
+        return f"{self.distribution}: {first} {self.prior.first:.3g}, {second} {self.prior.second:.3g}"
 
     def quantile(self, p: Floats) -> Floats:
         """The prior's inverse distribution function."""
@@ -169,6 +177,7 @@ def _changed_prior(parameter: Parameter, values: dict[str, float], families: Seq
         raise InputError(f"The prior of {parameter.name} takes {wanted}; it was given {quoted(values)}.")
     if not new.is_proper and (parameter.name, new.first, new.second) != ("within_variance", 0, 0):
         raise InputError(
-            f"The prior of {parameter.name} ({new.describe()}) is no distribution. Make its values positive."
+            f"The prior of {parameter.name} ({parameter.replace(prior=new).describe_prior()}) is no distribution. "
+            "Make its values positive."
         )
     return new

@@ -16,6 +16,7 @@ from ..errors import InputError, quoted
 Sex = Literal["male", "female"]
 US_CREDIT = "United States Life Tables, 2014, National Center for Health Statistics"
 _FOREVER = 1_000.0
+_YEARS_AFTER, _OLD_ENOUGH = 10, 99
 _WORDS = {"male": {"male", "males", "men", "m"}, "female": {"female", "females", "women", "f"}}
 
 
@@ -32,9 +33,17 @@ class LifeTable:
         edges = np.r_[ages, _FOREVER]
         return cls(edges, np.r_[0, np.cumsum(hazard * np.diff(edges))])
 
-    def _hazard_until(self, age: float) -> float:
-        if age < self.ages[0]:
+    def check_screens(self, first: float, last: float) -> None:
+        """Overdiagnosis turns on the deaths in the years after a screen, so the table must hold those."""
+        if first < self.ages[0]:
             raise InputError(f"The life table starts at age {self.ages[0]:g}. Choose screening ages from then on.")
+        if self.ages[-2] < (needed := min(last + _YEARS_AFTER, _OLD_ENOUGH)):
+            raise InputError(
+                f"The life table ends at age {self.ages[-2]:g}, and a screen at {last:g} needs it up to {needed:g}. "
+                "Use a longer table, or choose earlier screening ages."
+            )
+
+    def _hazard_until(self, age: float) -> float:
         return float(np.interp(age, self.ages, self.cumulative_hazard))
 
     def dies_between(self, age: float, later: Floats) -> Floats:

@@ -22,9 +22,10 @@ from ..errors import InputError
 from ..record import Record
 from . import hazards as h
 from .life_table import LifeTable, Sex
-from .lives import Disease, Lines
+from .lives import Disease, Lines, Preset
 
 BATCHES = 100  # of lives; from a fit, each batch has its own posterior draw
+_USUAL_AGE = 65
 MEASURES = ("sensitivity", "specificity", "overdiagnosis")
 
 
@@ -36,6 +37,23 @@ class OverdiagnosisSettings(Record):
     sex: Sex = "male"
     lives: int = Field(500_000, ge=10_000, le=5_000_000, title="Simulated lives")
     seed: int = Field(1, ge=0)
+
+
+def threshold_factor(disease: Disease) -> float:
+    """A round number that takes thresholds for PSA to this marker's units. It is 1 for a marker near PSA's level."""
+
+    def level(one: Disease) -> float:
+        return float(np.median(one.theta[h.INTERCEPT_MEAN] + one.theta[h.SLOPE_MEAN] * (_USUAL_AGE - one.origin)))
+
+    ratio = np.exp(level(disease) - level(Preset().disease()))
+    return 1.0 if 1 / 3 < ratio < 3 else float(f"{ratio:.1g}")
+
+
+def usual_settings(disease: Disease) -> OverdiagnosisSettings:
+    """Inoue's grid, as far as it suits this marker and these ages."""
+    inoue, factor = OverdiagnosisSettings(), threshold_factor(disease)
+    ages = [age for age in inoue.ages if age > disease.origin] or [disease.origin + 1]
+    return OverdiagnosisSettings(ages=ages, thresholds=[f"{factor * one:g}" for one in inoue.thresholds])
 
 
 class Estimate(NamedTuple):
@@ -75,6 +93,7 @@ def overdiagnosis_table(disease: Disease, life_table: LifeTable, settings: Overd
         raise InputError(
             f"In this model disease begins only after age {disease.origin:g}. Choose later screening ages."
         )
+    life_table.check_screens(min(settings.ages), max(settings.ages))
     rng = np.random.default_rng(settings.seed)
     batches = disease.draws if disease.draws > 1 else BATCHES
     lines = disease.lines(rng, (batches, settings.lives // batches))

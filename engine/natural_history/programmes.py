@@ -163,5 +163,7 @@ def run_programmes(
     disease: Disease, life_table: LifeTable, programmes: Sequence[Programme], seed: int = 1
 ) -> list[Yield]:
     """Per 1,000 people who are alive and undiagnosed at the earliest start, at each one's `nearby_thresholds`."""
-    lives = Lives.simulate(disease, life_table, min(one.start for one in programmes), seed)
+    first = min(one.start for one in programmes)
+    life_table.check_screens(first, max(one.ages[-1] for one in programmes))
+    lives = Lives.simulate(disease, life_table, first, seed)
     return [run_programme(lives, one, one.nearby_thresholds()) for one in programmes]
