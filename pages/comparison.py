@@ -20,7 +20,8 @@ PATH, TITLE = "/comparison", "Model comparison"
 def _job(values: Values, fit: NaturalHistorySettings) -> tuple[str, ComparisonSettings]:
     if len(values["models"]) < 2:
         raise InputError("Choose at least two models.")
-    return f"{len(values['models'])} models of {fit.marker}", ComparisonSettings(models=values["models"], fit=fit)
+    name = f"{len(values['models'])} models of {fit.marker}{history_form.unusual(fit)}"
+    return name, ComparisonSettings(models=values["models"], fit=fit)
 
 
 form = FitForm("comparison", history_form.FIELDS | {"models": "value"}, history_form.settings, _job)

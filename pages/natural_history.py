@@ -25,7 +25,7 @@ form = FitForm(
     "history",
     history_form.FIELDS | {"model": "value"},
     history_form.settings,
-    lambda values, settings: (f"{settings.model} on {settings.marker}", settings),
+    lambda values, settings: (f"{settings.model} on {settings.marker}{history_form.unusual(settings)}", settings),
 )
 panel = FitPanel(
     "history", TABS, lambda job: ("spread", "new") if natural_history.fitted(job.id)[0].withheld_because else ()

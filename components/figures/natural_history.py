@@ -105,7 +105,10 @@ def by_stage(id: str, values: Band, stage: Ints, ids: Texts) -> View:
                     place[mine], median, name, colour, symbol, 7, error_y=whiskers(median, low, high, colour), **named
                 )
             )
-    return graph(id, traces, axis(showticklabels=False, showgrid=False), axis(), 220)
+    least, most = values.low.min(), values.median.max()
+    most = min(values.high.max(), most + 1.5 * (most - least))  # a few long tails would flatten the rest
+    y = axis(range=[least - 0.05 * (most - least), most + 0.05 * (most - least)])
+    return graph(id, traces, axis(showticklabels=False, showgrid=False), y, 220)
 
 
 def person_fit(
@@ -141,12 +144,9 @@ def person_fit(
 def evidence_gaps(comparison: Comparison) -> View:
     best, ranked = comparison.ranked[0], comparison.ranked[::-1]
     gaps, errors = np.array([best.log_bayes_factor(one) for one in ranked]).T
-    trace = bars(
-        gaps, [one.model for one in ranked], orientation="h", error_x=whiskers(gaps, gaps - errors, gaps + errors, INK)
-    )
-    x = axis(
-        f"Log Bayes factor of {best.model} over each model", range=[0, 1.1 * max((gaps + errors).max(), STRONG + 0.5)]
-    )
+    names = [one.model + " (best)" * (one is best) for one in ranked]
+    trace = bars(gaps, names, orientation="h", error_x=whiskers(gaps, gaps - errors, gaps + errors, INK))
+    x = axis(f"Log Bayes factor behind {best.model}", range=[0, 1.1 * max((gaps + errors).max(), STRONG + 0.5)])
     return graph(
         "evidence-gaps",
         [trace],

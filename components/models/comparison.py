@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.arrays import Bools, Floats
 from engine.natural_history.comparison import POSITIVE, STRONG
 from engine.natural_history.models import MODELS
 from engine.words import percent, signed
@@ -29,7 +30,7 @@ def bayes_factors(job: Job) -> View:
             [
                 name,
                 ui.with_detail(signed(factor, 2), f"± {error:.2f}"),
-                signed(one.log_bayes_factor(best)[0], 2),
+                f"{best.log_bayes_factor(one)[0]:.2f}",
                 ui.with_detail(f"{one.log_evidence:,.2f}".replace("-", "−"), f"± {one.log_evidence_se:.2f}"),
             ]
         )
@@ -43,12 +44,17 @@ def bayes_factors(job: Job) -> View:
             ),
         ),
         ui.card(
-            ui.table(["Model", f"Log BF({first.model}, this)", "Against the best", "Log evidence"], rows),
+            ui.table(["Model", f"Log BF({first.model}, this)", "Behind the best", "Log evidence"], rows),
             title="Bayes factors",
             hint=f"As in Inoue’s Table 3, a positive number in the first column favours {first.model}. ± is one Monte "
             "Carlo error.",
         ),
     ]
+
+
+def _gain(by_person: Floats, is_case: Bools) -> View:
+    split = f"cases {signed(by_person[is_case].sum(), 1)}, controls {signed(by_person[~is_case].sum(), 1)}"
+    return ui.with_detail(signed(by_person.sum(), 1), split)
 
 
 def predictions(job: Job) -> View:
@@ -59,7 +65,7 @@ def predictions(job: Job) -> View:
     rows = [
         [
             one.model,
-            signed(one.sum_log_cpo - first.sum_log_cpo, 1),
+            _gain(np.subtract(one.log_cpo, first.log_cpo), cohort.is_case) if one is not first else "",
             percent(np.greater(one.log_cpo, first.log_cpo)[cases].mean()) if one is not first else "",
             f"{one.unreliable_cpos:,}",
         ]

@@ -22,6 +22,16 @@ def settings(values: Values, sampling: Sampling, priors: Values) -> NaturalHisto
     return NaturalHistorySettings(**given, priors=priors, sampling=sampling)
 
 
+def unusual(settings: NaturalHistorySettings) -> str:
+    """For the end of a job's name: the choices that move its results most."""
+    choices = {
+        "Inoue’s priors": settings.prior_set == "paper",
+        "edited priors": settings.priors,
+        "no delayed entry": not settings.delayed_entry,
+    }
+    return "".join(f", {name}" for name, is_made in choices.items() if is_made)
+
+
 def unsuitable(cohort: StoredCohort, path: str) -> View:
     """Why the cohort cannot be fitted; None if it can."""
     try:

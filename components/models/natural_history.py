@@ -10,7 +10,7 @@ from engine.mcmc.band import Band
 from engine.mcmc.chains import Posterior
 from engine.natural_history import curves
 from engine.natural_history.lives import Disease
-from engine.natural_history.setup import NaturalHistorySetup
+from engine.natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
 from engine.words import figure, percent
 from engine.workspace.records import Job
 
@@ -19,7 +19,8 @@ from ..figures import natural_history as figures
 from ..ui import View
 from .posterior import in_words
 
-DRAWS = 200
+DRAWS, HEADLINE_DRAWS = 200, 2_000  # the ends of a printed interval need more than a band does
+_PAPER_PRIORS = " Inoue’s priors force large differences between people, which can bias these results."
 
 
 def fitted(job_id: str) -> tuple[NaturalHistorySetup, Posterior]:
@@ -41,18 +42,19 @@ def _tile(band: Band, name: str, words: Callable[[float], str]) -> tuple[str, st
 def course(job: Job) -> View:
     setup, posterior = fitted(job.id)
     marker, age = setup.scale.marker.name, setup.diagnosis_age
-    before, after = curves.median_growth(setup, posterior, DRAWS)
+    before, after = curves.median_growth(setup, posterior, HEADLINE_DRAWS)
     growth = [
         _tile(before, "yearly growth before onset", lambda x: percent(x, 1)),
         _tile(after, "yearly growth after onset", percent),
     ]
     rise = f"{marker} typically grows by {growth[0][0]} a year before onset, and by {growth[1][0]} a year after it."
-    intervals = ui.proviso("Posterior medians, with 95% credible intervals.")
+    is_paper = isinstance(job.settings, NaturalHistorySettings) and job.settings.prior_set == "paper"
+    intervals = ui.proviso("Posterior medians, with 95% credible intervals." + _PAPER_PRIORS * is_paper)
     if setup.withheld_because:
         reason = ui.withheld("Onset, the sojourn time and overdiagnosis are", setup.withheld_because)
         return [ui.card(ui.lead(rise), ui.stats(*growth), intervals), reason]
-    disease = disease_of(job.id)
-    onset = _tile(curves.onset_by_age(disease, np.array([age])).at(0), f"have an onset by age {age:g}", percent)
+    disease, finer = disease_of(job.id), disease_of(job.id, HEADLINE_DRAWS)
+    onset = _tile(curves.onset_by_age(finer, np.array([age])).at(0), f"have an onset by age {age:g}", percent)
     silent, (brief, long) = curves.sojourn_years(disease, age)
     sojourn = _tile(silent, "years’ mean sojourn time", lambda x: figure(x, 2))
     ages, years = np.linspace(setup.origin, setup.oldest_age, 60), np.linspace(0, np.ceil(min(long, 60)), 31)
@@ -144,7 +146,7 @@ def show_typical(onset_age: float, growth: float) -> View:
     level, chance = curves.typical_course(disease_of(id), onset_age, growth, onset_age + years)
     (marker, five, ten), plot = (setup.scale.marker.name, *np.searchsorted(years, [5, 10])), figures.level_curve
     sentence = (
-        f"Five years after onset {marker} is {figure(level.median[five])}, and after ten it is "
+        f"Five years after an onset at {onset_age:g}, {marker} is {figure(level.median[five])}, and after ten it is "
         f"{figure(level.median[ten])}."
     )
     plots = [plot(onset_age + years, level, marker, onset_age)]

@@ -58,8 +58,10 @@ def _personal(settings: history.PersonalSettings, truth: bool) -> Shown:
     take_away = _versus("a personal threshold", result.personal, "A fixed one", result.fixed)
     detail = "The personal threshold learns from a person’s earlier results. Who has cancer: Ann or Bea?"
     if truth:
+        rising = bea.true_level > bea.true_level[0]
         detail = (
-            f"Bea has cancer. Her alarms: {bea.fixed_alarms.sum()} fixed, {bea.personal_alarms.sum()} personal. "
+            f"Bea has cancer. Alarms during her rise: {bea.fixed_alarms[rising].sum()} fixed, "
+            f"{bea.personal_alarms[rising].sum()} personal. "
             f"Ann does not. Her false alarms: {ann.fixed_alarms.sum()} fixed, {ann.personal_alarms.sum()} personal."
         )
     return Shown(figures.two_people(result, truth), take_away, detail)

@@ -68,7 +68,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.sees("Not converged: the chains", PATIENCE)
     user.sees(re.compile(r"After 40 draws per chain, \d+ of \d+ parameters have not settled. The worst are “"))
     for tab, text in (
-        ("Spread", "Five years after onset"),
+        ("Spread", "Five years after an onset at"),
         ("Cases", "The disease probably began at"),
         ("Checks", "cohort’s incidence"),
         ("New patient", "Has the disease begun?"),
@@ -77,6 +77,10 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
         user.sees(text)
     user.types("Age and PSA", "60 1.1\n63 1.2\n66 9")
     expect(user.lead).to_contain_text(re.compile(r"the chance is >?9\d% that the disease has begun"))
+    user.types("Age and PSA", "60 15\n62 16\n64 17")
+    user.sees("cannot say that such a level is harmless")
+    user.types("Age and PSA", "60 5000")
+    user.sees("the fit cannot give a chance")
 
     user.opens("Overdiagnosis")
     user.sees("Not converged: the chains")
