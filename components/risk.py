@@ -5,6 +5,7 @@ from dash import html
 
 from engine.arrays import Floats
 from engine.cohort.data import Cohort
+from engine.errors import counted, some
 from engine.multimarker.risk import Triage, known_outcomes, reliability
 from engine.multimarker.score import BayesRule
 from engine.words import figure, percent
@@ -12,6 +13,8 @@ from engine.words import figure, percent
 from . import ui
 from .figures import multimarker as figures
 from .ui import View
+
+UNUSUAL_SDS = 2.326  # the normal's 99% point
 
 
 def within(years: float) -> str:
@@ -70,4 +73,21 @@ def patient_risk(
         plots.append(
             html.Div([html.H2("What each marker says alone", className="minor"), figures.drivers(years, alone)])
         )
-    return ui.card(ui.lead(*answer, f": {advice[last].lower()}.{driven}"), why, ui.grid(*plots)), advice
+    doubts = "" if advice[last] == "Refer" else _doubts(rule, person, advice, last)
+    lead = ui.lead(*answer, f": {advice[last].lower()}{', but see the warning' * bool(doubts)}.{driven}")
+    return ui.card(lead, ui.notice(doubts, "warning") if doubts else None, why, ui.grid(*plots)), advice
+
+
+def _doubts(rule: BayesRule, person: Cohort, advice: list[str], last: int) -> str:
+    """Why a low risk at the latest test should not reassure. The model sees only recent rises."""
+    sds, notes = dict(zip(rule.setup.markers, rule.sds_from_controls(person), strict=True)), []
+    if high := [name for name, row in sds.items() if (row[~np.isnan(row)][-1:] > UNUSUAL_SDS).any()]:
+        notes.append(
+            f"The latest {some(high)} {'is' if len(high) == 1 else 'are'} beyond 99% of cancer-free people’s results. "
+            "The model looks only for a recent change, and cannot say that such a level is harmless."
+        )
+    if referred := advice.count("Refer"):
+        notes.append(f"{counted(referred, 'earlier test')} called for referral.")
+    if notes and (absent := [name for name, row in sds.items() if np.isnan(row[last])]):
+        notes.append(f"{some(absent)} {'was' if len(absent) == 1 else 'were'} not measured at the latest test.")
+    return " ".join(notes)

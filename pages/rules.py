@@ -9,7 +9,7 @@ from dash import ALL, Input, Output, State, callback, dcc, html
 from components import manage, marker_match, people, person, ui, visitor
 from components.applied import applied, doubt, ready_rule
 from components.drop_zone import drop_zone, used_up
-from components.risk import calibration_card
+from components.risk import calibration_card, ratio
 from components.ui import View
 from engine.errors import counted
 from engine.files import parse_record
@@ -73,11 +73,12 @@ def show(shown: dict[str, str]) -> View:
     scored = np.flatnonzero(~np.isnan(scores))
     latest = scored[np.diff(cohort.person[scored], append=-1) != 0]
     latest = latest[flags[latest]]
+    measure, words = ("Likelihood ratio", ratio) if isinstance(frozen.rule, BayesRule) else ("Score", figure)
     rows = [
         [
             ui.link(people.label(cohort, cohort.person[v]), ui.href("/patient", **shown, person=cohort.person[v])),
             people.visit_time(cohort, visits.iloc[v, 1]),
-            figure(scores[v]),
+            percent(visits["risk"].iloc[v], 1) if "risk" in visits else words(scores[v]),
         ]
         for v in latest[np.argsort(-scores[latest])][:MOST_LISTED]
     ]
@@ -96,9 +97,8 @@ def show(shown: dict[str, str]) -> View:
     rule, calibration = frozen.rule, None
     if isinstance(rule, BayesRule) and rule.calibration and not cohort.design.withheld_because:
         calibration = calibration_card(cohort, rule.calibration.risk(scores), rule.setup.horizon, "On this cohort.")
-    listed = ui.table(
-        ["Person", f"Time in the file, in {cohort.time_unit}" if cohort.time_unit else "Date", "Score"], rows
-    )
+    when = f"Time in the file, in {cohort.time_unit}" if cohort.time_unit else "Date"
+    listed = ui.table(["Person", when, "Risk" if "risk" in visits else measure], rows)
     same = (
         "This looks like the cohort that the rule was fitted on, which flatters it. Choose another at the top of "
         "the page."

@@ -3,12 +3,12 @@
 import numpy as np
 from dash import MATCH, Input, Output, callback, ctx, html
 
-from engine.errors import InputError, counted
+from engine.errors import counted
 from engine.mcmc.band import Band
 from engine.natural_history.lives import Lines
 from engine.natural_history.outlook import YEARS_AHEAD, outlook
 from engine.screening.typed import typed_visits
-from engine.words import figure, percent
+from engine.words import percent
 from engine.workspace.records import Job
 
 from .. import people, ui, visitor
@@ -19,11 +19,6 @@ from .posterior import in_words, with_interval
 
 MOST_CASES = 60
 OUTLOOK_DRAWS = 100
-USUAL_SHARE = 0.95
-_HIGH = (
-    f"This person’s usual level is above {percent(USUAL_SHARE)} of the controls’ results. The model looks for a bend "
-    "upward, and takes a high but steady level for their normal. It cannot say that such a level is harmless."
-)
 
 
 def cases(job: Job) -> View:
@@ -128,21 +123,10 @@ def show_outlook(text: str | None) -> View:
     if not (text or "").strip():
         return ui.small("Type a history to see the chance of onset and of metastasis, now and over the next ten years.")
     id = ctx.outputs_list["id"]["job"]
-    scale, cohort = fitted(id)[0].scale, visitor.cohort(visitor.workspace().get(Job, id).cohort_id)
-    visits, seen = typed_visits(str(text), [scale.marker.name], dates=False), scale.lab_values(cohort)
-    ages, results = visits.time[visits.result_visit], visits.results[:, 0]
-    if (usual := np.median(results)) > (highest := float(np.nanmax(seen))):
-        raise InputError(
-            f"No one in this cohort had a result above {figure(highest)}, so the fit cannot give a chance for a level "
-            "as high as this person’s. That is no reassurance."
-        )
-    found = {
-        name.capitalize(): band
-        for name, band in outlook(disease_of(id, OUTLOOK_DRAWS), ages, results)._asdict().items()
-        if band
-    }
-    is_high = usual > np.nanquantile(seen[~cohort.is_case_visit], USUAL_SHARE)
-    now = found["Onset"].at(0)
+    visits = typed_visits(str(text), [fitted(id)[0].scale.marker.name], dates=False)
+    ages = visits.time[visits.result_visit]
+    result = outlook(disease_of(id, OUTLOOK_DRAWS), ages, visits.results[:, 0])
+    found, now = {name.capitalize(): band for name, band in result.chances.items()}, result.onset.at(0)
     spread = f", and {percent(found['Metastasis'].median[0])} that it has spread" if "Metastasis" in found else ""
     rows = [
         [f"In {ahead} years" if ahead else "Now", *(with_interval(band.at(ahead), percent) for band in found.values())]
@@ -158,7 +142,7 @@ def show_outlook(text: str | None) -> View:
             f"For onset, the 95% credible interval is {in_words(now, percent)[1]}. ",
             "A low chance does not rule cancer out.",
         ),
-        ui.notice(_HIGH, "warning") if is_high else None,
+        ui.notice(result.warning, "warning") if result.warning else None,
         figures.share_curves("outlook", ages.max() + YEARS_AHEAD, found, "Age", "Chance by then"),
         ui.table(["When", *found], rows),
         ui.small("With 95% credible intervals, if nothing were done and the person did not die of something else."),

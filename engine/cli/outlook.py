@@ -13,7 +13,8 @@ from .output import show, table
 def run(arguments: Namespace) -> None:
     source, content, doubt = disease(arguments)
     ages, results = np.array(arguments.result).T
-    curves = {name: band for name, band in outlook(source, ages, results)._asdict().items() if band}
+    found = outlook(source, ages, results)
+    curves = found.chances
     rows = [
         {"age": ages.max() + ahead}
         | {
@@ -26,8 +27,9 @@ def run(arguments: Namespace) -> None:
     lines = [[f"{row['age']:g}", *(percent(row[name], 1) for name in curves)] for row in rows]
     show(
         arguments,
-        content | {"rows": rows},
+        content | {"rows": rows, "caution": found.warning},
         doubt,
+        found.warning or "",
         table(["By age", *map(str.capitalize, curves)], lines),
-        "If nothing were done, and no one died.",
+        "If nothing were done, and no one died. A low chance does not rule cancer out.",
     )

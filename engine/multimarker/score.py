@@ -14,7 +14,7 @@ from ..mcmc.chains import Posterior
 from ..record import Record
 from ..running import HERE, Runner
 from . import integrate
-from .model import BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_VARIANCE, WIDTH, WITHIN, MultimarkerSetup
+from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_VARIANCE, WIDTH, WITHIN, MultimarkerSetup
 from .risk import Calibration
 
 MOST_DRAWS, FEWEST_DRAWS = 24, 8
@@ -56,6 +56,13 @@ class BayesRule(Record):
             name: self._score(cohort, np.where(own[k], values, np.nan), HERE)
             for k, name in enumerate(self.setup.markers)
         }
+
+    def sds_from_controls(self, cohort: Cohort) -> Floats:
+        """(markers, visits): how far each value lies from the controls' mean, towards disease, whatever the history."""
+        theta = np.mean(self.draws, axis=0)[:-2].reshape(-1, WIDTH, 1)
+        return np.asarray(
+            (self.setup.values(cohort) - theta[:, BASELINE]) / np.sqrt(theta[:, BETWEEN] + theta[:, WITHIN])
+        )
 
     def calibrated(self, training: Cohort, scores: Floats) -> "BayesRule":
         return self.replace(calibration=Calibration.fit(training, scores, self.setup.horizon))

@@ -103,6 +103,12 @@ class Disease:
         extra = theta[h.EXTRA_MEAN] - theta[h.EXTRA_SD] * special.ndtri((1 - rng.random(shape)) * rising)
         return Lines(intercept, slope, np.maximum(extra, -slope))
 
+    def result_before_onset(self, t: Floats | float) -> tuple[Floats, Floats]:
+        """The mean and the SD of the log result, across people with no onset, as (draws, times)."""
+        theta = self.theta
+        sd = np.sqrt(theta[h.INTERCEPT_SD] ** 2 + (t * theta[h.SLOPE_SD]) ** 2 + theta[h.NOISE_SD] ** 2)
+        return theta[h.INTERCEPT_MEAN] + t * theta[h.SLOPE_MEAN], sd
+
     def onsets(self, rng: np.random.Generator, shape: Shape) -> Floats:
         high = rng.random(shape) < self.theta[h.ONSET_HIGH_SHARE]
         return np.asarray(h.onset_time(self.theta, self.form, high, rng.standard_exponential(shape)))

@@ -15,6 +15,11 @@ from .lives import Disease, chance_localized
 from .trajectory import bend, line, population, rise_sums, visit_sums
 
 YEARS_AHEAD = np.arange(11.0)
+HIGH_LEVEL = (
+    "This person’s usual level is above that of 95% of people with no disease. The model looks for a bend upward, and "
+    "takes a high but steady level for their normal. It cannot say that such a level is harmless."
+)
+_HIGH_SDS, _MOST_SDS = 1.645, 4.0  # above the mean log result of people of that age with no onset
 
 
 class Outlook(NamedTuple):
@@ -22,6 +27,11 @@ class Outlook(NamedTuple):
 
     onset: Band
     metastasis: Band | None
+    warning: str | None
+
+    @property
+    def chances(self) -> dict[str, Band]:
+        return {"onset": self.onset} | ({"metastasis": self.metastasis} if self.metastasis else {})
 
 
 @kernel
@@ -49,6 +59,13 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
         )
     order = np.argsort(ages)
     times, values = ages[order] - disease.origin, np.log(results[order])
+    mean, sd = disease.result_before_onset(times)
+    unusual = np.median((values - mean) / sd, axis=0)
+    if unusual.min() > _MOST_SDS:
+        raise InputError(
+            "Every result is far above what this model expects without disease, so it cannot give a chance. That is no "
+            "reassurance. Check the units."
+        )
     now, noise, past = times[-1], noise_rule(2, 2, 4), time_rule(96)
     span, step = math.log1p(now / RECENT_YEARS), 0.25
     durations = RECENT_YEARS * np.expm1(past[:, 0] * span)
@@ -79,4 +96,6 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
             begun.append((shares * (onset < now + ahead)).sum(axis=(1, 2)))
             spread.append((shares * (1 - np.nan_to_num(localized * np.exp(-further)))).sum(axis=(1, 2)))
     started, metastatic = (Band.of_chances(np.transpose(one)) for one in (begun, spread))
-    return Outlook(started, metastatic if disease.staged else None)
+    return Outlook(
+        started, metastatic if disease.staged else None, HIGH_LEVEL if np.median(unusual) > _HIGH_SDS else None
+    )

@@ -43,7 +43,7 @@ def threshold_factor(disease: Disease) -> float:
     """A round number that takes thresholds for PSA to this marker's units. It is 1 for a marker near PSA's level."""
 
     def level(one: Disease) -> float:
-        return float(np.median(one.theta[h.INTERCEPT_MEAN] + one.theta[h.SLOPE_MEAN] * (_USUAL_AGE - one.origin)))
+        return float(np.median(one.result_before_onset(_USUAL_AGE - one.origin)[0]))
 
     ratio = np.exp(level(disease) - level(Preset().disease()))
     return 1.0 if 1 / 3 < ratio < 3 else float(f"{ratio:.1g}")
@@ -132,9 +132,8 @@ def _screen(
 
 
 def _specificity(disease: Disease, t: float, cuts: Floats) -> Floats:
-    theta = disease.theta[:, :, 0]
-    sd = np.sqrt(theta[h.INTERCEPT_SD] ** 2 + (t * theta[h.SLOPE_SD]) ** 2 + theta[h.NOISE_SD] ** 2)
-    return np.asarray(special.ndtr((cuts[:, None] - theta[h.INTERCEPT_MEAN] - t * theta[h.SLOPE_MEAN]) / sd))
+    mean, sd = disease.result_before_onset(t)
+    return np.asarray(special.ndtr((cuts - mean) / sd).T)
 
 
 def _over_draws(part: Floats, whole: Floats) -> Estimate:
