@@ -9,9 +9,11 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, clientside_callback, ctx, dcc, html
 from dash.exceptions import PreventUpdate
 
+from engine.errors import InputError
 from engine.fits import FitSettings, parameters_of
 from engine.mcmc.chains import Sampling
 from engine.mcmc.priors import KEYS, Parameter, parse_priors
+from engine.screening.typed import typed_numbers
 from engine.words import figure
 from engine.workspace.records import JobSettings
 
@@ -143,10 +145,11 @@ class FitForm:
         if not opened:
             raise PreventUpdate
         cohort, settings = visitor.cohort(values["cohort"]), self._settings(values)
-        defaults, chosen = (
-            parameters_of(self._settings(values, with_priors=False), cohort),
-            parameters_of(settings, cohort),
-        )
+        defaults, problem = parameters_of(self._settings(values, with_priors=False), cohort), None
+        try:
+            chosen = parameters_of(settings, cohort)
+        except InputError as error:  # the fields must stay, so that it can be put right
+            chosen, problem = defaults, ui.problem(error)
         markers = list(dict.fromkeys(one.marker for one in chosen if one.marker))
         marker = marker if marker in markers else next(iter(markers), None)
         rows = [
@@ -157,7 +160,7 @@ class FitForm:
         table = html.Div(
             [html.Div(rows, className="priors"), ui.small("Grey numbers are the defaults. Type over one to change it.")]
         )
-        return ui.grid(table, self.preview(values["cohort"], settings, marker))
+        return ui.stack(problem, ui.grid(table, None if problem else self.preview(values["cohort"], settings, marker)))
 
     def _row(self, parameter: Parameter, default: Parameter, changes: Values, markers: list[str]) -> View:
         at, of = (markers.index(parameter.marker), len(markers)) if parameter.marker else (0, 1)
@@ -166,13 +169,13 @@ class FitForm:
             id = {"type": self.id("prior"), "name": parameter.name, "key": key, "at": at, "of": of}
             given = _per_marker(changes.get(key), of)[at]
             cells.append(
-                ui.number(
-                    id,
-                    key.replace("_", " "),
-                    given,
+                dmc.TextInput(  # a number field would drop the “e” and the “−” of 1e−4 without a word
+                    id=id,
+                    label=key.replace("_", " "),
+                    value="" if given is None else f"{given:.15g}" if isinstance(given, int | float) else str(given),
                     placeholder=figure(usual),
                     size="xs",
-                    debounce=500,
+                    debounce=True,
                     **{"aria-label": f"{parameter.key}: {key}"},
                 )
             )
@@ -185,13 +188,20 @@ class FitForm:
         for cell in ctx.inputs_list[0]:
             name, key, at, of = (cell["id"][part] for part in ("name", "key", "at", "of"))
             numbers = _per_marker(priors.get(name, {}).get(key), of)
-            if numbers[at] != (typed := ui.given(cell.get("value"))):
+            if numbers[at] != (typed := _number(cell.get("value") or "")):
                 numbers[at] = typed
                 kept = {**priors.get(name, {}), key: numbers[0] if len(set(numbers)) == 1 else numbers}
                 priors[name] = {key: value for key, value in kept.items() if value is not None}
         if priors == before:
             raise PreventUpdate
         return json.dumps({name: changes for name, changes in priors.items() if changes != {}})
+
+
+def _number(text: str) -> float | None:
+    numbers = typed_numbers(text)
+    if len(numbers) != bool(text.strip()):
+        raise InputError(f"“{text[:30]}” is not a number. Write one such as 0.25 or 1e-4.")
+    return numbers[0] if numbers else None
 
 
 def _parsed(text: str | None) -> Values:

@@ -178,6 +178,6 @@ def _changed_prior(parameter: Parameter, values: dict[str, float], families: Seq
     if not new.is_proper and (parameter.name, new.first, new.second) != ("within_variance", 0, 0):
         raise InputError(
             f"The prior of {parameter.name} ({parameter.replace(prior=new).describe_prior()}) is no distribution. "
-            "Make its values positive."
+            "Only a mean can be zero or negative."
         )
     return new

@@ -17,13 +17,20 @@ def test_the_multimarker_model_from_priors_to_a_new_patient(user):
     user.unfolds("Priors and sampling")
     user.clicks("Edit the priors")
     before = user.traces("prior-rises")
-    page.get_by_label("log_slope_mean[AFP]: mean").fill("1")
-    expect(page.get_by_label("As a priors file")).to_have_value(json.dumps({"log_slope_mean": {"mean": [1, None]}}))
+    page.get_by_label("log_slope_mean[AFP]: mean").fill("1e0")
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("As a priors file")).to_have_value(json.dumps({"log_slope_mean": {"mean": [1.0, None]}}))
     page.wait_for_function(
         "old => JSON.stringify(document.querySelector('#prior-rises .js-plotly-plot').data[0].y) !== "
         "JSON.stringify(old)",
         arg=before[""],
     )
+    page.get_by_label("lead_variance[AFP]: shape").fill("−2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("shape -2")
+    page.get_by_label("lead_variance[AFP]: shape").fill("")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).not_to_contain_text("no distribution")
     user.clicks("Done")
     user.clicks("Start the fit")
     user.sees("the Bayesian rule flags", PATIENCE)
@@ -44,8 +51,11 @@ def test_the_multimarker_model_from_priors_to_a_new_patient(user):
     user.types("The new patient’s visits", "2020-01-05 5 30\n2020-07-01 6 -\n2021-01-04 90 35")
     expect(user.lead).to_contain_text(re.compile(r"within a year was [6-9]\d\.\d%: refer\. AFP drives it"))
     user.types("Refer from", "99.9")
-    expect(user.lead).to_contain_text(": repeat.")
+    expect(user.lead).to_contain_text(": repeat, but see the warning.")
     assert "2020" not in page.url
+
+    user.types("new patient’s visits", "2020 400 2\n2020.5 450 2\n2021 500 2\n2021.5 560 2\n2022 630 2\n2022.5 700 -")
+    user.sees(re.compile("but see the warning.*The latest AFP is beyond.*DCP was not measured"))
 
     user.opens("Screening performance")
     user.chooses("Rule", "Bayesian rule")
@@ -80,7 +90,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.types("Age and PSA", "60 15\n62 16\n64 17")
     user.sees("cannot say that such a level is harmless")
     user.types("Age and PSA", "60 5000")
-    user.sees("the fit cannot give a chance")
+    user.sees("it cannot give a chance")
 
     user.opens("Overdiagnosis")
     user.sees("Not converged: the chains")
