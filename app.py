@@ -38,7 +38,7 @@ def _add_report(commands: Commands) -> None:
     report.add_argument("--sex", choices=("male", "female"), default="male", help="of the life table")
     report.add_argument("--per-person", action="store_true", help="include single people's data")
     report.add_argument("--settings", type=Path, metavar="FILE", help="from an earlier report, in place of the options")
-    report.set_defaults(run=_report, json=False)
+    report.set_defaults(run=_report, json=False, default_of=report.get_default)
 
 
 def _add_serve(commands: Commands) -> None:

@@ -11,6 +11,7 @@ from .figures.overdiagnosis import by_threshold
 from .ui import View
 
 LIFE_TABLES = {"male": "US men", "female": "US women"}
+LEAST_SENSITIVITY = 0.005  # for a headline
 MEANINGS = {
     "overdiagnosis": "Of the cancers that the test finds, the share that would not have been diagnosed before death.",
     "sensitivity": "Of the people with a silent cancer, the share who test positive.",
@@ -40,8 +41,10 @@ def _headline(table: OverdiagnosisTable) -> list[View]:
     ages, thresholds = table.settings.ages, table.settings.thresholds
     t = thresholds.index(4) if 4 in thresholds else len(thresholds) // 2
     shares, low, high = (part[:, t] for part in table.estimates["overdiagnosis"])
-    if np.isnan(shares[-1]):
-        return [ui.lead(f"A threshold of {thresholds[t]:g} finds no cancer at age {ages[-1]:g}. Try lower thresholds.")]
+    if not table.estimates["sensitivity"].value[-1, t] >= LEAST_SENSITIVITY:
+        return [
+            ui.lead(f"A threshold of {thresholds[t]:g} finds almost no cancer at age {ages[-1]:g}. Try lower ones.")
+        ]
     younger = f" At age {ages[0]:g} it is {percent(shares[0])}." if len(shares) > 1 else ""
     found = f"Of the cancers that a threshold of {thresholds[t]:g} finds at age {ages[-1]:g}, "
     return [

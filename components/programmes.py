@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from dash import MATCH, Input, Output, clientside_callback, html
 
 from engine.errors import InputError
 from engine.natural_history.lives import Disease
 from engine.natural_history.overdiagnosis import threshold_factor
 from engine.natural_history.programmes import LIVES, Programme, Yield
-from engine.screening.outcomes import whole_shares
 from engine.words import figure, percent
 
 from . import ui
@@ -31,6 +29,7 @@ def field(name: Any, part: Any) -> dict[str, Any]:
 
 def controls(disease: Disease) -> View:
     forms, threshold = [], float(f"{Programme().threshold * threshold_factor(disease):g}")
+    kept = ui.remembered(threshold)
     for name, given in zip(NAMES, FIRST, strict=True):
         one = given or Programme(start=55, stop=80, interval=1)
         ages = (
@@ -40,13 +39,13 @@ def controls(disease: Disease) -> View:
         )
         settings = [
             html.Div(
-                [ui.number(field(name, part), label, value, size="xs") for part, label, value in ages],
+                [ui.number(field(name, part), label, value, size="xs", **kept) for part, label, value in ages],
                 className="three",
             ),
-            ui.number(field(name, "threshold"), "Threshold, in the lab’s units", threshold, size="xs"),
-            ui.number(field(name, "fpr"), "False-positive rate, %", 3, size="xs"),
+            ui.number(field(name, "threshold"), "Threshold, in the lab’s units", threshold, size="xs", **kept),
+            ui.number(field(name, "fpr"), "False-positive rate, %", 3, size="xs", **kept),
         ]
-        rule = ui.select(field(name, "rule"), f"Programme {name}", _RULES, given.rule if given else "none")
+        rule = ui.select(field(name, "rule"), f"Programme {name}", _RULES, given.rule if given else "none", **kept)
         forms.append(
             html.Div([rule, html.Div(settings, id={"type": "programme-settings", "name": name})], className="programme")
         )
@@ -146,8 +145,9 @@ def results(programmes: dict[str, Programme], yields: Sequence[Yield], disease: 
 
 
 def _icons(found: Yield) -> View:
-    parts = [found.found[0] - found.overdiagnosed[0], found.overdiagnosed[0], found.people_alarmed[0]]
-    earlier, overdiagnosed, alarmed, rest = whole_shares(np.r_[parts, 1000 - sum(parts)])
+    cancers, overdiagnosed = round(found.found[0]), round(found.overdiagnosed[0])  # as the table rounds them
+    alarmed = min(round(found.people_alarmed[0]), 1000 - cancers)
+    earlier, rest = cancers - overdiagnosed, 1000 - cancers - alarmed
     return icon_array(
         [
             Group(earlier, "with a cancer found earlier", VERMILLION),

@@ -229,6 +229,11 @@ def results_box(id: object, label: str, **props: Any) -> View:
     return dmc.Textarea(id=id, label=label, autoComplete="off", spellCheck=False, **usual | props)
 
 
+def remembered(under: object = True) -> dict[str, Any]:
+    """Props with which a control keeps its value for the life of the browser's tab. Never for a patient's results."""
+    return {"persistence": under, "persistence_type": "session"}
+
+
 def given(value: object) -> Any:
     """A number field's value; None if it is empty."""
     return None if value == "" else value

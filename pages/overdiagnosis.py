@@ -1,5 +1,6 @@
 """What screening does to a population: one screen (Inoue's Table 4), or whole programmes."""
 
+import re
 from typing import Any
 
 import dash
@@ -63,7 +64,7 @@ def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_
     chosen = fit if fit in sources else next((job.id for job in jobs if job.cohort_id == cohort), PRESET)
     marks: dict[float, str] = {-2: "×¼", -1: "×½", 0: "preset", 1: "×2", 2: "×4"}  # the sliders hold log₂
     sliders = [
-        ui.slider(f"overdiagnosis-{name}", title, 0, marks, 0.25, label=ui.POWER_OF_TWO)
+        ui.slider(f"overdiagnosis-{name}", title, 0, marks, 0.25, label=ui.POWER_OF_TWO, **ui.remembered())
         for name, title in FACTORS.items()
     ]
     controls = [
@@ -76,10 +77,10 @@ def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_
             wide=True,
         ),
         ui.stack(*sliders, id="overdiagnosis-sliders"),
-        ui.select("overdiagnosis-deaths", "Other deaths", LIFE_TABLES, "male", wide=True),
+        ui.select("overdiagnosis-deaths", "Other deaths", LIFE_TABLES, "male", wide=True, **ui.remembered()),
         drop_zone("overdiagnosis-file", "Use my own life table"),
         ui.small("It needs a row for each year of age, with columns “age” and “qx”, or “qx_male” and “qx_female”."),
-        dcc.Store(id="overdiagnosis-own", data={}),
+        dcc.Store(id="overdiagnosis-own", storage_type="session"),
         html.Div(id="overdiagnosis-about", className="stack"),
         ui.button("Download a report", "overdiagnosis-report"),
         dcc.Store(id="overdiagnosis-factor", data=threshold_factor(disease := _disease(chosen))),
@@ -118,19 +119,23 @@ clientside_callback(
 
 @callback(
     Output("overdiagnosis-own", "data"),
-    Output("overdiagnosis-deaths", "data"),
     Output("overdiagnosis-deaths", "value"),
     Input("overdiagnosis-file", "data"),
     prevent_initial_call=True,
 )
-def use_life_table(upload: str) -> tuple[dict[str, Any], list[dict[str, str]], str]:
+def use_life_table(upload: str) -> tuple[dict[str, Any], str]:
     ui.clicked()
     with used_up(upload) as (name, file):
         own = {
             f"{_COLUMNS[column]}, from {name}": {"first_age": ages[0], "qx": qx.tolist()}
             for column, (ages, qx) in life_table_columns(read_file(file)).items()
         }
-    return own, [{"value": key, "label": LIFE_TABLES.get(key, key)} for key in (*LIFE_TABLES, *own)], next(iter(own))
+    return own, next(iter(own))
+
+
+@callback(Output("overdiagnosis-deaths", "data"), Input("overdiagnosis-own", "data"))
+def offer_life_tables(own: dict[str, Any] | None) -> list[dict[str, str]]:
+    return [{"value": key, "label": LIFE_TABLES.get(key, key)} for key in (*LIFE_TABLES, *(own or ()))]
 
 
 def _disease(source: str, **factors: float) -> Disease:
@@ -139,7 +144,7 @@ def _disease(source: str, **factors: float) -> Disease:
 
 def _deaths(values: dict[str, Any]) -> Screens:
     name = values["deaths"]
-    if name not in LIFE_TABLES and name not in values["own"]:
+    if name not in LIFE_TABLES and name not in (values["own"] or ()):
         raise InputError("Choose a life table.")
     return Screens(deaths=name if name in LIFE_TABLES else OwnLifeTable(name=name, **values["own"][name]))
 
@@ -171,13 +176,15 @@ def describe(values: dict[str, Any]) -> tuple[View, View]:
 
 
 def _grid_form(disease: Disease) -> View:
-    usual = usual_settings(disease)
+    usual, kept = usual_settings(disease), ui.remembered(threshold_factor(disease))
     lists = {
         "ages": ("Ages at the screen", usual.ages),
         "thresholds": ("Thresholds, in the lab’s units", usual.thresholds),
     }
     fields = [
-        dmc.TextInput(id=f"overdiagnosis-{name}", label=label, value=", ".join(f"{x:g}" for x in values), debounce=500)
+        dmc.TextInput(
+            id=f"overdiagnosis-{name}", label=label, value=", ".join(f"{x:g}" for x in values), debounce=500, **kept
+        )
         for name, (label, values) in lists.items()
     ]
     return ui.card(ui.grid(*fields, ui.button("Download the table", "overdiagnosis-download"), kind="fields"))
@@ -199,6 +206,8 @@ def change_units(source: str, before: float) -> tuple[float, View, View]:
 
 
 def _grid(values: dict[str, Any]) -> OverdiagnosisSettings:
+    if pair := re.search(r"(?<![\d,.])\d+,\d+(?![\d.]|,\d)", " ".join(values[name] for name in _GRID)):
+        raise InputError(f"“{pair[0]}” could be one number or two. Use a decimal point, or put a space between.")
     return OverdiagnosisSettings(**{name: sorted(set(typed_numbers(values[name].replace(",", " ")))) for name in _GRID})
 
 

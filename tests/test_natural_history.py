@@ -151,6 +151,16 @@ def test_the_preset_gives_the_figures_that_it_was_recovered_from():
     )
 
 
+@pytest.mark.parametrize(("level", "warned"), [(1.5, False), (15, True)])
+def test_a_high_steady_level_comes_with_a_warning(level, warned):
+    assert bool(outlook(Preset().disease(), np.array([60.0, 63]), np.full(2, float(level))).warning) == warned
+
+
+def test_chances_of_surviving_are_no_life_table():
+    with pytest.raises(InputError, match="not of surviving"):
+        read_life_table(read_table(b"age,qx\n50,0.99\n51,0.98\n"), "male")
+
+
 def test_a_life_table_must_reach_well_past_the_last_screen():
     disease, short = Preset().disease(), LifeTable.of(np.arange(76.0), np.full(76, 0.01))
     with pytest.raises(InputError, match="ends at age 75, and a screen at 80 needs it up to 90"):
@@ -275,7 +285,7 @@ def test_the_outlook_matches_weighing_simulated_lives(model):
     weight = (found > 48) * stats.norm.pdf(np.log(results)[:, None], lines.at(ages[:, None] - 20, onset), 0.25).prod(
         axis=0
     )
-    for band, event in zip(outlook(disease, ages, results), (onset, spread), strict=True):
+    for band, event in zip(outlook(disease, ages, results).chances.values(), (onset, spread), strict=True):
         assert band.median[[0, 5]] == pytest.approx(
             [np.average(event < 48 + ahead, weights=weight) for ahead in (0, 5)], abs=0.006
         )

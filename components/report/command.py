@@ -10,7 +10,7 @@ from engine.cli import models
 from engine.cli.options import read_cohort, read_exactly, read_second
 from engine.cli.output import runner, show
 from engine.cohort.build import Reading
-from engine.errors import InputError
+from engine.errors import InputError, quoted
 from engine.files import read_record
 from engine.multimarker.model import MultimarkerSettings
 from engine.natural_history.comparison import ComparisonSettings
@@ -23,9 +23,12 @@ from ..screening.contest import Choices, Contest
 from .overdiagnosis import Screens
 from .sections import Recipe, report
 
+_BESIDE_SETTINGS = ("file", "settings", "out", "people", "missing", "per_person", "scheduler")
+
 
 def run(arguments: Namespace) -> None:
     if arguments.settings:
+        _refuse_other_settings(arguments)
         recipe = read_record(arguments.settings, Recipe)
         reading = read_exactly(arguments, recipe.columns, recipe.design)
     else:
@@ -48,6 +51,14 @@ def run(arguments: Namespace) -> None:
         per_person = recipe.per_person or arguments.per_person
         arguments.out.write_bytes(report(cohort.id, choices, recipe.screens, per_person))
     show(arguments, {"report": str(arguments.out)}, f"Wrote {arguments.out}.")
+
+
+def _refuse_other_settings(arguments: Namespace) -> None:
+    changed = (name for name, value in vars(arguments).items() if value != arguments.default_of(name))
+    if ignored := [name for name in changed if not name.startswith("validate") and name not in _BESIDE_SETTINGS]:
+        raise InputError(
+            f"The settings file already decides {quoted(ignored)}. Leave out the option, or edit the file."
+        )
 
 
 def _recipe(arguments: Namespace, reading: Reading) -> Recipe:

@@ -86,7 +86,7 @@ class Columns(Record):
         needed = {
             "id": "identifies the person (--id)",
             "time": "holds the visit's time or date (--time)",
-            "status": "tells cases from controls (--status)",
+            "status": "tells cases from controls (--status), if these are not new patients",
             "markers": "holds a marker (--marker)",
         }
         for role, purpose in needed.items():

@@ -95,4 +95,6 @@ def _column(table: Table, name: str) -> tuple[Floats, Floats]:
             f"The life table's ages repeat or leave a gap at {cells.examples(age_column, bad)}. "
             "Give one row for each year of age, for one calendar year."
         )
+    if qx[order[0]] > max(0.5, qx[order[-1]]):
+        raise InputError(f"Column “{name}” begins near 1 and falls with age. Give chances of dying, not of surviving.")
     return ages[order], qx[order]

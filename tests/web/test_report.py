@@ -16,6 +16,8 @@ def assert_repeats(page, report, file):
         page.get_by_role("link", name="settings.json").click()
     command = ["report", file, "--settings", download.value.path(), "--out", again := report.with_name("again.html")]
     subprocess.run([sys.executable, APP, *command], check=True, capture_output=True)
+    refused = subprocess.run([sys.executable, APP, *command, "--fpr", "0.05"], capture_output=True, text=True)
+    assert (refused.returncode, "already decides “fpr”" in refused.stderr) == (2, True)
     assert again.read_text().split("<h2", 1)[1] == report.read_text().split("<h2", 1)[1]
 
 
@@ -66,6 +68,8 @@ def test_a_report_carries_the_chosen_screens_and_life_table(user, tmp_path):
     user.types("Ages at the screen", "55, 65")
     user.sees("finds at age 65")
     answer = user.lead.inner_text()
+    user.page.reload()
+    expect(user.lead).to_have_text(answer)
     (report := tmp_path / "report.html").write_bytes(user.downloads("Download a report").read_bytes())
 
     page = user.page.context.new_page()
