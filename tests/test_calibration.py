@@ -1,6 +1,6 @@
 """Simulation-based calibration: if a sampler is right, the truth ranks uniformly among its draws.
 
-The priors are fixed, proper and plausible. SOJOURN_LONG_TESTS=1 runs far more cohorts.
+The priors are fixed, proper and plausible. SOJOURN_LONG_TESTS=1 runs ten times as many cohorts.
 """
 
 import numpy as np
@@ -20,10 +20,8 @@ from engine.running import on_all_cores
 
 from .helpers import LONG, read
 
-COHORTS = 800 if LONG else 60
-# A p-value below this is tried again on fresh cohorts, and fails if that gives another. Each of the 26 checks has some
-# 22 p-values, so a right sampler fails one with a chance of about 1%.
-LEAST_P = 1e-3
+COHORTS = 800 if LONG else 80
+LEAST_P = 1e-5  # some 600 tests are made, so a right sampler fails one with a chance under 1%
 
 
 def normal(mean, sd):
@@ -89,15 +87,10 @@ def least_p(simulate, settings, seed):
         below = (draws < [truth[one.key] for one in sampler.parameters]).sum(axis=0)
         return (below + rng.random(len(below))) / (len(draws) + 1)
 
-    def least(rngs):
-        with on_all_cores() as runner:
-            z = stats.norm.ppf(runner.map(ranks, [(rng,) for rng in rngs]))
-        spread = stats.chi2(COHORTS).cdf((z**2).sum(axis=0))
-        return 2 * min(stats.norm.sf(np.abs(z.sum(axis=0)) / COHORTS**0.5).min(), spread.min(), 1 - spread.max())
-
-    source = np.random.default_rng(seed)
-    first = least(source.spawn(COHORTS))
-    return first if first > LEAST_P else least(source.spawn(COHORTS))
+    with on_all_cores() as runner:
+        z = stats.norm.ppf(runner.map(ranks, [(rng,) for rng in np.random.default_rng(seed).spawn(COHORTS)]))
+    spread = stats.chi2(COHORTS).cdf((z**2).sum(axis=0))
+    return 2 * min(stats.norm.sf(np.abs(z.sum(axis=0)) / COHORTS**0.5).min(), spread.min(), 1 - spread.max())
 
 
 @pytest.mark.parametrize("markers", [1, 3])

@@ -23,7 +23,7 @@ from engine.natural_history.simulate import simulate_study
 from engine.running import on_all_cores
 
 from . import naive
-from .helpers import LONG, read
+from .helpers import read
 from .test_calibration import from_prior
 
 BRIEF = NaturalHistorySettings(sampling=Sampling(chains=1, draws=20))
@@ -243,7 +243,8 @@ def test_the_presets_typical_man_and_sojourn_time():
     assert curves.sojourn_years(Preset(sojourn=2).disease(), 70)[0].median == pytest.approx(2 * mean.median)
 
 
-@pytest.mark.parametrize(("model", "fraction"), [("M7.1", 1), ("M7.1", 0.2), ("M0", 0.2), *[("M0", 1)] * bool(LONG)])
+@pytest.mark.parametrize("model", ["M0", "M7.1"])
+@pytest.mark.parametrize("fraction", [1, 0.2])
 def test_default_fits_recover_the_truth_in_3000_people(model, fraction):
     truth, rng = values_of(model), np.random.default_rng(6)
     study = simulate_study(rng, Disease.of(model, truth), 3000)
