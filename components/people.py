@@ -19,10 +19,6 @@ def label(cohort: Cohort, person: int) -> str:
     return f"{cohort.ids[person]}{CASE * int(cohort.is_case[person])}"
 
 
-def alone(cohort: Cohort, person: int) -> Cohort:
-    return cohort.subset(np.arange(len(cohort.ids)) == person)
-
-
 def visit_time(cohort: Cohort, written: Any) -> str:
     """A date, or a number in the file's unit."""
     return f"{round(written, 2):g}" if cohort.time_unit else str(written)

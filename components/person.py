@@ -60,7 +60,9 @@ def past_fixed(who: str, falls: bool) -> str:
 
 def _past_fixed(rule: RuleSettings, table: pd.DataFrame, falling: Collection[str]) -> View:
     """A warning if the person's usual level is past their first threshold, which no history had yet moved."""
-    for name in rule.markers if rule.kind in ("peb", "peb-panel") and not flags(table).all() else ():
+    if rule.kind not in ("peb", "peb-panel") or flags(table).all():
+        return None
+    for name in rule.markers:
         values, limits = table[[f"value[{name}]", f"threshold[{name}]"]].dropna().to_numpy().T
         if len(values) > 1 and (np.median(values) - limits[0]) * (-1 if name in falling else 1) > 0:
             return ui.notice(past_fixed(f"This person’s usual {name}", name in falling), "warning")

@@ -147,7 +147,7 @@ def show(chosen: str, rule: str, typed: str | None, repeat: Any, refer: Any, sho
         alone = typed_visits(str(typed), frozen.settings.markers)
     else:
         position = int(chosen) % len(cohort.ids)
-        alone = people.alone(cohort, position)
+        alone = cohort.alone(position)
         if contest:
             tables = [
                 (one, contest.visits(one).iloc[slice(*cohort.first_visit[position : position + 2])])

@@ -73,7 +73,7 @@ def cases(job: Job) -> View:
 def show_person(person: str) -> View:
     job = visitor.workspace().get(Job, ctx.outputs_list["id"]["job"])
     (setup, posterior), cohort = fitted(job.id), visitor.cohort(job.cohort_id)
-    alone = people.alone(cohort, int(person))
+    alone = cohort.alone(int(person))
     drawn, (times, (end,)) = (
         {name: values[:, int(person), None].astype(float) for name, values in posterior.latents.items()},
         setup.times(alone),

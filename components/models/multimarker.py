@@ -191,7 +191,7 @@ def _cases(job: Job) -> View:
 )
 def show_case(person: str) -> View:
     setup, drawn, cohort = _fit(visitor.workspace().get(Job, ctx.outputs_list["id"]["job"]))
-    alone, plots = people.alone(cohort, int(person)), []
+    alone, plots = cohort.alone(int(person)), []
     for k, scale in enumerate(setup.scales):
         fitted = findings.case_fit(setup, drawn, cohort, int(person), k)
         title = html.H3(f"{scale.marker.name}: {percent(fitted.chance)} likely to have signalled")

@@ -127,6 +127,9 @@ class Cohort:
     def marker(self, name: str) -> Marker:
         return self.markers[self.position(name)]
 
+    def alone(self, person: int) -> "Cohort":
+        return self.subset(np.arange(len(self.ids)) == person)
+
     def subset(self, people: Bools) -> "Cohort":
         """The cohort of the chosen people."""
         if people.all():

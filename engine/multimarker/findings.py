@@ -53,7 +53,7 @@ class CaseFit(NamedTuple):
 
 
 def case_fit(setup: MultimarkerSetup, posterior: Posterior, cohort: Cohort, person: int, k: int) -> CaseFit:
-    case, alone = int(cohort.is_case[:person].sum()), cohort.subset(np.arange(len(cohort.ids)) == person)
+    case, alone = int(cohort.is_case[:person].sum()), cohort.alone(person)
     lead, slope = (posterior.latents[name][:, k, case, None].astype(float) for name in ("lead", "slope"))
     theta = setup.vectors(posterior.spread(len(lead)))[:, k * WIDTH :]
     theta, values = np.resize(theta, (len(lead), theta.shape[1])).T[..., None], setup.scales[k].visit_values(alone)

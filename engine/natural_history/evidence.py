@@ -81,6 +81,7 @@ def bridge(from_posterior: Floats, from_proposal: Floats) -> tuple[float, Floats
 
 
 def _unbounded(parameter: Parameter, x: Floats) -> Floats:
+    """Against zero, a root is nearer normal than a log."""
     if parameter.support in ("real", "unit"):
         return x if parameter.support == "real" else np.asarray(special.logit(x))
     return np.sqrt(x) if parameter.may_touch_zero else np.log(x - LOWEST[parameter.support])
