@@ -9,14 +9,19 @@ run: .venv/.run
 test: .venv/.dev
 	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
-lint: .venv/.dev
+lint: .venv/.dev .venv/named
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	PYTHONPATH=.venv/named $(BIN)/lint-imports --no-cache
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The checkers read no `packaging/sojourn.py`, so they get the source as a package of links.
+.venv/named: | $(BIN)/python
+	mkdir -p $@/sojourn && touch $@/sojourn/__init__.py
+	ln -s $(addprefix ../../../,app.py components engine pages) $@/sojourn
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Sojourn needs Python 3.11 or later: make PYTHON=python3.12")'

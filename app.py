@@ -5,13 +5,16 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from engine.cli.column_options import add_cohort_options, add_validation_options
-from engine.cli.parser import Commands, add_sampling, add_scheduler, execute, new_file, new_parser
+if __name__ == "__main__":  # this checkout is `sojourn`, whatever is installed; workers inherit the path
+    sys.path[0] = str(Path(__file__).absolute().with_name("packaging"))
+
+from sojourn.engine.cli.column_options import add_cohort_options, add_validation_options
+from sojourn.engine.cli.parser import Commands, add_sampling, add_scheduler, execute, new_file, new_parser
 
 
 def _serve(arguments: Namespace) -> None:
-    from components.web.server import serve  # here, because workers and the other commands have no use for Dash
-    from engine.cluster import cluster
+    from sojourn.components.web.server import serve  # here, because workers and the other commands have no use for Dash
+    from sojourn.engine.base.cluster import cluster
 
     with cluster(arguments.scheduler) if arguments.scheduler else nullcontext() as executor:
         serve(
@@ -20,7 +23,7 @@ def _serve(arguments: Namespace) -> None:
 
 
 def _report(arguments: Namespace) -> None:
-    from components.report.command import run
+    from sojourn.components.report.command import run
 
     run(arguments)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.examples import LIVER, LIVER_FIELD
-from engine.multimarker import simulate as multimarker
-from engine.natural_history import simulate as natural_history
-from engine.natural_history.lives import Preset
-from engine.words import figure
+from sojourn.engine.base.words import figure
+from sojourn.engine.examples import LIVER, LIVER_FIELD
+from sojourn.engine.multimarker import simulate as multimarker
+from sojourn.engine.natural_history import simulate as natural_history
+from sojourn.engine.natural_history.lives import Preset
 
 
 def folder_from(variable):

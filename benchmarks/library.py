@@ -1,18 +1,18 @@
 """From Python, once the kernels are loaded"""
 
-from engine.api import load
-from engine.fits import run_fit
-from engine.multimarker.model import MultimarkerSettings
-from engine.natural_history.life_table import us_life_table
-from engine.natural_history.lives import Preset
-from engine.natural_history.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
-from engine.natural_history.programmes import Programme, run_programmes
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.running import on_all_cores
-from engine.screening.bootstrap import paired_difference
-from engine.screening.evaluate import WINDOWS
-from engine.screening.rules import RuleSettings, each_rule, fit_rule
-from engine.screening.study import Study, StudySettings
+from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.api import load
+from sojourn.engine.base.running import on_all_cores
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.natural_history.lives import Preset
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.policy.life_table import us_life_table
+from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.policy.programmes import Programme, run_programmes
+from sojourn.engine.screening.bootstrap import paired_difference
+from sojourn.engine.screening.evaluate import WINDOWS
+from sojourn.engine.screening.rules import RuleSettings, each_rule, fit_rule
+from sojourn.engine.screening.study import Study, StudySettings
 
 from .inputs import panel, reference, timed
 

@@ -6,7 +6,7 @@ import sys
 
 import pandas as pd
 
-from engine.mcmc.diagnostics import summarise
+from sojourn.engine.mcmc.diagnostics import summarise
 from tests.web.driving import APP
 
 from .inputs import folder_from, reference

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import ConvergenceWarning, InputError
+from .base.errors import ConvergenceWarning, InputError
 
 __version__ = "0.1.0"
 __all__ = [

@@ -7,29 +7,29 @@ from typing import Any
 
 import pandas as pd
 
+from .analyses import comparison
+from .analyses.fits import Fit, FitSettings, run_fit
+from .base.errors import ConvergenceWarning, InputError, find_name
+from .base.running import on_all_cores
+from .base.words import NOT_CONVERGED
+from .baseline.personal import Reference, ThresholdSettings, personal_limits
 from .cohort.build import build_cohort
 from .cohort.columns import Columns
 from .cohort.data import Cohort, Design, Transform
 from .cohort.guess import guess_columns
 from .cohort.table import Table, read_file, table_from_frame
-from .errors import ConvergenceWarning, InputError, find_name
 from .examples import EXAMPLES
-from .fits import Fit, FitSettings, run_fit
 from .mcmc.chains import Sampling
 from .multimarker.model import MultimarkerSettings
-from .natural_history import comparison
-from .natural_history.life_table import read_life_table, us_life_table
 from .natural_history.lives import Disease, Preset
-from .natural_history.overdiagnosis import BATCHES, OverdiagnosisSettings, overdiagnosis_table
 from .natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
-from .running import on_all_cores
+from .policy.life_table import read_life_table, us_life_table
+from .policy.overdiagnosis import BATCHES, OverdiagnosisSettings, overdiagnosis_table
 from .screening.evaluate import WINDOWS, check_fpr
 from .screening.frozen import FrozenRule
-from .screening.personal import Reference, ThresholdSettings, personal_limits
+from .screening.held_out import Folds
 from .screening.rules import RuleKind, RuleSettings, Tuning, each_rule
 from .screening.study import Study, StudySettings
-from .screening.trial import Folds
-from .words import NOT_CONVERGED
 
 Source = pd.DataFrame | str | Path
 

@@ -5,19 +5,20 @@ import shutil
 import dash
 from dash import Input, Output, State, callback, dcc, html
 
-from components import audit, column_form, manage, ui, visitor
-from components.choose_cohort import example_button, simulated_tag
-from components.drop_zone import drop_zone, used_up
-from components.figures.cohort import MOST_PEOPLE, trajectories
-from components.ui import View
-from engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
-from engine.cohort.template import TEMPLATE
-from engine.errors import counted
-from engine.examples import EXAMPLES
-from engine.words import figure
-from engine.workspace.archive import import_archive
-from engine.workspace.records import StoredCohort, Upload
-from engine.workspace.store import MOST_BYTES_PER_WORKSPACE, PEOPLE, SOURCE
+from sojourn.components.cohorts import audit, column_form
+from sojourn.components.shared import manage, ui, visitor
+from sojourn.components.shared.choose_cohort import example_button, simulated_tag
+from sojourn.components.shared.drop_zone import drop_zone, used_up
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.errors import counted
+from sojourn.engine.base.words import figure
+from sojourn.engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from sojourn.engine.cohort.template import TEMPLATE
+from sojourn.engine.examples import EXAMPLES
+from sojourn.engine.figures.cohort import MOST_PEOPLE, trajectories
+from sojourn.engine.workspace.archive import import_archive
+from sojourn.engine.workspace.records import StoredCohort, Upload
+from sojourn.engine.workspace.store import MOST_BYTES_PER_WORKSPACE, PEOPLE, SOURCE
 
 
 def layout(cohort: str | None = None, **_: str) -> View:

@@ -3,16 +3,17 @@
 import dash
 import dash_mantine_components as dmc
 
-from components import ui
-from components.choose_cohort import cohort_page
-from components.models import comparison, history_form
-from components.models.form import FitForm, Values
-from components.models.panel import FitPanel, chosen_job
-from components.ui import View
-from engine.errors import InputError
-from engine.natural_history.comparison import ComparisonSettings
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.workspace.records import StoredCohort
+from sojourn.components.models import comparison
+from sojourn.components.models import natural_history_form as history_form
+from sojourn.components.models.form import FitForm, Values
+from sojourn.components.models.panel import FitPanel, chosen_job
+from sojourn.components.shared import ui
+from sojourn.components.shared.choose_cohort import cohort_page
+from sojourn.components.shared.ui import View
+from sojourn.engine.analyses.comparison import ComparisonSettings
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.workspace.records import StoredCohort
 
 PATH, TITLE = "/comparison", "Model comparison"
 

@@ -3,12 +3,11 @@
 import dash
 from dash import Input, Output, State, callback, dcc
 
-from components import manage, ui, visitor
-from components.models import status
-from components.shell import JOBS_CHANGED
-from components.ui import View
-from engine.words import duration
-from engine.workspace.records import Job, StoredCohort
+from sojourn.components.shared import manage, status, ui, visitor
+from sojourn.components.shared.shell import JOBS_CHANGED
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.words import duration
+from sojourn.engine.workspace.records import Job, StoredCohort
 
 
 def layout(cohort: str | None = None, **_: str) -> View:

@@ -3,11 +3,11 @@
 import dash
 from dash import html
 
-from components import ui
-from components.choose_cohort import example_button
-from components.figures import patient
-from components.ui import View
-from engine.screening.personal import PRESETS, ThresholdSettings, personal_limits
+from sojourn.components.shared import ui
+from sojourn.components.shared.choose_cohort import example_button
+from sojourn.components.shared.ui import View
+from sojourn.engine.baseline.personal import PRESETS, ThresholdSettings, personal_limits
+from sojourn.engine.figures import patient
 
 INVENTED_PSA = (1.1, 1.4, 1.2, 1.0, 1.3, 2.9)
 

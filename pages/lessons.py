@@ -7,12 +7,12 @@ import dash
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, clientside_callback, dcc, html, set_props
 
-from components import ui
-from components.teaching import keep
-from components.teaching.lessons import LESSONS, Control, Lesson
-from components.ui import View
-from engine.errors import InputError
-from engine.teaching.lesson import LessonSettings
+from sojourn.components.shared import ui
+from sojourn.components.shared.ui import View
+from sojourn.components.teaching import keep
+from sojourn.components.teaching.lessons import LESSONS, Control, Lesson
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.teaching.lesson import LessonSettings
 
 PATH, TITLE = "/lessons", "Lessons"
 _NUMBERS = {str(number): number for number in range(1, len(LESSONS) + 1)}

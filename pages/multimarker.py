@@ -2,16 +2,16 @@
 
 import dash
 
-from components import ui
-from components.choose_cohort import cohort_page
-from components.models import multimarker
-from components.models.form import FitForm, Values
-from components.models.panel import FitPanel, chosen_job
-from components.ui import View
-from engine.errors import InputError, some
-from engine.mcmc.chains import Sampling
-from engine.multimarker.model import MOST_MARKERS, MultimarkerSettings
-from engine.workspace.records import StoredCohort
+from sojourn.components.models import multimarker
+from sojourn.components.models.form import FitForm, Values
+from sojourn.components.models.panel import FitPanel, chosen_job
+from sojourn.components.shared import ui
+from sojourn.components.shared.choose_cohort import cohort_page
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.errors import InputError, some
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.multimarker.model import MOST_MARKERS, MultimarkerSettings
+from sojourn.engine.workspace.records import StoredCohort
 
 PATH, TITLE = "/multimarker", "Multi-marker model"
 FIELDS = ("markers", "max_lead", "horizon")

@@ -2,14 +2,16 @@
 
 import dash
 
-from components import ui
-from components.choose_cohort import cohort_page
-from components.models import histories, history_form, natural_history, posterior, prior_check
-from components.models.form import FitForm
-from components.models.panel import FitPanel, Tabs, chosen_job
-from components.ui import View
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.workspace.records import StoredCohort
+from sojourn.components.models import individuals as histories
+from sojourn.components.models import natural_history, posterior, prior_check
+from sojourn.components.models import natural_history_form as history_form
+from sojourn.components.models.form import FitForm
+from sojourn.components.models.panel import FitPanel, Tabs, chosen_job
+from sojourn.components.shared import ui
+from sojourn.components.shared.choose_cohort import cohort_page
+from sojourn.components.shared.ui import View
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.workspace.records import StoredCohort
 
 PATH, TITLE = "/natural-history", "Natural history"
 TABS: Tabs = {

@@ -2,8 +2,8 @@
 
 import dash
 
-from components import ui
-from components.ui import View
+from sojourn.components.shared import ui
+from sojourn.components.shared.ui import View
 
 
 def layout(**_: str) -> View:

@@ -10,21 +10,23 @@ import pandas as pd
 from dash import ALL, Input, Output, State, callback, clientside_callback, ctx, dcc, html
 from dash.exceptions import PreventUpdate
 
-from components import one_screen, programmes, ui, visitor
-from components.drop_zone import drop_zone, used_up
-from components.models import convergence
-from components.models.natural_history import disease_of
-from components.one_screen import LIFE_TABLES
-from components.report.overdiagnosis import OwnLifeTable, Screens
-from components.report.sections import FILE_NAME, report
-from components.screening.contest import Choices
-from components.ui import View
-from engine.cohort.table import read_file
-from engine.errors import InputError
-from engine.natural_history import curves
-from engine.natural_history.life_table import US_CREDIT, LifeTable, life_table_columns
-from engine.natural_history.lives import Disease, Preset
-from engine.natural_history.overdiagnosis import (
+from sojourn.components.models.natural_history import disease_of
+from sojourn.components.policy import one_screen, programmes
+from sojourn.components.policy.one_screen import LIFE_TABLES
+from sojourn.components.report.overdiagnosis import OwnLifeTable, Screens
+from sojourn.components.report.sections import FILE_NAME, report
+from sojourn.components.screening.contest import Choices
+from sojourn.components.shared import convergence, ui, visitor
+from sojourn.components.shared.drop_zone import drop_zone, used_up
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.words import figure, percent
+from sojourn.engine.cohort.table import read_file
+from sojourn.engine.cohort.typed import typed_numbers
+from sojourn.engine.natural_history import curves
+from sojourn.engine.natural_history.lives import Disease, Preset
+from sojourn.engine.policy.life_table import US_CREDIT, LifeTable, life_table_columns
+from sojourn.engine.policy.overdiagnosis import (
     BATCHES,
     OverdiagnosisSettings,
     OverdiagnosisTable,
@@ -32,10 +34,8 @@ from engine.natural_history.overdiagnosis import (
     threshold_factor,
     usual_settings,
 )
-from engine.natural_history.programmes import run_programmes
-from engine.screening.typed import typed_numbers
-from engine.words import figure, percent
-from engine.workspace.records import Job, StoredCohort
+from sojourn.engine.policy.programmes import run_programmes
+from sojourn.engine.workspace.records import Job, StoredCohort
 
 PATH, TITLE, PRESET = "/overdiagnosis", "Overdiagnosis", "inoue"
 FACTORS = {"sojourn": "Sojourn time", "onset": "Onset rate", "growth": "Extra growth after onset"}

@@ -7,19 +7,20 @@ import numpy as np
 from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
 from dash.exceptions import PreventUpdate
 
-from components import marker_match, people, person, ui
-from components.applied import doubt, ready_rule, ready_rules
-from components.choose_cohort import cohort_page
-from components.screening import bayes
-from components.screening.contest import Choices, Contest
-from components.ui import View
-from engine.cohort.data import Cohort
-from engine.errors import InputError
-from engine.multimarker.risk import Triage
-from engine.multimarker.score import BayesRule
-from engine.screening.typed import typed_visits
-from engine.words import rate
-from engine.workspace.records import StoredCohort
+from sojourn.components.patient import marker_match, person
+from sojourn.components.patient.applied import doubt, ready_rule, ready_rules
+from sojourn.components.screening import bayes
+from sojourn.components.screening.contest import Choices, Contest
+from sojourn.components.shared import people, ui
+from sojourn.components.shared.choose_cohort import cohort_page
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.words import rate
+from sojourn.engine.cohort.data import Cohort
+from sojourn.engine.cohort.typed import typed_visits
+from sojourn.engine.multimarker.risk import Triage
+from sojourn.engine.multimarker.score import BayesRule
+from sojourn.engine.workspace.records import StoredCohort
 
 PATH, TITLE, NEW = "/patient", "Patient", "new"
 MOST_MATCHES = 50  # of a cohort that is too large to offer whole

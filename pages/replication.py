@@ -5,11 +5,11 @@ from typing import Any
 import dash
 from dash import Input, Output, State, callback, html
 
-from components import ui, visitor
-from components.teaching import inoue, keep, tayob
-from components.ui import View
-from engine.errors import InputError
-from engine.teaching.tayob import NOISES, Noise, Replication, ReplicationSettings, replicate, simulate_cohort
+from sojourn.components.shared import ui, visitor
+from sojourn.components.shared.ui import View
+from sojourn.components.teaching import inoue, keep, tayob
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.teaching.tayob import NOISES, Noise, Replication, ReplicationSettings, replicate, simulate_cohort
 
 PATH, TITLE = "/replication", "Replication"
 PAPERS = {"tayob": "Tayob’s simulation", "inoue": "Inoue’s results"}

@@ -6,16 +6,15 @@ import dash
 import dash_mantine_components as dmc
 from dash import Input, Output, State, callback, dcc, html
 
-from components import ui
-from components.choose_cohort import cohort_page
-from components.models import status
-from components.one_screen import LIFE_TABLES
-from components.report.overdiagnosis import Screens
-from components.report.sections import FILE_NAME, FITS, latest_fits, report
-from components.screening.contest import Choices, Contest
-from components.ui import View
-from engine.natural_history.life_table import Sex
-from engine.workspace.records import StoredCohort
+from sojourn.components.policy.one_screen import LIFE_TABLES
+from sojourn.components.report.overdiagnosis import Screens
+from sojourn.components.report.sections import FILE_NAME, FITS, latest_fits, report
+from sojourn.components.screening.contest import Choices, Contest
+from sojourn.components.shared import status, ui
+from sojourn.components.shared.choose_cohort import cohort_page
+from sojourn.components.shared.ui import View
+from sojourn.engine.policy.life_table import Sex
+from sojourn.engine.workspace.records import StoredCohort
 
 PATH, TITLE = "/report", "Report"
 

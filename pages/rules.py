@@ -6,19 +6,20 @@ import dash
 import numpy as np
 from dash import ALL, Input, Output, State, callback, dcc, html
 
-from components import manage, marker_match, people, person, ui, visitor
-from components.applied import applied, doubt, ready_rule
-from components.drop_zone import drop_zone, used_up
-from components.risk import calibration_card, ratio
-from components.ui import View
-from engine.errors import counted
-from engine.files import parse_record
-from engine.multimarker.score import BayesRule
-from engine.screening.evaluate import WINDOWS, Evaluation
-from engine.screening.frozen import FrozenRule
-from engine.screening.outcomes import Outcomes
-from engine.words import figure, percent
-from engine.workspace.records import StoredCohort, StoredRule
+from sojourn.components.patient import marker_match, person
+from sojourn.components.patient.applied import applied, doubt, ready_rule
+from sojourn.components.patient.risk import calibration_card, ratio
+from sojourn.components.shared import manage, people, ui, visitor
+from sojourn.components.shared.drop_zone import drop_zone, used_up
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.errors import counted
+from sojourn.engine.base.files import parse_record
+from sojourn.engine.base.words import figure, percent
+from sojourn.engine.multimarker.score import BayesRule
+from sojourn.engine.screening.evaluate import WINDOWS, Evaluation
+from sojourn.engine.screening.frozen import FrozenRule
+from sojourn.engine.screening.outcomes import Outcomes
+from sojourn.engine.workspace.records import StoredCohort, StoredRule
 
 PATH, TITLE = "/rules", "Frozen rules"
 MOST_LISTED = 50

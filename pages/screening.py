@@ -6,19 +6,19 @@ from typing import Any
 import dash
 from dash import Input, Output, State, callback, ctx, dcc, no_update, set_props
 
-from components import ui, visitor
-from components.choose_cohort import cohort_page
-from components.models.status import start_in_place
-from components.screening import bayes, controls
-from components.screening.contest import Choices, Contest
-from components.screening.controls import control
-from components.screening.headline import headline
-from components.screening.tabs import TABS
-from components.shell import JOBS_CHANGED
-from components.ui import View
-from engine.errors import InputError
-from engine.words import figure, rate
-from engine.workspace.records import StoredCohort, StoredRule
+from sojourn.components.screening import bayes, controls
+from sojourn.components.screening.contest import Choices, Contest
+from sojourn.components.screening.controls import control
+from sojourn.components.screening.headline import headline
+from sojourn.components.screening.tabs import TABS
+from sojourn.components.shared import ui, visitor
+from sojourn.components.shared.choose_cohort import cohort_page
+from sojourn.components.shared.shell import JOBS_CHANGED
+from sojourn.components.shared.status import start_in_place
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.words import figure, rate
+from sojourn.engine.workspace.records import StoredCohort, StoredRule
 
 PATH, TITLE = "/screening", "Screening performance"
 

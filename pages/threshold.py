@@ -7,15 +7,16 @@ import dash_mantine_components as dmc
 import numpy as np
 from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
 
-from components import references, ui
-from components.figures import patient as figures
-from components.person import past_fixed
-from components.references import Described
-from components.ui import View
-from engine.errors import InputError, counted, some
-from engine.screening.personal import Limits, ThresholdSettings, personal_limits
-from engine.screening.typed import Result, typed_results
-from engine.words import figure, percent, rate
+from sojourn.components.patient import references
+from sojourn.components.patient.person import past_fixed
+from sojourn.components.patient.references import Described
+from sojourn.components.shared import ui
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.errors import InputError, counted, some
+from sojourn.engine.base.words import figure, percent, rate
+from sojourn.engine.baseline.personal import Limits, ThresholdSettings, personal_limits
+from sojourn.engine.cohort.typed import TypedResult, typed_results
+from sojourn.engine.figures import patient as figures
 
 PATH, TITLE = "/threshold", "Threshold explorer"
 
@@ -81,12 +82,14 @@ def show(values: dict[str, Any], text: str | None, fpr: float, marks: list[str],
     ]
 
 
-def _mark(kind: str, position: int, results: list[Result]) -> str:
+def _mark(kind: str, position: int, results: list[TypedResult]) -> str:
     """A tick belongs to a result, so it lapses if another value takes that place."""
     return f"{kind} {position} {results[position].value if position < len(results) else 'next'}"
 
 
-def _answer(marker: Described, results: list[Result], left_out: list[int], limits: Limits, fpr: float) -> list[View]:
+def _answer(
+    marker: Described, results: list[TypedResult], left_out: list[int], limits: Limits, fpr: float
+) -> list[View]:
     side, earlier = "below" if marker.reference.scale.marker.falls else "above", int(limits.counted[-1])
     threshold = html.B(f"{figure(limits.threshold[-1])} {marker.unit}".strip(), className="together")
     if earlier:
@@ -126,7 +129,7 @@ def _answer(marker: Described, results: list[Result], left_out: list[int], limit
     return [sentence, ui.notice(" ".join(notes), "warning") if notes else None, html.P(weight), ui.small(caution)]
 
 
-def _table(marker: Described, results: list[Result], labels: list[str], limits: Limits) -> View:
+def _table(marker: Described, results: list[TypedResult], labels: list[str], limits: Limits) -> View:
     def tick(kind: str, i: int, purpose: str) -> View:
         return dmc.Checkbox(value=_mark(kind, i, results), **{"aria-label": f"{purpose} result {i + 1}"})
 

@@ -8,21 +8,22 @@ import dash
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update, set_props
 
-from components import audit, column_form, layout_form, ui, visitor
-from components.column_form import QUESTIONS, field
-from components.drop_zone import drop_zone, used_up
-from components.ui import View
-from engine.cohort.build import Reading, build_cohort
-from engine.cohort.cells import Question
-from engine.cohort.columns import Columns
-from engine.cohort.data import Design
-from engine.cohort.guess import guess_columns
-from engine.cohort.layout import Arranged, arrange
-from engine.cohort.table import Table, read_file
-from engine.errors import InputError
-from engine.files import new_file
-from engine.workspace.records import StoredCohort, Upload
-from engine.workspace.store import PEOPLE, SOURCE
+from sojourn.components.cohorts import audit, column_form, layout_form
+from sojourn.components.cohorts.column_form import QUESTIONS, field
+from sojourn.components.shared import ui, visitor
+from sojourn.components.shared.drop_zone import drop_zone, used_up
+from sojourn.components.shared.ui import View
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.files import new_file
+from sojourn.engine.cohort.build import Reading, build_cohort
+from sojourn.engine.cohort.cells import Question
+from sojourn.engine.cohort.columns import Columns
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.guess import guess_columns
+from sojourn.engine.cohort.layout import Arranged, arrange
+from sojourn.engine.cohort.table import Table, read_file
+from sojourn.engine.workspace.records import StoredCohort, Upload
+from sojourn.engine.workspace.store import PEOPLE, SOURCE
 
 _FORM = {"type": "column-form", "field": ALL}
 _GUESSED = [Output(part, "children", allow_duplicate=True) for part in ("upload-tables", "upload-roles")]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from engine.examples import EXAMPLES
+from sojourn.engine.examples import EXAMPLES
 
 from .helpers import read
 

@@ -5,11 +5,11 @@ import os
 import numpy as np
 import pandas as pd
 
-from engine.cohort.build import build_cohort
-from engine.cohort.columns import Columns
-from engine.cohort.data import Design
-from engine.cohort.guess import guess_columns
-from engine.cohort.table import read_table
+from sojourn.engine.cohort.build import build_cohort
+from sojourn.engine.cohort.columns import Columns
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.guess import guess_columns
+from sojourn.engine.cohort.table import read_table
 
 LONG = bool(os.environ.get("SOJOURN_LONG_TESTS"))
 

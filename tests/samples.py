@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.screening.rules import RuleSettings, fit_rule
+from sojourn.engine.screening.rules import RuleSettings, fit_rule
 
 INPUTS = Path(__file__).with_name("inputs")
 CLEAN = (INPUTS / "clean.csv").read_text(encoding="utf-8")

@@ -5,19 +5,19 @@ import zipfile
 import numpy as np
 import pytest
 
-from engine.cohort.data import Design
-from engine.errors import InputError
-from engine.mcmc.chains import Sampling
-from engine.multimarker.model import MultimarkerSettings
-from engine.running import HERE
-from engine.screening.frozen import FrozenRule
-from engine.screening.rules import RuleSettings
-from engine.screening.study import StudySettings
-from engine.screening.trial import Folds
-from engine.workspace import jobs, store
-from engine.workspace.archive import export, import_archive
-from engine.workspace.folder import DataFolder
-from engine.workspace.records import Job, StoredCohort, StoredRule, TrialSettings
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.running import HERE
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.screening.frozen import FrozenRule
+from sojourn.engine.screening.held_out import Folds
+from sojourn.engine.screening.rules import RuleSettings
+from sojourn.engine.screening.study import StudySettings
+from sojourn.engine.workspace import jobs, store
+from sojourn.engine.workspace.archive import export, import_archive
+from sojourn.engine.workspace.folder import DataFolder
+from sojourn.engine.workspace.records import Job, StoredCohort, StoredRule, TrialSettings
 
 from .helpers import LONG, read, small_study
 

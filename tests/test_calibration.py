@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.errors import InputError
-from engine.fits import prepare
-from engine.mcmc.chains import WARMUP_DRAWS
-from engine.multimarker import simulate as multimarker
-from engine.multimarker.model import MultimarkerSettings
-from engine.natural_history import simulate as natural_history
-from engine.natural_history.lives import Disease
-from engine.natural_history.models import MODELS, parameters
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.running import on_all_cores
+from sojourn.engine.analyses.fits import prepare
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.running import on_all_cores
+from sojourn.engine.mcmc.chains import WARMUP_DRAWS
+from sojourn.engine.multimarker import simulate as multimarker
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.natural_history import simulate as natural_history
+from sojourn.engine.natural_history.lives import Disease
+from sojourn.engine.natural_history.models import MODELS, parameters
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
 from .helpers import LONG, read
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.cluster import cluster
-from engine.errors import InputError
-from engine.examples import EXAMPLES
-from engine.fits import run_fit
-from engine.workspace.folder import DataFolder
-from engine.workspace.jobs import stored_fit
-from engine.workspace.supervisor import Supervisor
+from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.base.cluster import cluster
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.examples import EXAMPLES
+from sojourn.engine.workspace.folder import DataFolder
+from sojourn.engine.workspace.jobs import stored_fit
+from sojourn.engine.workspace.supervisor import Supervisor
 
 from .test_jobs import ENDLESS, SHORT, ended, under_way, wait_for, with_liver
 

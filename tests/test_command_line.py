@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from engine.cli.parser import MODELS, RULES, execute, new_parser
-from engine.examples import EXAMPLES
-from engine.natural_history import models
-from engine.screening import rules
+from sojourn.engine.cli.parser import MODELS, RULES, execute, new_parser
+from sojourn.engine.examples import EXAMPLES
+from sojourn.engine.natural_history import models
+from sojourn.engine.screening import rules
 
 ROOT = Path(__file__).parents[1]
 CLEAN = ROOT / "tests" / "inputs" / "clean.csv"

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from engine.cohort.data import METASTATIC, Design
-from engine.errors import InputError
-from engine.fits import prepare
-from engine.mcmc.chains import Sampling, sample
-from engine.natural_history.comparison import Assessment, Comparison, ComparisonSettings, compare
-from engine.natural_history.evidence import evidence
-from engine.natural_history.likelihood import log_likelihoods
-from engine.natural_history.lives import Disease
-from engine.natural_history.models import MODELS
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.running import HERE, on_all_cores
+from sojourn.engine.analyses.comparison import Assessment, Comparison, ComparisonSettings, compare
+from sojourn.engine.analyses.fits import prepare
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.running import HERE, on_all_cores
+from sojourn.engine.cohort.data import METASTATIC, Design
+from sojourn.engine.mcmc.chains import Sampling, sample
+from sojourn.engine.natural_history.evidence import evidence
+from sojourn.engine.natural_history.likelihood import log_likelihoods
+from sojourn.engine.natural_history.lives import Disease
+from sojourn.engine.natural_history.models import MODELS
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
 from . import naive
 from .test_calibration import HISTORY_PRIORS, from_prior

@@ -7,20 +7,20 @@ import diskcache
 import numpy as np
 import pytest
 
-from engine.errors import InputError
-from engine.examples import EXAMPLES
-from engine.files import UNFINISHED
-from engine.fits import run_fit
-from engine.mcmc.chains import Sampling
-from engine.multimarker.model import MultimarkerSettings
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.workspace import supervisor as limits
-from engine.workspace.board import Board
-from engine.workspace.folder import DataFolder
-from engine.workspace.jobs import stored_fit
-from engine.workspace.records import Job, StoredCohort
-from engine.workspace.store import NotFoundError
-from engine.workspace.supervisor import Supervisor
+from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.files import UNFINISHED
+from sojourn.engine.examples import EXAMPLES
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.workspace import supervisor as limits
+from sojourn.engine.workspace.board import Board
+from sojourn.engine.workspace.folder import DataFolder
+from sojourn.engine.workspace.jobs import stored_fit
+from sojourn.engine.workspace.records import Job, StoredCohort
+from sojourn.engine.workspace.store import NotFoundError
+from sojourn.engine.workspace.supervisor import Supervisor
 
 SHORT = MultimarkerSettings(sampling=Sampling(chains=2, draws=6000))
 ENDLESS = MultimarkerSettings(sampling=Sampling(chains=10, draws=100_000))
@@ -153,7 +153,7 @@ def test_a_full_disk_fails_the_fit_with_a_clear_message_and_leaves_nothing_half_
         (folder / "draws.csv").write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("engine.workspace.jobs.save_fit", fill_the_disk)
+    monkeypatch.setattr("sojourn.engine.workspace.jobs.save_fit", fill_the_disk)
     workspace, cohort = with_liver(data.workspace("mine"))
     job = supervisor.submit(workspace, "Fit", cohort, MultimarkerSettings(sampling=Sampling(draws=10)))
     assert ended(workspace, job).error.startswith("The disk is full")

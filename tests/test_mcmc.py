@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from engine.fits import run_fit
-from engine.mcmc import chains
-from engine.mcmc.classical import dependence_factor, geweke_z
-from engine.mcmc.diagnostics import summarise
-from engine.mcmc.leap import leap, learn, new_leaps
-from engine.mcmc.priors import PRIOR_SHARES, Parameter, prior
-from engine.mcmc.walk import log_prior_density, new_walks, prior_table, settle
-from engine.multimarker.model import MultimarkerSettings
-from engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.mcmc import chains
+from sojourn.engine.mcmc.classical import dependence_factor, geweke_z
+from sojourn.engine.mcmc.diagnostics import summarise
+from sojourn.engine.mcmc.leap import leap, learn, new_leaps
+from sojourn.engine.mcmc.priors import PRIOR_SHARES, Parameter, prior
+from sojourn.engine.mcmc.walk import log_prior_density, new_walks, prior_table, settle
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
 
 def series():

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from engine.errors import InputError
-from engine.fits import load_fit, prepare, run_fit, save_fit
-from engine.mcmc.chains import Sampling
-from engine.multimarker import sweep
-from engine.multimarker.model import MultimarkerSettings
-from engine.multimarker.score import BayesRule
-from engine.multimarker.simulate import draw_leads
-from engine.running import on_all_cores
+from sojourn.engine.analyses.fits import load_fit, prepare, run_fit, save_fit
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.running import on_all_cores
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.multimarker import sweep
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.multimarker.score import BayesRule
+from sojourn.engine.multimarker.simulate import draw_leads
 
 from . import naive
 from .helpers import read, small_cohort, small_study

@@ -5,22 +5,23 @@ import pandas as pd
 import pytest
 from scipy import integrate, stats
 
-from engine.cohort.data import Design
-from engine.cohort.table import read_table
-from engine.errors import InputError
-from engine.fits import prepare, run_fit
-from engine.mcmc.chains import Sampling
-from engine.natural_history import curves, ensemble, onsets, programmes, trajectory
-from engine.natural_history import hazards as h
-from engine.natural_history.life_table import LifeTable, read_life_table, us_life_table
-from engine.natural_history.lives import INOUE, Disease, Preset, years_to_metastasis
-from engine.natural_history.models import MARKER_SLOTS, MODELS, chance_in_order, parameters
-from engine.natural_history.outlook import outlook
-from engine.natural_history.overdiagnosis import MEASURES, OverdiagnosisSettings, overdiagnosis_table
-from engine.natural_history.programmes import Lives, Programme, run_programme, run_programmes
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.natural_history.simulate import simulate_study
-from engine.running import on_all_cores
+from sojourn.engine.analyses.fits import prepare, run_fit
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.running import on_all_cores
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.table import read_table
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.natural_history import curves, ensemble, onsets, trajectory
+from sojourn.engine.natural_history import hazards as h
+from sojourn.engine.natural_history.lives import INOUE, Disease, Preset, years_to_metastasis
+from sojourn.engine.natural_history.models import MARKER_SLOTS, MODELS, chance_in_order, parameters
+from sojourn.engine.natural_history.outlook import outlook
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.natural_history.simulate import simulate_study
+from sojourn.engine.policy import programmes
+from sojourn.engine.policy.life_table import LifeTable, read_life_table, us_life_table
+from sojourn.engine.policy.overdiagnosis import MEASURES, OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.policy.programmes import Lives, Programme, run_programme, run_programmes
 
 from . import naive
 from .helpers import read

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from engine.errors import InputError
-from engine.screening.personal import PRESETS, Reference, ThresholdSettings, personal_limits
-from engine.screening.typed import typed_results
-from engine.words import figure, percent
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.words import figure, percent
+from sojourn.engine.baseline.personal import PRESETS, Reference, ThresholdSettings, personal_limits
+from sojourn.engine.cohort.typed import typed_results
 
 PSA = ThresholdSettings(reference=PRESETS["psa"].reference)
 

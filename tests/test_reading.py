@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from engine.cohort.scale import Scale
-from engine.errors import InputError
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.cohort.scale import Scale
 
 from .helpers import read
 from .samples import CLEAN, HEADER, INPUTS, assert_is_the_cohort

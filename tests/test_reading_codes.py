@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from components import column_form
-from engine.cohort.codes import likely_codes
-from engine.cohort.layout import arrange
-from engine.errors import InputError
+from sojourn.components.cohorts import column_form
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.cohort.codes import likely_codes
+from sojourn.engine.cohort.layout import arrange
 
 from .helpers import read, small_study, table_of
 

@@ -8,8 +8,8 @@ from datetime import date
 import numpy as np
 import pytest
 
-from engine.cohort.template import TEMPLATE
-from engine.errors import InputError
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.cohort.template import TEMPLATE
 
 from .helpers import LONG, read
 from .samples import INPUTS, NAMES, PEOPLE, TYPED

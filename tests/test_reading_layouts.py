@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from components.audit import every_row
-from engine.cohort.build import build_cohort
-from engine.cohort.columns import Columns
-from engine.cohort.data import Design
-from engine.cohort.guess import guess_columns
-from engine.cohort.table import table_from_frame
-from engine.errors import InputError
+from sojourn.components.cohorts.audit import every_row
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.cohort.build import build_cohort
+from sojourn.engine.cohort.columns import Columns
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.guess import guess_columns
+from sojourn.engine.cohort.table import table_from_frame
 
 from .helpers import read
 from .samples import CLEAN, INPUTS, NAMES, PEB, PEOPLE, TYPED, assert_is_the_cohort

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.cohort.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from sojourn.engine.cohort.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 
 from .workbooks import packed, parts
 

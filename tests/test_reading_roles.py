@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.cohort.cells import Question
-from engine.cohort.template import TEMPLATE
-from engine.errors import InputError
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.cohort.cells import Question
+from sojourn.engine.cohort.template import TEMPLATE
 
 from .helpers import read
 from .samples import HEADER, NAMES, TYPED, assert_is_the_cohort

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from engine.cli.parser import execute, new_parser
+from sojourn.engine.cli.parser import execute, new_parser
 
 from .helpers import small_study
 from .workbooks import workbook

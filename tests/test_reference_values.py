@@ -3,21 +3,21 @@
 import numpy as np
 import pytest
 
-from engine.cohort.table import read_file
-from engine.fits import run_fit
-from engine.mcmc.chains import Sampling
-from engine.mcmc.priors import parse_priors
-from engine.multimarker.model import MultimarkerSettings
-from engine.multimarker.score import BayesRule
-from engine.natural_history.life_table import read_life_table
-from engine.natural_history.lives import INOUE, Disease
-from engine.natural_history.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.running import on_all_cores
-from engine.screening.evaluate import WINDOWS, Evaluation
-from engine.screening.personal import PRESETS, Reference, ThresholdSettings, personal_limits
-from engine.screening.rules import RuleSettings, fit_rule
-from engine.screening.study import Study, StudySettings
+from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.base.running import on_all_cores
+from sojourn.engine.baseline.personal import PRESETS, Reference, ThresholdSettings, personal_limits
+from sojourn.engine.cohort.table import read_file
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.mcmc.priors import parse_priors
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.multimarker.score import BayesRule
+from sojourn.engine.natural_history.lives import INOUE, Disease
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.policy.life_table import read_life_table
+from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.screening.evaluate import WINDOWS, Evaluation
+from sojourn.engine.screening.rules import RuleSettings, fit_rule
+from sojourn.engine.screening.study import Study, StudySettings
 
 from .helpers import assert_matches
 

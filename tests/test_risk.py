@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.cohort.data import Design
-from engine.examples import LIVER, LIVER_FIELD
-from engine.fits import run_fit
-from engine.mcmc.chains import Sampling
-from engine.multimarker import findings
-from engine.multimarker.model import MultimarkerSettings
-from engine.multimarker.predictive import predictive_check
-from engine.multimarker.risk import Triage, reliability
-from engine.multimarker.simulate import simulate_study, simulate_values
-from engine.prior_check import check_priors
-from engine.running import on_all_cores
-from engine.screening.frozen import FrozenRule
-from engine.screening.rules import RuleSettings
+from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.analyses.prior_check import check_priors
+from sojourn.engine.base.running import on_all_cores
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.examples import LIVER, LIVER_FIELD
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.multimarker import findings
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.multimarker.predictive import predictive_check
+from sojourn.engine.multimarker.risk import Triage, reliability
+from sojourn.engine.multimarker.simulate import simulate_study, simulate_values
+from sojourn.engine.screening.frozen import FrozenRule
+from sojourn.engine.screening.rules import RuleSettings
 
 from .helpers import read, small_cohort, small_study
 

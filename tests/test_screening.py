@@ -6,19 +6,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from engine.cohort.data import Marker
-from engine.cohort.scale import Scale
-from engine.errors import InputError
-from engine.files import parse_record
-from engine.screening.bootstrap import Bootstrap, Resamples, paired_difference
-from engine.screening.evaluate import FPR_GRID, WINDOWS, Evaluation, Window
-from engine.screening.frozen import FrozenRule, trial_table
-from engine.screening.outcomes import Outcomes, whole_shares
-from engine.screening.peb import Variances, histories
-from engine.screening.reml import fit_reml
-from engine.screening.rules import RuleSettings, Tuning, each_rule, fit_rule, ridge_logistic
-from engine.screening.study import Study, StudySettings
-from engine.screening.trial import Folds
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.files import parse_record
+from sojourn.engine.baseline.peb import Variances, histories
+from sojourn.engine.baseline.reml import fit_reml
+from sojourn.engine.cohort.data import Marker
+from sojourn.engine.cohort.scale import Scale
+from sojourn.engine.screening.bootstrap import Bootstrap, Resamples, paired_difference
+from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS, Evaluation, Window
+from sojourn.engine.screening.frozen import FrozenRule, trial_table
+from sojourn.engine.screening.held_out import Folds
+from sojourn.engine.screening.outcomes import Outcomes, whole_shares
+from sojourn.engine.screening.rules import RuleSettings, Tuning, each_rule, fit_rule, ridge_logistic
+from sojourn.engine.screening.study import Study, StudySettings
 
 from . import naive
 from .helpers import read, small_cohort, small_study

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from engine.cli.parser import execute, new_parser
-from engine.errors import InputError
-from engine.natural_history.life_table import us_life_table
-from engine.natural_history.lives import Preset
-from engine.natural_history.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
-from engine.running import Runner
-from engine.screening.evaluate import FPR_GRID, WINDOWS
-from engine.teaching import changepoint, history, inoue, lead_time, panel, tayob
-from engine.teaching.lesson import LEVEL
-from engine.teaching.lifetimes import Lifetimes
-from engine.teaching.simulated import evaluate
-from engine.teaching.tayob import ReplicationSettings, replicate, simulate_cohort
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.running import Runner
+from sojourn.engine.cli.parser import execute, new_parser
+from sojourn.engine.natural_history.lives import Preset
+from sojourn.engine.policy.life_table import us_life_table
+from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS
+from sojourn.engine.teaching import changepoint, history, inoue, lead_time, panel, tayob
+from sojourn.engine.teaching.lesson import LEVEL
+from sojourn.engine.teaching.lifetimes import Lifetimes
+from sojourn.engine.teaching.simulated import evaluate
+from sojourn.engine.teaching.tayob import ReplicationSettings, replicate, simulate_cohort
 
 LESSONS = [history.PersonalSettings, history.LimitsSettings, changepoint.ChangepointSettings, panel.PanelSettings]
 

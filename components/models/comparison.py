@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
-from engine.natural_history.comparison import POSITIVE, STRONG
-from engine.natural_history.models import MODELS
-from engine.words import percent, signed
-from engine.workspace.jobs import stored_comparison
-from engine.workspace.records import Job
+from sojourn.engine.analyses.comparison import POSITIVE, STRONG
+from sojourn.engine.base.arrays import Bools, Floats
+from sojourn.engine.base.words import percent, signed
+from sojourn.engine.figures import natural_history as figures
+from sojourn.engine.natural_history.models import MODELS
+from sojourn.engine.workspace.jobs import stored_comparison
+from sojourn.engine.workspace.records import Job
 
-from .. import ui, visitor
-from ..figures import natural_history as figures
 from ..report.render import PER_PERSON
-from ..ui import View
+from ..shared import ui, visitor
+from ..shared.ui import View
 from .panel import Tabs
 
 MOST_CASES, MOST_MODELS = 100, 3  # in the figure of CPOs

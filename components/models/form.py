@@ -9,18 +9,18 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, clientside_callback, ctx, dcc, html
 from dash.exceptions import PreventUpdate
 
-from engine.errors import InputError
-from engine.fits import FitSettings, parameters_of
-from engine.mcmc.chains import Sampling
-from engine.mcmc.priors import KEYS, Parameter, parse_priors
-from engine.screening.typed import typed_numbers
-from engine.words import figure
-from engine.workspace.records import JobSettings
+from sojourn.engine.analyses.fits import FitSettings, parameters_of
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.words import figure
+from sojourn.engine.cohort.typed import typed_numbers
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.mcmc.priors import KEYS, Parameter, parse_priors
+from sojourn.engine.workspace.records import JobSettings
 
-from .. import ui, visitor
-from ..ui import View
+from ..shared import ui, visitor
+from ..shared.status import start
+from ..shared.ui import View
 from .posterior import named
-from .status import start
 
 Values = dict[str, Any]
 _SHARED = ("chains", "draws", "seed", "priors")

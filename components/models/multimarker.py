@@ -5,30 +5,30 @@ from functools import partial
 import numpy as np
 from dash import ALL, MATCH, Input, Output, callback, ctx, html
 
-from engine.cohort.data import Cohort
-from engine.errors import InputError, some
-from engine.mcmc.chains import Posterior
-from engine.multimarker import findings
-from engine.multimarker.model import MultimarkerSettings, MultimarkerSetup, set_up
-from engine.multimarker.predictive import REPLICATES, STATISTICS, predictive_check
-from engine.multimarker.score import BayesRule
-from engine.screening.bootstrap import Bootstrap
-from engine.screening.evaluate import USUAL_FPR, WINDOWS, Evaluation
-from engine.screening.rules import LABELS, each_rule
-from engine.screening.study import Study, StudySettings
-from engine.screening.trial import Folds
-from engine.words import UNKNOWN, figure, percent, rate
-from engine.workspace.jobs import stored_rule, stored_scores
-from engine.workspace.records import Job, StoredRule
+from sojourn.engine.base.errors import InputError, some
+from sojourn.engine.base.words import UNKNOWN, figure, percent, rate
+from sojourn.engine.cohort.data import Cohort
+from sojourn.engine.figures import multimarker as figures
+from sojourn.engine.figures.screening import roc
+from sojourn.engine.mcmc.chains import Posterior
+from sojourn.engine.multimarker import findings
+from sojourn.engine.multimarker.model import MultimarkerSettings, MultimarkerSetup, set_up
+from sojourn.engine.multimarker.predictive import REPLICATES, STATISTICS, predictive_check
+from sojourn.engine.multimarker.score import BayesRule
+from sojourn.engine.screening.bootstrap import Bootstrap
+from sojourn.engine.screening.evaluate import USUAL_FPR, WINDOWS, Evaluation
+from sojourn.engine.screening.held_out import Folds
+from sojourn.engine.screening.rules import LABELS, each_rule
+from sojourn.engine.screening.study import Study, StudySettings
+from sojourn.engine.workspace.jobs import stored_rule, stored_scores
+from sojourn.engine.workspace.records import Job, StoredRule
 
-from .. import people, ui, visitor
-from ..figures import multimarker as figures
-from ..figures.screening import roc
-from ..risk import calibration_card, within
+from ..patient.risk import calibration_card, within
 from ..screening.contest import Choices, entrants
 from ..screening.headline import in_a_sentence
 from ..screening.tables import performance_table
-from ..ui import View
+from ..shared import people, ui, visitor
+from ..shared.ui import View
 from . import posterior, prior_check
 from .panel import Tabs
 from .posterior import with_interval

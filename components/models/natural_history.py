@@ -5,18 +5,18 @@ from collections.abc import Callable
 import numpy as np
 from dash import MATCH, Input, Output, callback, ctx, html
 
-from engine.errors import InputError
-from engine.mcmc.band import Band
-from engine.mcmc.chains import Posterior
-from engine.natural_history import curves
-from engine.natural_history.lives import Disease
-from engine.natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
-from engine.words import figure, percent
-from engine.workspace.records import Job
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.words import figure, percent
+from sojourn.engine.figures import natural_history as figures
+from sojourn.engine.mcmc.band import Band
+from sojourn.engine.mcmc.chains import Posterior
+from sojourn.engine.natural_history import curves
+from sojourn.engine.natural_history.lives import Disease
+from sojourn.engine.natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
+from sojourn.engine.workspace.records import Job
 
-from .. import ui, visitor
-from ..figures import natural_history as figures
-from ..ui import View
+from ..shared import ui, visitor
+from ..shared.ui import View
 from .posterior import in_words
 
 DRAWS, HEADLINE_DRAWS = 200, 2_000  # the ends of a printed interval need more than a band does

@@ -7,14 +7,13 @@ import dash_mantine_components as dmc
 from dash import Input, Output, State, callback, dcc, html
 from dash.exceptions import PreventUpdate
 
-from engine.words import duration
-from engine.workspace.records import Job
+from sojourn.engine.base.words import duration
+from sojourn.engine.workspace.records import Job
 
-from .. import ui, visitor
-from ..shell import JOBS_CHANGED
-from ..ui import View
-from . import convergence
-from .status import job_href, status_tag, unfinished
+from ..shared import convergence, ui, visitor
+from ..shared.shell import JOBS_CHANGED
+from ..shared.status import job_href, status_tag, unfinished
+from ..shared.ui import View
 
 Tabs = Mapping[str, tuple[str, Callable[[Job], View]]]
 

@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 from dash import ALL, MATCH, Input, Output, callback, ctx, html
 
-from engine.fits import Fit
-from engine.mcmc.band import Band
-from engine.mcmc.chains import Posterior
-from engine.mcmc.classical import dependence_factor, geweke_z
-from engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
-from engine.mcmc.priors import Parameter
-from engine.natural_history.models import chance_in_order
-from engine.words import UNKNOWN, figure, signed
-from engine.workspace.records import Job
+from sojourn.engine.analyses.fits import Fit
+from sojourn.engine.base.words import UNKNOWN, figure, signed
+from sojourn.engine.figures import posterior as figures
+from sojourn.engine.mcmc.band import Band
+from sojourn.engine.mcmc.chains import Posterior
+from sojourn.engine.mcmc.classical import dependence_factor, geweke_z
+from sojourn.engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
+from sojourn.engine.mcmc.priors import Parameter
+from sojourn.engine.natural_history.models import chance_in_order
+from sojourn.engine.workspace.records import Job
 
-from .. import ui, visitor
-from ..figures import posterior as figures
-from ..ui import View
+from ..shared import ui, visitor
+from ..shared.ui import View
 
 HARDLY_MOVED = 0.15  # the widest gap between the prior's distribution function and the posterior's
 MEANINGS = {

@@ -2,16 +2,15 @@
 
 from dash import ALL, Input, callback, html
 
-from engine.errors import InputError, counted
-from engine.prior_check import NOTABLE_SHIFT, VARIANTS, PriorCheck, PriorCheckSettings
-from engine.screening.evaluate import USUAL_FPR
-from engine.words import figure, rate, signed
-from engine.workspace.jobs import stored_prior_check
-from engine.workspace.records import Job
+from sojourn.engine.analyses.prior_check import NOTABLE_SHIFT, VARIANTS, PriorCheck, PriorCheckSettings
+from sojourn.engine.base.errors import InputError, counted
+from sojourn.engine.base.words import figure, rate, signed
+from sojourn.engine.screening.evaluate import USUAL_FPR
+from sojourn.engine.workspace.jobs import stored_prior_check
+from sojourn.engine.workspace.records import Job
 
-from .. import ui, visitor
-from ..ui import View
-from . import convergence, status
+from ..shared import convergence, status, ui, visitor
+from ..shared.ui import View
 from .posterior import named
 
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import flask
 
-from engine.cli import models
-from engine.cli.options import read_cohort, read_exactly, read_second
-from engine.cli.output import runner, show
-from engine.cohort.build import Reading
-from engine.errors import InputError, quoted
-from engine.files import read_record
-from engine.multimarker.model import MultimarkerSettings
-from engine.natural_history.comparison import ComparisonSettings
-from engine.natural_history.setup import NaturalHistorySettings
-from engine.workspace.jobs import run_now
-from engine.workspace.records import Job, JobSettings, TrialSettings
-from engine.workspace.store import Workspace
+from sojourn.engine.analyses.comparison import ComparisonSettings
+from sojourn.engine.base.errors import InputError, quoted
+from sojourn.engine.base.files import read_record
+from sojourn.engine.cli import models
+from sojourn.engine.cli.options import read_cohort, read_exactly, read_second
+from sojourn.engine.cli.output import runner, show
+from sojourn.engine.cohort.build import Reading
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.workspace.jobs import run_now
+from sojourn.engine.workspace.records import Job, JobSettings, TrialSettings
+from sojourn.engine.workspace.store import Workspace
 
 from ..screening.contest import Choices, Contest
 from .overdiagnosis import Screens

@@ -1,11 +1,11 @@
 """The methods of a study, in prose."""
 
-from engine.errors import some
-from engine.fits import Fit
-from engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
-from engine.multimarker.model import MultimarkerSetup
-from engine.natural_history.models import MODELS
-from engine.words import rate
+from sojourn.engine.analyses.fits import Fit
+from sojourn.engine.base.errors import some
+from sojourn.engine.base.words import rate
+from sojourn.engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
+from sojourn.engine.multimarker.model import MultimarkerSetup
+from sojourn.engine.natural_history.models import MODELS
 
 from ..screening.contest import Contest
 

@@ -6,15 +6,15 @@ import numpy as np
 from dash import html
 from pydantic import Field
 
-from engine.natural_history.life_table import US_CREDIT, LifeTable, Sex, us_life_table
-from engine.natural_history.overdiagnosis import BATCHES, OverdiagnosisSettings, overdiagnosis_table, usual_settings
-from engine.natural_history.programmes import Programme, run_programmes
-from engine.record import Record
-from engine.workspace.records import Job
+from sojourn.engine.base.record import Record
+from sojourn.engine.policy.life_table import US_CREDIT, LifeTable, Sex, us_life_table
+from sojourn.engine.policy.overdiagnosis import BATCHES, OverdiagnosisSettings, overdiagnosis_table, usual_settings
+from sojourn.engine.policy.programmes import Programme, run_programmes
+from sojourn.engine.workspace.records import Job
 
-from .. import one_screen, programmes
 from ..models.natural_history import disease_of, fitted
-from ..ui import View
+from ..policy import one_screen, programmes
+from ..shared.ui import View
 from . import methods
 
 

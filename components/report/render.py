@@ -7,7 +7,7 @@ from pathlib import Path
 from dash import dcc
 from plotly.offline import get_plotlyjs
 
-from ..ui import View
+from ..shared.ui import View
 
 PER_PERSON = "per-person"  # the class of whatever shows single people
 _ASSETS = Path(__file__).parents[2] / "assets"

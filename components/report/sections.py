@@ -6,22 +6,23 @@ from urllib.parse import quote
 
 from dash import html
 
-from engine import __version__
-from engine.cohort.columns import Columns
-from engine.cohort.data import Design
-from engine.errors import counted
-from engine.files import Stored
-from engine.workspace.records import Job, JobSettings, StoredCohort
+from sojourn.engine import __version__
+from sojourn.engine.base.errors import counted
+from sojourn.engine.base.files import Stored
+from sojourn.engine.cohort.columns import Columns
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.figures.cohort import trajectories
+from sojourn.engine.workspace.records import Job, JobSettings, StoredCohort
 
-from .. import audit, ui, visitor
-from ..column_form import describe_design
-from ..figures.cohort import trajectories
-from ..models import comparison, convergence, multimarker, natural_history, posterior, prior_check
+from ..cohorts import audit
+from ..cohorts.column_form import describe_design
+from ..models import comparison, multimarker, natural_history, posterior, prior_check
 from ..screening import bayes
 from ..screening.contest import Choices, Contest
 from ..screening.headline import headline
 from ..screening.tabs import TABS
-from ..ui import View
+from ..shared import convergence, ui, visitor
+from ..shared.ui import View
 from . import methods, overdiagnosis
 from .overdiagnosis import Screens
 from .render import PER_PERSON, answers, document

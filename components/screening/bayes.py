@@ -1,11 +1,10 @@
 """The Bayesian rule's entry to the contest, which takes a background job."""
 
-from engine.errors import some
-from engine.screening.rules import RuleSettings
+from sojourn.engine.base.errors import some
+from sojourn.engine.screening.rules import RuleSettings
 
-from .. import ui
-from ..models import convergence, status
-from ..ui import View
+from ..shared import convergence, status, ui
+from ..shared.ui import View
 from .contest import Contest
 
 

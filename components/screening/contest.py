@@ -7,21 +7,21 @@ from typing import Literal
 import pandas as pd
 from pydantic import Field
 
-from engine.cohort.data import Cohort, Transform
-from engine.errors import InputError
-from engine.multimarker.model import MOST_MARKERS, MultimarkerSettings
-from engine.record import Record
-from engine.screening.bootstrap import Bootstrap
-from engine.screening.evaluate import WINDOWS, Window
-from engine.screening.frozen import FrozenRule, trial_table
-from engine.screening.outcomes import Outcomes
-from engine.screening.rules import PebRule, RuleKind, RuleSettings, Tuning, each_rule, fit_rule
-from engine.screening.study import Study, StudySettings
-from engine.screening.trial import Folds, Trial
-from engine.workspace.jobs import stored_rule, stored_trial
-from engine.workspace.records import Job, StoredCohort, TrialSettings
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.record import Record
+from sojourn.engine.cohort.data import Cohort, Transform
+from sojourn.engine.multimarker.model import MOST_MARKERS, MultimarkerSettings
+from sojourn.engine.screening.bootstrap import Bootstrap
+from sojourn.engine.screening.evaluate import WINDOWS, Window
+from sojourn.engine.screening.frozen import FrozenRule, trial_table
+from sojourn.engine.screening.held_out import Folds, HeldOut
+from sojourn.engine.screening.outcomes import Outcomes
+from sojourn.engine.screening.rules import PebRule, RuleKind, RuleSettings, Tuning, each_rule, fit_rule
+from sojourn.engine.screening.study import Study, StudySettings
+from sojourn.engine.workspace.jobs import stored_rule, stored_trial
+from sojourn.engine.workspace.records import Job, StoredCohort, TrialSettings
 
-from .. import ui, visitor
+from ..shared import ui, visitor
 
 WINDOW_NAMES = {"6m": "The last 6 months", "12m": "The last 12 months", "24m": "The last 24 months", "any": "Any time"}
 
@@ -162,10 +162,10 @@ class Contest:
             raise InputError(f"Leave out fewer months than the {12 * length:g} in which flags are counted.")
         return WINDOWS[name or self.choices.window].replace(exclude=self.choices.exclude_months / 12)
 
-    def trial(self, rule: RuleSettings) -> Trial:
+    def trial(self, rule: RuleSettings) -> HeldOut:
         untuned, size = rule.replace(tuning=Tuning()), 100 * len(self.cohort.time)
 
-        def fit() -> Trial:
+        def fit() -> HeldOut:
             if rule.kind == "bayes":
                 return stored_trial(visitor.workspace(), self._finished_trial(), self.study, rule)
             return self.study.trial(rule) if rule == untuned else self.trial(untuned).with_tuning(rule.tuning)

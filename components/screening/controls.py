@@ -6,11 +6,11 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from engine.workspace.records import StoredCohort
+from sojourn.engine.workspace.records import StoredCohort
 
-from .. import ui, visitor
-from ..column_form import SCALES
-from ..ui import View
+from ..cohorts.column_form import SCALES
+from ..shared import ui, visitor
+from ..shared.ui import View
 from .contest import WINDOW_NAMES, Choices, entrants
 
 AS_IS = "as-is"

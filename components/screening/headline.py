@@ -2,16 +2,16 @@
 
 from dash import html
 
-from engine.errors import InputError, counted
-from engine.screening.bootstrap import paired_difference
-from engine.screening.outcomes import PerThousand
-from engine.screening.rules import RuleSettings
-from engine.words import figure, percent, rate, signed
+from sojourn.engine.base.errors import InputError, counted
+from sojourn.engine.base.words import figure, percent, rate, signed
+from sojourn.engine.figures.base import BLUE, PALE, VERMILLION
+from sojourn.engine.screening.bootstrap import paired_difference
+from sojourn.engine.screening.outcomes import PerThousand
+from sojourn.engine.screening.rules import RuleSettings
 
-from .. import ui
-from ..figures.base import BLUE, PALE, VERMILLION
-from ..figures.icons import Group, icon_array
-from ..ui import View
+from ..shared import ui
+from ..shared.icons import Group, icon_array
+from ..shared.ui import View
 from .contest import Contest
 
 

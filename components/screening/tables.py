@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 
-from engine.screening.bootstrap import Bootstrap, Interval
-from engine.words import UNKNOWN, percent, share_range, signed
+from sojourn.engine.base.words import UNKNOWN, percent, share_range, signed
+from sojourn.engine.screening.bootstrap import Bootstrap, Interval
 
-from .. import ui
-from ..ui import View
+from ..shared import ui
+from ..shared.ui import View
 
 
 def sensitivity_cell(judged: Bootstrap, fpr: float) -> View:

@@ -6,16 +6,16 @@ import numpy as np
 from dash import html
 from scipy import special
 
-from engine.arrays import Ints
-from engine.errors import InputError, counted
-from engine.screening.bootstrap import paired_difference
-from engine.screening.outcomes import Outcomes, Subgroup
-from engine.screening.rules import RuleSettings
-from engine.words import UNKNOWN, figure, percent, rate, share_range
+from sojourn.engine.base.arrays import Ints
+from sojourn.engine.base.errors import InputError, counted
+from sojourn.engine.base.words import UNKNOWN, figure, percent, rate, share_range
+from sojourn.engine.figures import screening as figures
+from sojourn.engine.screening.bootstrap import paired_difference
+from sojourn.engine.screening.outcomes import Outcomes, Subgroup
+from sojourn.engine.screening.rules import RuleSettings
 
-from .. import ui
-from ..figures import screening as figures
-from ..ui import View
+from ..shared import ui
+from ..shared.ui import View
 from . import bayes
 from .contest import WINDOW_NAMES, Contest, TrialNeededError
 from .headline import in_a_sentence

@@ -4,15 +4,15 @@ from functools import cache
 
 from dash import html
 
-from engine.errors import some
-from engine.natural_history.life_table import US_CREDIT
-from engine.natural_history.lives import INOUE
-from engine.teaching import inoue
-from engine.teaching.inoue import AGES, PAPER_TABLE_4, START_AGE, THRESHOLD, WIDE_SLOPE_SD, Printed, Table4
-from engine.words import percent
+from sojourn.engine.base.errors import some
+from sojourn.engine.base.words import percent
+from sojourn.engine.natural_history.lives import INOUE
+from sojourn.engine.policy.life_table import US_CREDIT
+from sojourn.engine.teaching import inoue
+from sojourn.engine.teaching.inoue import AGES, PAPER_TABLE_4, START_AGE, THRESHOLD, WIDE_SLOPE_SD, Printed, Table4
 
-from .. import ui
-from ..ui import View
+from ..shared import ui
+from ..shared.ui import View
 
 _WIDE = "Wide slopes"
 _VARIANTS = {"sensitivity": _WIDE, "specificity": _WIDE, "overdiagnosis": f"All alive at {START_AGE}"}

@@ -1,11 +1,11 @@
 """Keeping a simulated cohort: as a file, or among the visitor's cohorts."""
 
-from engine.teaching.simulated import CohortFile
-from engine.workspace.records import StoredCohort
-from engine.workspace.store import SOURCE
+from sojourn.engine.teaching.simulated import CohortFile
+from sojourn.engine.workspace.records import StoredCohort
+from sojourn.engine.workspace.store import SOURCE
 
-from .. import ui, visitor
-from ..ui import View
+from ..shared import ui, visitor
+from ..shared.ui import View
 
 
 def buttons(page: str) -> View:

@@ -6,16 +6,29 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from engine.arrays import Bools, Floats
-from engine.teaching.changepoint import STEP_YEARS, YEARS, Watched
-from engine.teaching.history import SPREADS, Comparison, Person, Sweep
-from engine.teaching.lead_time import Found
-from engine.teaching.panel import Contest
-from engine.words import percent
+from sojourn.engine.base.arrays import Bools, Floats
+from sojourn.engine.base.words import percent
+from sojourn.engine.figures import base
+from sojourn.engine.figures.base import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    PALE,
+    VERMILLION,
+    Trace,
+    axis,
+    bars,
+    line,
+    points,
+    share_axis,
+)
+from sojourn.engine.teaching.changepoint import STEP_YEARS, YEARS, Watched
+from sojourn.engine.teaching.history import SPREADS, Person, Sweep, TwoThresholds
+from sojourn.engine.teaching.lead_time import Found
+from sojourn.engine.teaching.panel import Race
 
-from ..figures import base
-from ..figures.base import BLUE, GREEN, GREY, INK, PALE, VERMILLION, Trace, axis, bars, line, points, share_axis
-from ..ui import View
+from ..shared.ui import View
 
 Axis = dict[str, Any]
 CAUGHT = "Cancers caught"
@@ -40,7 +53,7 @@ def _note(text: str, **place: Any) -> dict[str, Any]:
     return {"text": text, "showarrow": False, "font": _TYPE, **place}
 
 
-def two_people(comparison: Comparison, truth: bool) -> View:
+def two_people(comparison: TwoThresholds, truth: bool) -> View:
     people = (comparison.high_and_healthy, comparison.low_with_cancer)
     names = ("Ann: no cancer", "Bea: cancer") if truth else ("Ann", "Bea")
     traces = [
@@ -109,14 +122,14 @@ def changepoint(watched: Watched, now: float, truth: bool) -> View:
     )
 
 
-def panel(contest: Contest, truth: bool) -> View:
-    entries = [*contest.alone, contest.panel]
-    names = [*(one.markers[0] for one in contest.alone), "Panel"]
+def panel(race: Race, truth: bool) -> View:
+    entries = [*race.alone, race.panel]
+    names = [*(one.markers[0] for one in race.alone), "Panel"]
     x, caught = np.arange(len(entries)), [one.point.sensitivity for one in entries]
     traces = [
         bars(x[:-1], caught[:-1], "One marker alone", GREY),
         bars(x[-1:], caught[-1:], "All together", BLUE),
-        line([-0.5, x[-1] + 0.5], [contest.chance] * 2, f"Pure chance: {percent(contest.chance)}", PALE, "dot", 2),
+        line([-0.5, x[-1] + 0.5], [race.chance] * 2, f"Pure chance: {percent(race.chance)}", PALE, "dot", 2),
     ]
     if truth:
         traces.append(

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from dash import html
 
-from engine.errors import counted
-from engine.screening.evaluate import Point
-from engine.teaching import changepoint, history, lead_time, panel
-from engine.teaching.lesson import FPR, LessonSettings
-from engine.words import percent, rate
+from sojourn.engine.base.errors import counted
+from sojourn.engine.base.words import percent, rate
+from sojourn.engine.screening.evaluate import Point
+from sojourn.engine.teaching import changepoint, history, lead_time, panel
+from sojourn.engine.teaching.lesson import FPR, LessonSettings
 
-from ..ui import View
+from ..shared.ui import View
 from . import lesson_figures as figures
 
 MEN_SHOWN = 10
@@ -109,16 +109,16 @@ def _changepoint(settings: changepoint.ChangepointSettings, truth: bool) -> Show
 
 
 def _panel(settings: panel.PanelSettings, truth: bool) -> Shown:
-    contest = panel.race_panel(settings)
-    best = max(contest.alone, key=lambda entry: entry.point.sensitivity)
-    take_away = _versus(f"the panel of {settings.markers}", contest.panel.point, "The best single marker", best.point)
+    race = panel.race_panel(settings)
+    best = max(race.alone, key=lambda entry: entry.point.sensitivity)
+    take_away = _versus(f"the panel of {settings.markers}", race.panel.point, "The best single marker", best.point)
     detail = "Where one marker stays silent, another may rise. What if every cancer raised them all?"
     if truth:
         detail = (
             f"Marker {best.markers[0]} truly rises in {percent(best.truly_rising)} of the cancers, and at least one of "
-            f"the panel in {percent(contest.panel.truly_rising)}. A cancer with no rise is caught only by luck."
+            f"the panel in {percent(race.panel.truly_rising)}. A cancer with no rise is caught only by luck."
         )
-    return Shown(figures.panel(contest, truth), take_away, detail)
+    return Shown(figures.panel(race, truth), take_away, detail)
 
 
 def _lead_time(settings: lead_time.LeadTimeSettings, truth: bool) -> Shown:

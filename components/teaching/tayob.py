@@ -3,12 +3,21 @@
 import dash_mantine_components as dmc
 from dash import ALL, dcc, html
 
-from engine.screening.evaluate import FPR_GRID
-from engine.teaching.tayob import ASSUMED, NOISES, PAPER_AUC, PRINTED, RULES, Noise, Replication, ReplicationSettings
+from sojourn.engine.figures.base import BLUE, GREY, PALE, VERMILLION, Dash, faint, graph, line, share_axis
+from sojourn.engine.screening.evaluate import FPR_GRID
+from sojourn.engine.teaching.tayob import (
+    ASSUMED,
+    NOISES,
+    PAPER_AUC,
+    PRINTED,
+    RULES,
+    Noise,
+    Replication,
+    ReplicationSettings,
+)
 
-from .. import ui
-from ..figures.base import BLUE, GREY, PALE, VERMILLION, Dash, faint, graph, line, share_axis
-from ..ui import View
+from ..shared import ui
+from ..shared.ui import View
 from . import keep
 
 FIELD = {"type": "replication-setting", "name": ALL}

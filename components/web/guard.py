@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import flask
 from werkzeug import Response
 
-from engine.errors import InputError
-from engine.workspace.folder import DataFolder, new_key
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.workspace.folder import DataFolder, new_key
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _KEY = re.compile(r"[\w-]{43}", re.ASCII)

@@ -6,14 +6,14 @@ from urllib.parse import unquote
 
 import flask
 
-from engine.cohort.limits import MAX_BYTES, TOO_LARGE
-from engine.errors import InputError, explain
-from engine.files import UNFINISHED
-from engine.workspace import archive
-from engine.workspace.records import Upload
-from engine.workspace.store import SOURCE
+from sojourn.engine.base.errors import InputError, explain
+from sojourn.engine.base.files import UNFINISHED
+from sojourn.engine.cohort.limits import MAX_BYTES, TOO_LARGE
+from sojourn.engine.workspace import archive
+from sojourn.engine.workspace.records import Upload
+from sojourn.engine.workspace.store import SOURCE
 
-from .. import visitor
+from ..shared import visitor
 
 routes = flask.Blueprint("sojourn", __name__)
 

@@ -13,13 +13,13 @@ from pathlib import Path
 import dash
 from waitress.server import create_server
 
-from engine.cohort.limits import MAX_BYTES
-from engine.errors import InputError, explain
-from engine.workspace.folder import DataFolder
-from engine.workspace.pool import warm_pages
-from engine.workspace.supervisor import Supervisor
+from sojourn.engine.base.errors import InputError, explain
+from sojourn.engine.cohort.limits import MAX_BYTES
+from sojourn.engine.workspace.folder import DataFolder
+from sojourn.engine.workspace.pool import warm_pages
+from sojourn.engine.workspace.supervisor import Supervisor
 
-from .. import shell, ui
+from ..shared import shell, ui
 from .guard import Guard
 from .routes import routes
 
@@ -42,7 +42,7 @@ def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
         on_error=lambda error: ui.announce(ui.plainly(explain(error))),
     )
     for page in sorted((ROOT / "pages").glob("[a-z]*.py")):
-        __import__(f"pages.{page.stem}")
+        __import__(f"sojourn.pages.{page.stem}")
     app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
         "{%favicon%}", shell.FAVICON + "<!--{%favicon%}-->"
     )

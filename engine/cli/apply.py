@@ -3,14 +3,14 @@
 from argparse import Namespace
 from typing import Any
 
+from ..base.errors import InputError, UnknownNameError, find_name
+from ..base.export import csv_bytes
+from ..base.files import read_record
+from ..base.words import percent
 from ..cohort.data import Cohort
-from ..errors import InputError, UnknownNameError, find_name
-from ..export import csv_bytes
-from ..files import read_record
 from ..screening.evaluate import WINDOWS, Evaluation
 from ..screening.frozen import FrozenRule, check_match
 from ..screening.outcomes import Outcomes
-from ..words import percent
 from .options import read_cohort
 from .output import runner, show, table
 

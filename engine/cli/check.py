@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ..errors import some
+from ..base.errors import some
 from .options import read_cohort
 from .output import show, table
 

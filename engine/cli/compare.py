@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from ..natural_history.comparison import ComparisonSettings, compare
-from ..words import signed
+from ..analyses.comparison import ComparisonSettings, compare
+from ..base.words import signed
 from . import models
 from .options import read_cohort
 from .output import runner, show, table

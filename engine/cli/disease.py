@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
+from ..analyses.fits import load_fit
+from ..base.errors import InputError
+from ..base.words import NOT_CONVERGED
 from ..cohort.table import read_file
-from ..errors import InputError
-from ..fits import load_fit
-from ..natural_history.life_table import LifeTable, read_life_table, us_life_table
 from ..natural_history.lives import Disease, Preset
-from ..natural_history.overdiagnosis import BATCHES
 from ..natural_history.setup import NaturalHistorySetup
-from ..words import NOT_CONVERGED
+from ..policy.life_table import LifeTable, read_life_table, us_life_table
+from ..policy.overdiagnosis import BATCHES
 
 
 def disease(arguments: Namespace) -> tuple[Disease, dict[str, bool], str]:

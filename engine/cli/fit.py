@@ -3,10 +3,10 @@
 from argparse import Namespace
 from typing import Any
 
-from ..fits import FitSettings, run_fit, save_fit
+from ..analyses.fits import FitSettings, run_fit, save_fit
+from ..analyses.prior_check import PriorCheck, check_priors
+from ..base.words import NOT_CONVERGED, figure
 from ..natural_history.setup import NaturalHistorySetup
-from ..prior_check import PriorCheck, check_priors
-from ..words import NOT_CONVERGED, figure
 from . import models
 from .options import read_cohort
 from .output import note, runner, show, table

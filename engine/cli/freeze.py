@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from ..errors import InputError, quoted
-from ..files import write_record
+from ..base.errors import InputError, quoted
+from ..base.files import write_record
 from ..screening.frozen import FrozenRule
 from ..screening.study import StudySettings
 from . import models

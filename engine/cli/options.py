@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..base.errors import InputError, counted, quoted
 from ..cohort import cells
 from ..cohort.build import Reading, build_cohort
 from ..cohort.columns import Columns
@@ -15,7 +16,6 @@ from ..cohort.data import Design
 from ..cohort.guess import guess_columns
 from ..cohort.ids import find_people
 from ..cohort.table import Table, read_file
-from ..errors import InputError, counted, quoted
 from .output import note
 
 _SAME_NAME = (

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 import numpy as np
 
+from ..base.words import percent
 from ..natural_history.outlook import YEARS_AHEAD, outlook
-from ..words import percent
 from .disease import disease
 from .output import show, table
 

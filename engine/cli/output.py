@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..running import Runner, on_all_cores
+from ..base.running import Runner, on_all_cores
 
 
 def note(text: str) -> None:
@@ -52,7 +52,7 @@ def runner(arguments: Namespace, threads: bool = True) -> Iterator[Runner]:
             note(f"{stage}…")
 
     if getattr(arguments, "scheduler", None):
-        from ..cluster import cluster  # imports numba, which `threshold` and `check` do without
+        from ..base.cluster import cluster  # imports numba, which `threshold` and `check` do without
 
         with cluster(arguments.scheduler) as executor:
             yield Runner(executor, report)

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from ..natural_history.life_table import US_CREDIT
-from ..natural_history.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from ..policy.life_table import US_CREDIT
+from ..policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
 from .disease import disease, life_table
 from .output import show, table
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn, TypeAlias
 
 from .. import __version__
-from ..errors import InputError, explain
+from ..base.errors import InputError, explain
 from .column_options import add_cohort_options, add_validation_options
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..errors import InputError
-from ..natural_history.programmes import Programme, Yield, run_programmes
-from ..words import figure
+from ..base.errors import InputError
+from ..base.words import figure
+from ..policy.programmes import Programme, Yield, run_programmes
 from .disease import disease, life_table
 from .output import show, table
 

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
+from ..base.words import UNKNOWN
 from ..screening.evaluate import FPR_GRID
 from ..teaching.tayob import NOISES, PAPER_AUC, RULES, ReplicationSettings, replicate
-from ..words import UNKNOWN
 from .output import runner, show, table
 
 

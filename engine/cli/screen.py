@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import counted
-from ..export import csv_bytes
+from ..base.errors import counted
+from ..base.export import csv_bytes
+from ..base.words import figure, percent, rate, share_with_interval
 from ..screening.bootstrap import Bootstrap, paired_difference
 from ..screening.evaluate import WINDOWS, check_fpr
 from ..screening.frozen import trial_table
+from ..screening.held_out import Folds, HeldOut
 from ..screening.outcomes import Outcomes
 from ..screening.rules import PebRule, RuleSettings, fit_rule
 from ..screening.study import Study, StudySettings
-from ..screening.trial import Folds, Trial
-from ..words import figure, percent, rate, share_with_interval
 from . import models
 from .options import read_cohort, read_second
 from .output import note, runner, show, table
@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> None:
     )
 
 
-def _result(trial: Trial, windows: dict[str, Bootstrap], first: Bootstrap, fpr: float) -> dict[str, Any]:
+def _result(trial: HeldOut, windows: dict[str, Bootstrap], first: Bootstrap, fpr: float) -> dict[str, Any]:
     result: dict[str, Any] = {"rule": trial.settings.kind, "markers": trial.settings.markers, "windows": {}}
     flags = trial.locked_flags(fpr)
     for name, judged in windows.items():

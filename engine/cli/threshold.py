@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from ..errors import counted
-from ..screening.personal import Reference, ThresholdSettings, personal_limits
+from ..base.errors import counted
+from ..baseline.personal import Reference, ThresholdSettings, personal_limits
 from .output import show
 
 

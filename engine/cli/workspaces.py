@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from ..errors import InputError
-from ..files import remove_folder
+from ..base.errors import InputError
+from ..base.files import remove_folder
 from ..workspace.folder import DataFolder
 from ..workspace.records import Job, StoredCohort
 from .output import show, table

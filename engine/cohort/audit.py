@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Bools, Ints
-from ..record import Record
+from ..base.arrays import Bools, Ints
+from ..base.record import Record
 
 Action = Literal["Set aside", "Changed"]
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Ints
-from ..errors import InputError, quoted
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import InputError, quoted
 from . import cells
 from .audit import Audit, Finding
 from .cells import Column, Question

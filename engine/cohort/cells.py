@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats
-from ..errors import InputError, some
+from ..base.arrays import Bools, Floats
+from ..base.errors import InputError, some
 from .data import DAYS_PER_YEAR
 
 Column: TypeAlias = "pd.Series[str]"

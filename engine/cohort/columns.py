@@ -5,8 +5,8 @@ from typing import Literal, Protocol
 
 from pydantic import Field
 
-from ..errors import InputError, quoted
-from ..record import Record
+from ..base.errors import InputError, quoted
+from ..base.record import Record
 from .cells import DateOrder, DecimalMark
 from .codes import Code
 from .data import TimeUnit, Transform

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from ..arrays import Bools, Floats, Ints, Texts
-from ..errors import InputError, find_name
-from ..record import Record
+from ..base.arrays import Bools, Floats, Ints, Texts
+from ..base.errors import InputError, find_name
+from ..base.record import Record
 
 Transform = Literal["none", "log", "boxcox"]
 TimeUnit = Literal["days", "months", "years"]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
 from . import cells
 from .cells import Column
 from .columns import MAX_MARKERS, SINGLE_ROLES, Columns

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Ints
-from ..errors import InputError, quoted
+from ..base.arrays import Bools, Ints
+from ..base.errors import InputError, quoted
 from . import cells
 from .audit import Finding
 from .cells import Column, Question

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Ints
-from ..errors import InputError, find_name
+from ..base.arrays import Bools, Ints
+from ..base.errors import InputError, find_name
 from . import cells
 from .cells import Column
 from .columns import Columns

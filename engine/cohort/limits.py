@@ -1,6 +1,6 @@
 """The most that is read. Each limit is checked before the memory that it protects is taken."""
 
-from ..errors import InputError
+from ..base.errors import InputError
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 2_000_000

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, Texts
-from ..errors import InputError, quoted
+from ..base.arrays import Floats, Ints, Texts
+from ..base.errors import InputError, quoted
 from . import cells
 from .cells import Column, Question
 from .data import LOCALIZED, METASTATIC, UNKNOWN_STAGE

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
-from ..errors import InputError, quoted
-from ..record import Record
+from ..base.arrays import Floats
+from ..base.errors import InputError, quoted
+from ..base.record import Record
 from .data import Cohort, Marker
 
 BOX_COX_BOUNDS = (-2.0, 2.0)

@@ -17,7 +17,7 @@ from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 from python_calamine import CellError
 
-from ..errors import InputError, find_name, some
+from ..base.errors import InputError, find_name, some
 from .audit import Audit, Finding
 from .limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, TOO_LARGE, check_shape
 from .workbook import read_sheet

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import InputError, quoted
+from ..base.arrays import Floats
+from ..base.errors import InputError, quoted
 from . import cells
 from .cells import Column, DateOrder
 from .columns import Columns

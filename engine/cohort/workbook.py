@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from ..errors import InputError, find_name
+from ..base.errors import InputError, find_name
 from .limits import MAX_BYTES, check_shape
 
 _MOST_CELLS = 20_000_000  # calamine takes 32 bytes for each, filled or not

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from ..arrays import Floats
-from ..errors import InputError
-from ..record import Record
-from ..running import Runner
+from ..base.arrays import Floats
+from ..base.errors import InputError
+from ..base.record import Record
+from ..base.running import Runner
 from .diagnostics import MIN_ESS, Summary, summarise
 from .priors import Parameter
 

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 from scipy import linalg, special
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 
 
 def geweke_z(series: Floats) -> float:

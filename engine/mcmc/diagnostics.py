@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 
-from ..arrays import Floats
-from ..record import Record
+from ..base.arrays import Floats
+from ..base.record import Record
 
 MAX_RHAT = 1.01
 MIN_ESS = 400

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
+from ..base.arrays import Floats
+from ..base.compiled import kernel
 from .walk import NOISE, STEP, Walks, take_step, unbounded
 
 DEGREES = 8.0  # of freedom: tails heavier than the posterior's keep the chain from sticking in them

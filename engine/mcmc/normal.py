@@ -7,7 +7,7 @@ from llvmlite import binding
 from numba import types
 from numba.extending import get_cython_function_address
 
-from ..compiled import kernel
+from ..base.compiled import kernel
 
 # SciPy's own routine, linked by name: a kernel that held its address could not be cached.
 binding.add_symbol("sojourn_ndtri", get_cython_function_address("scipy.special.cython_special", "ndtri"))

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
-from ..errors import InputError, quoted
-from ..record import Record
+from ..base.arrays import Floats
+from ..base.errors import InputError, quoted
+from ..base.record import Record
 
 Family = Literal["normal", "lognormal", "gamma", "inverse_gamma", "inverse_gamma_on_square", "beta", "beta_on_logistic"]
 Support = Literal["real", "positive", "unit", "above_minus_one"]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..compiled import formula, kernel
+from ..base.arrays import Floats, Ints
+from ..base.compiled import formula, kernel
 from .priors import KEYS, LOWEST, Parameter
 
 NORMAL, LOGNORMAL, GAMMA, INVERSE_GAMMA, INVERSE_GAMMA_ON_SQUARE, BETA, BETA_ON_LOGISTIC = range(len(KEYS))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from ..cohort.data import Cohort
 from ..mcmc.band import Band
 from ..mcmc.chains import Posterior

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..compiled import kernel
+from ..base.arrays import Floats, Ints
+from ..base.compiled import kernel
 from .model import BASELINE, BETWEEN, SLOPE_MEAN, SLOPE_VARIANCE, WIDTH, WITHIN
 from .rise import field_log_weights, person_level, rise_sums, rise_terms, slope_peak
 
@@ -29,7 +29,7 @@ _NODES = tuple(_HERMITE[0][4:])  # the positive ones
 _WEIGHTS = tuple((_HERMITE[1] / math.sqrt(2 * math.pi) * np.exp(_HERMITE[0] ** 2 / 2))[3:])  # from the centre out
 
 
-class Model(NamedTuple):
+class Draws(NamedTuple):
     theta: Floats  # (draws, slots)
     lead_cdf: Floats  # (draws, markers, points), evenly spaced on [0, max_lead]
     max_lead: float
@@ -46,7 +46,7 @@ class Scratch(NamedTuple):
     logs: Floats  # (2, draws): the log likelihoods with and without disease
 
 
-class Evidence(NamedTuple):
+class Visits(NamedTuple):
     """All that G needs, besides the visits."""
 
     visits: int
@@ -75,13 +75,13 @@ def log_mean_ratio(a: float, b: float, mean: float, variance: float, floor: floa
 
 
 @kernel
-def _log_g(lags: Floats, values: Floats, e: Evidence, s: float, peak: float) -> float:
+def _log_g(lags: Floats, values: Floats, e: Visits, s: float, peak: float) -> float:
     a, b = rise_terms(rise_sums(lags, values, 0, e.visits, s), e.level, e.within)
     return log_mean_ratio(a, b, e.slope_mean, e.slope_variance, peak - _NEGLIGIBLE / 2)
 
 
 @kernel
-def _panels(lags: Floats, values: Floats, e: Evidence, max_lead: float, panels: Floats) -> tuple[int, float]:
+def _panels(lags: Floats, values: Floats, e: Visits, max_lead: float, panels: Floats) -> tuple[int, float]:
     """Cut (0, max_lead) into panels on which Simpson's rule fits G. Returns their number and the peak of log G."""
     count, peak, start, left, visit = 0, 0.0, 0.0, 0.0, 0
     while start < max_lead:  # G has a kink at each visit, and changes fastest near s = 0
@@ -137,7 +137,7 @@ def _cdf(table: Floats, position: float) -> float:
 
 
 @kernel
-def _marker_ratios(model: Model, scratch: Scratch, draw: int, k: int, e: Evidence) -> None:
+def _marker_ratios(model: Draws, scratch: Scratch, draw: int, k: int, e: Visits) -> None:
     """Fill row k of `scratch.ratios` with the mean of R over each cell of δ."""
     panels, ratios, table = scratch.panels, scratch.ratios, model.lead_cdf[draw, k]
     count, peak = _panels(scratch.lags[k], scratch.values[k], e, model.max_lead, panels)
@@ -193,12 +193,12 @@ def _log_sum_exp(logs: Floats) -> float:
 
 
 @kernel
-def _add_marker(model: Model, scratch: Scratch, draw: int, k: int, sums: tuple[int, float, float]) -> float:
+def _add_marker(model: Draws, scratch: Scratch, draw: int, k: int, sums: tuple[int, float, float]) -> float:
     """Work out marker k's ratios, and return the log likelihood of its values without disease, less a constant."""
     theta, (count, mean, scatter) = model.theta[draw, k * WIDTH :], sums
     level = person_level(count, count * mean, theta[BASELINE], theta[BETWEEN], theta[WITHIN])
     _marker_ratios(
-        model, scratch, draw, k, Evidence(count, level, theta[WITHIN], theta[SLOPE_MEAN], theta[SLOPE_VARIANCE])
+        model, scratch, draw, k, Visits(count, level, theta[WITHIN], theta[SLOPE_MEAN], theta[SLOPE_VARIANCE])
     )
     spread = theta[WITHIN] + count * theta[BETWEEN]
     squares = scatter / theta[WITHIN] + count * (mean - theta[BASELINE]) ** 2 / spread
@@ -206,7 +206,7 @@ def _add_marker(model: Model, scratch: Scratch, draw: int, k: int, sums: tuple[i
 
 
 @kernel
-def score_visits(model: Model, first: Ints, times: Floats, values: Floats, scratch: Scratch, out: Floats) -> None:
+def score_visits(model: Draws, first: Ints, times: Floats, values: Floats, scratch: Scratch, out: Floats) -> None:
     """Score each visit from it and the person's earlier ones. A visit with none of the markers is left as it is."""
     markers, draws = len(values), len(model.theta)
     for person in range(len(first) - 1):

@@ -16,14 +16,14 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.errors import InputError, counted
+from ..base.record import Record
+from ..baseline.reml import fit_reml
 from ..cohort.data import Cohort
 from ..cohort.scale import Scale
-from ..errors import InputError, counted
 from ..mcmc.chains import Sampling
 from ..mcmc.priors import Family, Parameter, Prior, PriorChanges, Support, Variant, change_priors, prior
-from ..record import Record
-from ..screening.reml import fit_reml
 
 MOST_MARKERS = 10
 FEWEST_CASES = 5

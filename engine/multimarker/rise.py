@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
+from ..base.arrays import Floats
+from ..base.compiled import kernel
 
 
 @kernel

@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy import special
 
-from ..arrays import Bools, Floats
+from ..base.arrays import Bools, Floats
+from ..base.errors import InputError
+from ..base.record import Record
 from ..cohort.data import Cohort
-from ..errors import InputError
-from ..record import Record
 
 FEWEST_EVENTS = 5
 _DEGREE = 2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from ..cohort.data import Cohort
 from ..mcmc.chains import WARMUP_DRAWS, Latents
 from ..mcmc.priors import Parameter

@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import model_validator
 from scipy import special
 
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
+from ..base.errors import InputError
+from ..base.record import Record
+from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
-from ..errors import InputError
 from ..mcmc.chains import Posterior
-from ..record import Record
-from ..running import HERE, Runner
 from . import integrate
 from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_VARIANCE, WIDTH, WITHIN, MultimarkerSetup
 from .risk import Calibration
@@ -80,16 +80,16 @@ class BayesRule(Record):
         """No marker has a threshold of its own."""
         return {}
 
-    def _model(self) -> integrate.Model:
+    def _model(self) -> integrate.Draws:
         theta, max_lead = np.array(self.draws), self.setup.max_lead
         mean, variance = theta[:, LEAD_MEAN:-2:WIDTH, None], theta[:, LEAD_VARIANCE:-2:WIDTH, None]
         side = np.where(mean < max_lead / 2, -1, 1)  # work in the nearer tail, which keeps its digits
         cdf = special.ndtr(side * (np.linspace(0, max_lead, _CDF_POINTS) - mean) / np.sqrt(variance))
         cdf = (cdf - cdf[..., :1]) / (cdf[..., -1:] - cdf[..., :1])
-        return integrate.Model(theta, cdf, max_lead, self.setup.horizon)
+        return integrate.Draws(theta, cdf, max_lead, self.setup.horizon)
 
 
-def _score_people(model: integrate.Model, first: Ints, times: Floats, values: Floats) -> Floats:
+def _score_people(model: integrate.Draws, first: Ints, times: Floats, values: Floats) -> Floats:
     markers, most_visits = len(values), int(np.diff(first).max())
     scratch = integrate.Scratch(
         lags=np.empty((markers, most_visits)),

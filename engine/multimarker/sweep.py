@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..compiled import kernel
+from ..base.arrays import Bools, Floats, Ints
+from ..base.compiled import kernel
 from ..mcmc.normal import normal_cdf
 from ..mcmc.walk import FIRST, SECOND, Walks, adaptation_gain, propose, settle
 from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_MEAN, SLOPE_VARIANCE, WIDTH, WITHIN

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from ..cohort.data import Cohort
 from ..mcmc.band import Band
 from ..mcmc.chains import Posterior

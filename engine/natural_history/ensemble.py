@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
+from ..base.arrays import Floats
+from ..base.compiled import kernel
 from . import hazards as h
 from .onsets import (
     COLUMNS,

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.running import Runner
 from ..mcmc.chains import Posterior
 from ..mcmc.priors import LOWEST, Parameter
 from ..mcmc.walk import log_prior_density
-from ..running import Runner
 from .likelihood import log_likelihoods
 from .models import ORDERED, chance_in_order
 from .sampler import NaturalHistorySampler

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..compiled import formula
+from ..base.compiled import formula
 
 Value: TypeAlias = Any  # a float in a kernel, an array in Python
 

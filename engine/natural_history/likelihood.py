@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
-from ..compiled import kernel
+from ..base.arrays import Floats
+from ..base.compiled import kernel
 from . import hazards as h
 from .onsets import NO_RISE, Data
 from .trajectory import Line, Population, bend, line, line_log_likelihood, population, rise_sums

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from ..arrays import Bools, Floats, Ints
-from ..errors import InputError
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import InputError
+from ..base.record import Record
 from ..mcmc.chains import Posterior
-from ..record import Record
 from . import hazards as h
 from .models import MODELS, ModelName
 from .setup import USUAL_ORIGIN, NaturalHistorySetup

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from ..mcmc.priors import PRIOR_SHARES, Family, Parameter, Prior, PriorChanges, Support, change_priors, prior
 from . import hazards as h
 
@@ -55,7 +55,7 @@ ORDERED = (("onset_rate", "onset_high_rate"), ("detection_rate", "detection_late
 
 
 @dataclass(frozen=True)
-class Model:
+class HazardModel:
     """The free parameters of each hazard. A `rate` alone multiplies the marker's level, unless the form is linear."""
 
     summary: str
@@ -95,28 +95,28 @@ class Model:
 
 _BY_TIME, _BY_MARKER = ("intercept", "time_effect"), ("intercept", "marker_effect")
 _BY_BOTH = ("intercept", "time_effect", "marker_effect")
-MODELS: dict[ModelName, Model] = {
-    "M0": Model("Metastasis and detection follow the marker"),
-    "M1": Model("Onset follows a power of age", onset=("rate", "power"), form=h.Form(power=True)),
-    "M2": Model(
+MODELS: dict[ModelName, HazardModel] = {
+    "M0": HazardModel("Metastasis and detection follow the marker"),
+    "M1": HazardModel("Onset follows a power of age", onset=("rate", "power"), form=h.Form(power=True)),
+    "M2": HazardModel(
         "Onset is early in some, late in others", onset=("rate", "high_rate", "high_share"), form=h.Form(mixture=True)
     ),
-    "M3": Model("Metastasis grows linearly with time", form=h.Form(linear_metastasis=True)),
-    "M4": Model("Metastasis follows time and the marker", metastasis=_BY_BOTH),
-    "M4.1": Model("Metastasis follows the time since onset", metastasis=_BY_TIME),
-    "M4.2": Model("Metastasis follows a power of the marker", metastasis=_BY_MARKER),
-    "M5": Model(
+    "M3": HazardModel("Metastasis grows linearly with time", form=h.Form(linear_metastasis=True)),
+    "M4": HazardModel("Metastasis follows time and the marker", metastasis=_BY_BOTH),
+    "M4.1": HazardModel("Metastasis follows the time since onset", metastasis=_BY_TIME),
+    "M4.2": HazardModel("Metastasis follows a power of the marker", metastasis=_BY_MARKER),
+    "M5": HazardModel(
         "Detection speeds up after metastasis", detection=("rate", "late_rate"), form=h.Form(late_detection=True)
     ),
-    "M6": Model("Detection grows linearly with time", form=h.Form(linear_detection=True)),
-    "M7": Model("Detection follows time and the marker", detection=_BY_BOTH),
-    "M7.1": Model("Detection follows the time since onset", detection=_BY_TIME),
-    "M7.2": Model("Detection follows a power of the marker", detection=_BY_MARKER),
+    "M6": HazardModel("Detection grows linearly with time", form=h.Form(linear_detection=True)),
+    "M7": HazardModel("Detection follows time and the marker", detection=_BY_BOTH),
+    "M7.1": HazardModel("Detection follows the time since onset", detection=_BY_TIME),
+    "M7.2": HazardModel("Detection follows a power of the marker", detection=_BY_MARKER),
 }
 
 
 def parameters(
-    model: Model, staged: bool, prior_set: PriorSet, changes: PriorChanges, typical_log_level: float
+    model: HazardModel, staged: bool, prior_set: PriorSet, changes: PriorChanges, typical_log_level: float
 ) -> tuple[Parameter, ...]:
     chosen = []
     for name in model.names(staged):
@@ -164,7 +164,7 @@ _TYPICAL_HAZARD = {"metastasis": (0.03, 1.5**2), "detection": (0.15, 1.25**2)}
 _TYPICAL_YEARS = 3  # a linear hazard reaches the typical one after this long
 
 
-def _default_prior(name: str, model: Model, typical_log_level: float) -> Prior:
+def _default_prior(name: str, model: HazardModel, typical_log_level: float) -> Prior:
     """Weak priors on plausible scales. They move with the marker's units, so a change of units changes no result."""
     part, role = name.split("_", 1)
     if part in _TYPICAL_HAZARD:

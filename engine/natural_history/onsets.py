@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..compiled import kernel
+from ..base.arrays import Floats, Ints
+from ..base.compiled import kernel
 from ..mcmc.leap import Leaps
 from ..mcmc.walk import Walks
 from . import hazards as h

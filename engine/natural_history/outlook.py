@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
-from ..errors import InputError
+from ..base.arrays import Floats
+from ..base.compiled import kernel
+from ..base.errors import InputError
 from ..mcmc.band import Band
 from . import hazards as h
 from .likelihood import RECENT_YEARS, noise_rule, time_rule

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.errors import InputError
 from ..cohort.data import Cohort
-from ..errors import InputError
 from ..mcmc.chains import WARMUP_DRAWS, Latents
 from ..mcmc.leap import new_leaps
 from ..mcmc.priors import Parameter

@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.errors import InputError, quoted
+from ..base.record import Record
 from ..cohort.data import Cohort, Marker
 from ..cohort.scale import Scale
-from ..errors import InputError, quoted
 from ..mcmc.chains import Sampling
 from ..mcmc.priors import Parameter, PriorChanges, Variant
-from ..record import Record
 from .models import MODELS, ModelName, PriorSet, parameters
 
 USUAL_ORIGIN = 20.0

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
+from ..base.arrays import Floats
+from ..base.compiled import kernel
 from ..mcmc.leap import LEAP_FROM, LEARN_FROM, leap, learn
 from ..mcmc.walk import adaptation_gain, propose, settle
 from . import ensemble

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..compiled import kernel
+from ..base.arrays import Floats, Ints
+from ..base.compiled import kernel
 from ..mcmc.normal import normal_cdf, normal_quantile
 from .hazards import EXTRA_MEAN, EXTRA_SD, INTERCEPT_MEAN, INTERCEPT_SD, NOISE_SD, SLOPE_MEAN, SLOPE_SD
 

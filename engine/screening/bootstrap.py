@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
 from ..cohort.data import Cohort
 from .evaluate import FPR_GRID, Evaluation, allowed_positives
 

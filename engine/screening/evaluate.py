@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import InputError
+from ..base.record import Record
 from ..cohort.data import Cohort
-from ..errors import InputError
-from ..record import Record
 
 USUAL_FPR = 0.1  # Tayob's; where no one chooses another
 FPR_GRID = np.r_[np.linspace(0, 0.3, 61), np.linspace(0.31, 1, 70)].round(4)

@@ -9,17 +9,17 @@ import pandas as pd
 from pydantic import Field
 
 from .. import __version__
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.errors import InputError, counted
+from ..base.files import Stored
+from ..base.running import HERE, Runner
+from ..base.words import rate
 from ..cohort.data import Cohort
 from ..cohort.scale import shown_values
-from ..errors import InputError, counted
-from ..files import Stored
 from ..multimarker.score import BayesRule
-from ..running import HERE, Runner
-from ..words import rate
 from .evaluate import Evaluation, Window, check_fpr
+from .held_out import HeldOut
 from .rules import Rule, RuleSettings, fit_rule
-from .trial import Trial
 
 _DOUBT = {"warning": "not converged"}
 
@@ -81,7 +81,7 @@ def check_match(chosen: Sequence[str]) -> None:
         raise InputError(f"“{twice}” cannot stand for two of the rule’s markers. Give each its own.")
 
 
-def trial_table(trial: Trial, fpr: float) -> pd.DataFrame:
+def trial_table(trial: HeldOut, fpr: float) -> pd.DataFrame:
     """The `visit_table` of a trial, at equal FPR."""
     cutoff = Evaluation(trial.split.evaluated, trial.scores, Window()).at(fpr).cutoff
     table = visit_table(trial.split.evaluated, trial.settings, trial.scores, cutoff, trial.thresholds(cutoff))

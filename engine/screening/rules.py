@@ -7,19 +7,19 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.errors import InputError
+from ..base.record import Record
+from ..base.running import HERE, Runner
+from ..baseline.covariates import Covariate, design_matrix
+from ..baseline.peb import Expectation, Variances, histories
+from ..baseline.reml import fit_reml
 from ..cohort.data import Cohort
 from ..cohort.scale import Scale
-from ..errors import InputError
 from ..mcmc.chains import sample
 from ..multimarker.model import MultimarkerSettings, set_up
 from ..multimarker.sampler import MultimarkerSampler
 from ..multimarker.score import BayesRule
-from ..record import Record
-from ..running import HERE, Runner
-from .covariates import Covariate, design_matrix
-from .peb import Expectation, Variances, histories
-from .reml import fit_reml
 
 RuleKind = Literal["fixed", "peb", "peb-panel", "peb-score", "bayes"]
 SINGLE_MARKER_KINDS = ("fixed", "peb")

@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
+from ..base.errors import InputError
+from ..base.record import Record
+from ..base.running import HERE, Runner
 from ..cohort.data import Cohort, Design, Marker
-from ..errors import InputError
-from ..record import Record
-from ..running import HERE, Runner
 from .bootstrap import MOST_RESAMPLES, Bootstrap, Resamples
 from .evaluate import Evaluation, Window
+from .held_out import Folds, HeldOut, Split
 from .outcomes import Outcomes
 from .rules import RuleSettings, Tuning
-from .trial import Folds, Split, Trial
 
 HISTORY_CAPS = (0, 1, 2, 3, 4, 5, None)
 RATIOS = tuple(2.0**power for power in range(-4, 7))
@@ -52,23 +52,23 @@ class Study:
     def resamples(self) -> Resamples:
         return Resamples.draw(self.split.evaluated, self.settings.folds.seed, self.settings.resamples)
 
-    def trial(self, rule: RuleSettings, runner: Runner = HERE) -> Trial:
+    def trial(self, rule: RuleSettings, runner: Runner = HERE) -> HeldOut:
         return self.split.trial(rule, runner)
 
-    def judge(self, trial: Trial, window: Window) -> Bootstrap:
+    def judge(self, trial: HeldOut, window: Window) -> Bootstrap:
         return Bootstrap(Evaluation(self.split.evaluated, trial.scores, window), self.resamples)
 
-    def by_history(self, trial: Trial, window: Window) -> list[Bootstrap]:
+    def by_history(self, trial: HeldOut, window: Window) -> list[Bootstrap]:
         """Tayob's Figure 5: the rule under each of HISTORY_CAPS."""
         tunings = (trial.settings.tuning.replace(max_history=cap) for cap in HISTORY_CAPS)
         return [self.judge(trial.with_tuning(tuning), window) for tuning in tunings]
 
-    def by_ratio(self, trial: Trial, window: Window) -> list[Evaluation]:
+    def by_ratio(self, trial: HeldOut, window: Window) -> list[Evaluation]:
         """The rule under each of RATIOS."""
         tunings = (Tuning(max_history=trial.settings.tuning.max_history, ratio=ratio) for ratio in RATIOS)
         return [self.judge(trial.with_tuning(tuning), window).evaluation for tuning in tunings]
 
-    def locked(self, trial: Trial, window: Window, fpr: float) -> Outcomes:
+    def locked(self, trial: HeldOut, window: Window, fpr: float) -> Outcomes:
         return Outcomes(self.judge(trial, window).evaluation, trial.locked_flags(fpr))
 
     @property

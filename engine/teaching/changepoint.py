@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..baseline.peb import Variances, histories
 from ..natural_history.lives import Lines
-from ..screening.peb import Variances, histories
 from .lesson import LEVEL, NOISE_SD, MarkerLessonSettings
 from .simulated import Plan, Simulated, simulate
 

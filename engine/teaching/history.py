@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Bools, Floats
+from ..base.arrays import Bools, Floats
 from ..screening.evaluate import Evaluation, Point
 from ..screening.rules import RuleSettings, fit_rule
 from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, MarkerLessonSettings
@@ -42,14 +42,14 @@ class Person(NamedTuple):
         return self.results > self.fixed
 
 
-class Comparison(NamedTuple):
+class TwoThresholds(NamedTuple):
     personal: Point
     fixed: Point
     high_and_healthy: Person
     low_with_cancer: Person
 
 
-def compare_thresholds(settings: PersonalSettings) -> Comparison:
+def compare_thresholds(settings: PersonalSettings) -> TwoThresholds:
     """The two people are chosen by their own level alone, not by how either rule treats them."""
     simulated = settings.simulate()
     cohort, points = simulated.cohort, []
@@ -66,7 +66,7 @@ def compare_thresholds(settings: PersonalSettings) -> Comparison:
         visits = cohort.person == ranked[int(quantile * len(ranked))]
         return Person(*(column[visits] for column in columns))
 
-    return Comparison(points[0], points[1], person(False, 0.97), person(True, 0.2))
+    return TwoThresholds(points[0], points[1], person(False, 0.97), person(True, 0.2))
 
 
 class LimitsSettings(MarkerLessonSettings):

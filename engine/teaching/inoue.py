@@ -4,12 +4,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from ..natural_history import curves
 from ..natural_history import hazards as h
-from ..natural_history.life_table import us_life_table
 from ..natural_history.lives import INOUE, Disease, Lines, Preset
-from ..natural_history.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from ..policy.life_table import us_life_table
+from ..policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
 from .lifetimes import Lifetimes
 
 AGES, THRESHOLD = (50, 60, 70, 80), 4

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Bools, Floats
+from ..base.arrays import Bools, Floats
 from ..examples import EXAMPLES, prostate_study
-from ..natural_history.life_table import us_life_table
 from ..natural_history.lives import Preset
+from ..policy.life_table import us_life_table
 from .lesson import LessonSettings
 from .lifetimes import Lifetimes
 from .simulated import CohortFile

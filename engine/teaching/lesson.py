@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 from pydantic import Field
 
-from ..record import Record
+from ..base.record import Record
 from ..screening.evaluate import WINDOWS
 from .simulated import CohortFile, Simulated
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..base.arrays import Bools, Floats
 from ..natural_history import hazards as h
-from ..natural_history.life_table import LifeTable
 from ..natural_history.lives import Disease, Lines
+from ..policy.life_table import LifeTable
 
 
 class Screen(NamedTuple):

@@ -28,13 +28,13 @@ class Entry(NamedTuple):
     truly_rising: float  # the share of cases in which any of these markers rose
 
 
-class Contest(NamedTuple):
+class Race(NamedTuple):
     alone: list[Entry]
     panel: Entry
     chance: float
 
 
-def race_panel(settings: PanelSettings) -> Contest:
+def race_panel(settings: PanelSettings) -> Race:
     """Each marker alone and all together, at one false-positive rate."""
     simulated, names = settings.simulate(), MARKERS[: settings.markers]
     cohort, entries = simulated.cohort, []
@@ -43,4 +43,4 @@ def race_panel(settings: PanelSettings) -> Contest:
         evaluation = evaluate(cohort, "peb-panel", LAST_YEAR, markers)
         rising = rose[:, np.isin(MARKERS, markers)].any(axis=1).mean()
         entries.append(Entry(markers, evaluation.at(FPR), float(rising)))
-    return Contest(entries[:-1], entries[-1], evaluation.chance_at(FPR))
+    return Race(entries[:-1], entries[-1], evaluation.chance_at(FPR))

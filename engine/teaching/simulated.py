@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.export import csv_bytes
 from ..cohort.build import Reading, build_cohort
 from ..cohort.columns import Columns
 from ..cohort.data import Cohort, Design, Marker
 from ..cohort.table import read_table
-from ..export import csv_bytes
 from ..multimarker.simulate import simulate_study
 from ..screening.evaluate import Evaluation, Window
 from ..screening.rules import RuleKind, RuleSettings, fit_rule

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy import special
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.errors import InputError
+from ..base.record import Record
+from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
-from ..errors import InputError
-from ..record import Record
-from ..running import HERE, Runner
 from ..screening.evaluate import FPR_GRID, WINDOWS, Evaluation
 from .simulated import Plan, Simulated, evaluate, simulate
 
@@ -74,7 +74,7 @@ class ReplicationSettings(Record):
         ]
 
 
-class Summary(NamedTuple):
+class MeanCurve(NamedTuple):
     """Of one rule under one noise, over the cohorts."""
 
     auc: float
@@ -85,7 +85,7 @@ class Summary(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Replication:
     settings: ReplicationSettings
-    summaries: dict[tuple[Noise, str], Summary]
+    summaries: dict[tuple[Noise, str], MeanCurve]
 
     def rows(self) -> list[dict[str, object]]:
         return [
@@ -108,7 +108,7 @@ def replicate(settings: ReplicationSettings, runner: Runner = HERE) -> Replicati
     results = np.concatenate(runner.map(_judge_cohorts, tasks, "Simulating cohorts"))
     means, errors = results.mean(axis=0), results[..., 0].std(axis=0, ddof=1) / math.sqrt(settings.cohorts)
     summaries = {
-        (noise, rule): Summary(float(means[n, r, 0]), float(errors[n, r]), means[n, r, 1:])
+        (noise, rule): MeanCurve(float(means[n, r, 0]), float(errors[n, r]), means[n, r, 1:])
         for n, noise in enumerate(NOISES)
         for r, rule in enumerate(RULES)
     }

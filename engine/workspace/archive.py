@@ -9,9 +9,9 @@ from typing import IO
 
 import numpy as np
 
+from ..base.errors import DISK_FULL, InputError
+from ..base.files import Stored, parse_record, scratch_folder
 from ..cohort.data import Cohort
-from ..errors import DISK_FULL, InputError
-from ..files import Stored, parse_record, scratch_folder
 from ..multimarker.model import MultimarkerSetup
 from . import jobs
 from .records import ID, Job, Manifest, StoredCohort, StoredRule, TrialSettings, new_id

@@ -7,7 +7,7 @@ from typing import Any
 import diskcache
 from pydantic import Field
 
-from ..record import Record
+from ..base.record import Record
 
 
 class Entry(Record):

@@ -10,7 +10,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import Field
 
-from ..files import UNFINISHED, Stored, read_record, write_record
+from ..base.files import UNFINISHED, Stored, read_record, write_record
 from .store import MANIFEST, Workspace
 
 _NAME_LENGTH = 32

@@ -4,19 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats
-from ..files import Stored, read_record, scratch_folder, write_record
-from ..fits import Fit, FitSettings, load_fit, prepare, run_fit, save_fit
+from ..analyses.comparison import Comparison, ComparisonSettings, compare
+from ..analyses.fits import Fit, FitSettings, load_fit, prepare, run_fit, save_fit
+from ..analyses.prior_check import PriorCheck, PriorCheckSettings, check_priors
+from ..base.arrays import Floats
+from ..base.files import Stored, read_record, scratch_folder, write_record
+from ..base.running import Runner
 from ..multimarker.model import MultimarkerSettings, MultimarkerSetup
 from ..multimarker.score import BayesRule
-from ..natural_history.comparison import Comparison, ComparisonSettings, compare
-from ..prior_check import PriorCheck, PriorCheckSettings, check_priors
-from ..running import Runner
 from ..screening.evaluate import USUAL_FPR
 from ..screening.frozen import FrozenRule
+from ..screening.held_out import HeldOut
 from ..screening.rules import RuleSettings
 from ..screening.study import Study
-from ..screening.trial import Trial
 from .records import Job, TrialSettings
 from .store import Workspace
 
@@ -115,9 +115,9 @@ def stored_rule(workspace: Workspace, id: str) -> FrozenRule:
     return read_record(_result(workspace, id) / "rule.json", FrozenRule)
 
 
-def stored_trial(workspace: Workspace, id: str, study: Study, rule: RuleSettings) -> Trial:
+def stored_trial(workspace: Workspace, id: str, study: Study, rule: RuleSettings) -> HeldOut:
     with np.load(_result(workspace, id) / "scores.npz", allow_pickle=False) as arrays:
-        return Trial(
+        return HeldOut(
             rule, study.split, read_record(_result(workspace, id) / "trial.json", StoredTrial).rules, known=dict(arrays)
         )
 

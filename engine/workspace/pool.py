@@ -8,8 +8,8 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 
 import numpy as np
 
+from ..analyses.fits import prepare
 from ..examples import EXAMPLES
-from ..fits import prepare
 from ..mcmc.chains import Sampler
 from ..mcmc.diagnostics import summarise
 from ..multimarker.model import MultimarkerSettings, set_up

@@ -7,14 +7,14 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import AwareDatetime, Field
 
 from .. import __version__
+from ..analyses.comparison import ComparisonSettings
+from ..analyses.fits import FitSettings
+from ..analyses.prior_check import PriorCheckSettings
+from ..base.files import Stored
+from ..base.record import Record
 from ..cohort.audit import Finding
 from ..cohort.columns import Columns
 from ..cohort.data import Design, Marker, TimeUnit
-from ..files import Stored
-from ..fits import FitSettings
-from ..natural_history.comparison import ComparisonSettings
-from ..prior_check import PriorCheckSettings
-from ..record import Record
 from ..screening.frozen import FrozenRule
 from ..screening.rules import RuleSettings
 from ..screening.study import StudySettings

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from ..base.errors import InputError
+from ..base.files import folder_bytes, new_folder, read_record, remove_folder, write_record
 from ..cohort.audit import Finding
 from ..cohort.build import Reading
 from ..cohort.data import Cohort
-from ..errors import InputError
-from ..files import folder_bytes, new_folder, read_record, remove_folder, write_record
 from .records import ID, Job, Manifest, StoredAudit, StoredCohort, Upload
 
 Kind = TypeVar("Kind", bound=Manifest)

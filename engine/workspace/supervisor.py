@@ -10,9 +10,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..errors import InputError, explain
-from ..files import new_folder, remove_folder
-from ..running import Runner
+from ..base.errors import InputError, explain
+from ..base.files import new_folder, remove_folder
+from ..base.running import Runner
 from .board import Board, Entry
 from .folder import DataFolder
 from .jobs import RESULT, carry_out, check

@@ -4,10 +4,10 @@ from urllib.parse import urlsplit
 import httpx
 import pandas as pd
 
-from engine.files import UNFINISHED
-from engine.fits import run_fit
-from engine.mcmc.chains import Sampling
-from engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.base.files import UNFINISHED
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.multimarker.model import MultimarkerSettings
 
 from .driving import PATIENCE, Server, User
 

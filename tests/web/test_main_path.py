@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from engine.examples import EXAMPLES
+from sojourn.engine.examples import EXAMPLES
 
 from .driving import PATIENCE
 

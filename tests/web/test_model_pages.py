@@ -4,9 +4,9 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from engine.fits import run_longer
-from engine.mcmc.chains import Sampling
-from engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.analyses.fits import run_longer
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.multimarker.model import MultimarkerSettings
 
 from .driving import PATIENCE
 

@@ -4,7 +4,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from engine.api import example
+from sojourn.engine.api import example
 
 from ..helpers import small_study
 from .driving import APP, PATIENCE

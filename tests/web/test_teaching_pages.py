@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from engine.teaching import history, panel
-from engine.teaching.tayob import ReplicationSettings, replicate
-from engine.words import percent
+from sojourn.engine.base.words import percent
+from sojourn.engine.teaching import history, panel
+from sojourn.engine.teaching.tayob import ReplicationSettings, replicate
 
 from .driving import PATIENCE
 

@@ -1,0 +1,1 @@
+"""The views of uploading a cohort, and of its audit."""

@@ -1,0 +1,1 @@
+"""The views of what screening does to a population."""

@@ -1,0 +1,55 @@
+"""Choosing one person. A person goes by their position in the cohort, so that no ID reaches an address."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import numpy as np
+
+from sojourn.engine.base.arrays import Ints
+from sojourn.engine.cohort.data import Cohort
+from sojourn.engine.cohort.scale import shown_values
+
+from .ui import View
+
+MOST_OFFERED = 2_000
+CASE = " (case)"
+
+
+def label(cohort: Cohort, person: int) -> str:
+    return f"{cohort.ids[person]}{CASE * int(cohort.is_case[person])}"
+
+
+def visit_time(cohort: Cohort, written: Any) -> str:
+    """A date, or a number in the file's unit."""
+    return f"{round(written, 2):g}" if cohort.time_unit else str(written)
+
+
+def options(cohort: Cohort, people: Ints | list[int]) -> list[dict[str, str]]:
+    return [{"value": str(i), "label": label(cohort, i)} for i in people]
+
+
+def chooser(id: object, cohort: Cohort, people: Ints, **props: Any) -> View:
+    first = telling_case(cohort)
+    usual = {
+        "value": str(first),
+        "data": options(cohort, list(dict.fromkeys([first, *people[:MOST_OFFERED]]))),
+        "w": 200,
+    }
+    return dmc.Select(
+        id=id,
+        label="Person",
+        searchable=True,
+        selectFirstOptionOnChange=True,
+        filter={"function": "findPeople"},  # from assets/controls.js
+        limit=50,
+        allowDeselect=False,
+        nothingFoundMessage="No such ID" + f" among the first {MOST_OFFERED:,}" * (len(people) > MOST_OFFERED),
+        **usual | props,
+    )
+
+
+def telling_case(cohort: Cohort) -> int:
+    """Someone to open on: of the cases with many visits, the one whose first marker moved most."""
+    ranks, first = np.nan_to_num(shown_values(cohort, cohort.marker_names[0])).argsort().argsort(), cohort.first_visit
+    moved = np.abs(ranks[first[1:] - 1] - ranks[first[:-1]])
+    return int(np.lexsort((moved, np.minimum(np.diff(first), 6), cohort.is_case))[-1])

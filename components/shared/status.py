@@ -1,0 +1,91 @@
+"""A background job on a page: its progress while it runs, and how it ended.
+
+Whenever a job starts or ends under a page's eyes, the store JOBS_CHANGED gets a new value, for views to listen to.
+"""
+
+import dash_mantine_components as dmc
+from dash import ALL, MATCH, Input, Output, callback, ctx, dcc, html, no_update, set_props
+
+from sojourn.engine.base.words import duration, percent
+from sojourn.engine.workspace.board import Entry
+from sojourn.engine.workspace.records import Job, JobSettings
+
+from . import ui, visitor
+from .shell import JOBS_CHANGED
+from .ui import View
+
+PAGES = {"multimarker": "/multimarker", "natural-history": "/natural-history", "comparison": "/comparison"}
+POLL_MILLISECONDS = 300
+
+
+def job_href(job: Job) -> str:
+    if job.settings.kind == "trial":
+        return ui.href("/screening", cohort=job.cohort_id, tab="rules", view=job.view)
+    if job.settings.kind == "prior-check":
+        checked = visitor.job_with(job.cohort_id, job.settings.fit)
+        return ui.href(PAGES[job.settings.fit.kind], cohort=job.cohort_id, fit=checked and checked.id, tab="checks")
+    return ui.href(PAGES[job.settings.kind], cohort=job.cohort_id, fit=job.id)
+
+
+def progress(entry: Entry | None) -> View:
+    fraction, left = (entry.fraction, entry.seconds_left) if entry else (1, None)
+    words = [entry.stage if entry else "Finishing", percent(round(fraction, 2))]
+    words += [f"about {duration(left)} left"] if left else []
+    bar = dmc.Progress(value=100 * fraction, animated=True, **{"aria-label": "Progress"})
+    return [bar, ui.small(" · ".join(words))]
+
+
+def status_tag(job: Job) -> View:
+    if job.status == "done":
+        return ui.tag("Converged", "good") if job.converged else ui.tag("Not converged", "warning")
+    return ui.tag(
+        "Running" if job.status == "pending" else job.status.capitalize(), "warning" if job.error else "plain"
+    )
+
+
+def watch(job: Job) -> View:
+    """A pending job's progress, with a way to cancel it."""
+    entry = visitor.supervisor().pending(visitor.workspace()).get(job.id)
+    return html.Div(
+        [
+            html.Div(progress(entry), id={"type": "job-progress", "id": job.id}),
+            ui.button("Cancel", {"type": "job-cancel", "id": job.id}, size="xs"),
+            dcc.Interval(id={"type": "job-poll", "id": job.id}, interval=POLL_MILLISECONDS),
+        ],
+        className="watch",
+    )
+
+
+def unfinished(job: Job) -> View:
+    if job.status == "pending":
+        return ui.stack(watch(job), ui.small("You can leave this page: the fit keeps running."))
+    return ui.problem(job.error) if job.error else ui.notice("This fit was cancelled.")
+
+
+@callback(
+    Output({"type": "job-progress", "id": MATCH}, "children"),
+    Input({"type": "job-poll", "id": MATCH}, "n_intervals"),
+    prevent_initial_call=True,
+)
+def poll(_: int) -> View:
+    if entry := visitor.supervisor().pending(visitor.workspace()).get(ctx.triggered_id["id"]):
+        return progress(entry)
+    set_props(ctx.triggered_id, {"disabled": True})
+    set_props(JOBS_CHANGED, {"data": ctx.triggered_id["id"]})
+    return no_update
+
+
+@callback(Input({"type": "job-cancel", "id": ALL}, "n_clicks"), prevent_initial_call=True)
+def cancel(_: list[int]) -> None:
+    visitor.supervisor().cancel(visitor.workspace(), ui.clicked()["id"])
+
+
+def start(name: str, cohort_id: str, settings: JobSettings) -> None:
+    """From a callback: queue a job, and go to its page."""
+    ui.go(job_href(visitor.supervisor().submit(visitor.workspace(), name[:200], cohort_id, settings)))
+
+
+def start_in_place(name: str, cohort_id: str, settings: JobSettings, view: str | None = None) -> None:
+    """From a callback: queue a job whose results belong on the present page."""
+    job = visitor.supervisor().submit(visitor.workspace(), name[:200], cohort_id, settings, view)
+    set_props(JOBS_CHANGED, {"data": f"started {job.id}"})

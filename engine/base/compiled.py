@@ -1,0 +1,46 @@
+"""The one way in which a function becomes a numba kernel."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# Kernels release the GIL, and divide by zero as numpy does. With numba's runtime off they cannot allocate, and in
+# return they pass arrays to each other without counting references.
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+
+
+@cache
+def source_digest() -> str:
+    """Of every module with kernels in it. It names their cache, and shows that two machines run the same samplers.
+
+    numba notices only changes to a kernel's own file, so it would serve stale code after a change to a callee.
+    """
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        source = path.read_bytes()
+        if b"compiled import" in source or path.name in ("model.py", "priors.py"):  # those two hold kernels' constants
+            digest.update(source)
+    return digest.hexdigest()[:16]
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk."""
+    settings = vars(numba.config)
+    before, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(user_cache_path("sojourn") / "kernels" / source_digest())
+    try:
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+    finally:
+        settings["CACHE_DIR"] = before
+
+
+def formula(function: Function) -> Function:
+    """A function that kernels call on numbers, and that Python calls on whole arrays with nothing to compile."""
+    return register_jitable(error_model="numpy")(function)

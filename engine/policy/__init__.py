@@ -1,0 +1,1 @@
+"""What screening does to a population: diseases, life tables, one screen and whole programmes."""

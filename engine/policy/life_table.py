@@ -1,0 +1,100 @@
+"""Death from other causes."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ..base.arrays import Floats
+from ..base.errors import InputError, quoted
+from ..cohort import cells
+from ..cohort.table import Table, read_file
+
+Sex = Literal["male", "female"]
+US_CREDIT = "United States Life Tables, 2014, National Center for Health Statistics"
+_FOREVER = 1_000.0
+_YEARS_AFTER, _OLD_ENOUGH = 10, 99
+_WORDS = {"male": {"male", "males", "men", "m"}, "female": {"female", "females", "women", "f"}}
+
+
+@dataclass(frozen=True, eq=False)
+class LifeTable:
+    """The hazard is constant within each year of age, and stays at its last value after the table ends."""
+
+    ages: Floats
+    cumulative_hazard: Floats
+
+    @classmethod
+    def of(cls, ages: Floats | list[float], qx: Floats | list[float]) -> "LifeTable":
+        hazard = -np.log1p(-np.minimum(qx, 1 - 1e-12))
+        edges = np.r_[ages, _FOREVER]
+        return cls(edges, np.r_[0, np.cumsum(hazard * np.diff(edges))])
+
+    def check_screens(self, first: float, last: float) -> None:
+        """Overdiagnosis turns on the deaths in the years after a screen, so the table must hold those."""
+        if first < self.ages[0]:
+            raise InputError(f"The life table starts at age {self.ages[0]:g}. Choose screening ages from then on.")
+        if self.ages[-2] < (needed := min(last + _YEARS_AFTER, _OLD_ENOUGH)):
+            raise InputError(
+                f"The life table ends at age {self.ages[-2]:g}, and a screen at {last:g} needs it up to {needed:g}. "
+                "Use a longer table, or choose earlier screening ages."
+            )
+
+    def _hazard_until(self, age: float) -> float:
+        return float(np.interp(age, self.ages, self.cumulative_hazard))
+
+    def dies_between(self, age: float, later: Floats) -> Floats:
+        """The chance that someone alive at `age` has died by `later`."""
+        return np.asarray(-np.expm1(self._hazard_until(age) - np.interp(later, self.ages, self.cumulative_hazard)))
+
+    def deaths(self, rng: np.random.Generator, shape: tuple[int, ...], age: float) -> Floats:
+        """Ages at death of people who are alive at `age`."""
+        total = self._hazard_until(age) + rng.standard_exponential(shape)
+        return np.asarray(np.interp(total, self.cumulative_hazard, self.ages))
+
+
+@cache
+def us_life_table(sex: Sex) -> LifeTable:
+    return read_life_table(read_file(Path(__file__).with_name("us-life-table-2014.csv")), sex)
+
+
+def read_life_table(table: Table, sex: Sex) -> LifeTable:
+    columns = life_table_columns(table)
+    if sex not in columns and "qx" not in columns:
+        raise InputError(f"The life table has no column named “qx” or “qx_{sex}”. Choose the other sex (--sex).")
+    return LifeTable.of(*columns[sex if sex in columns else "qx"])
+
+
+def life_table_columns(table: Table) -> dict[str, tuple[Floats, Floats]]:
+    """Ages, and the chances of dying in those years: under `male` and `female`, or under `qx` if it has no sexes."""
+    words = {name: set(re.findall("[a-z]+", name.lower())) for name in table.names}
+    names = [name for name in table.names if "qx" in words[name]] or table.names
+    found = {sex: [name for name in names if words[name] & spellings] for sex, spellings in _WORDS.items()}
+    found = {key: one for key, one in found.items() if one} or {"qx": [name for name in names if "qx" in words[name]]}
+    if any(len(one) != 1 for one in found.values()):
+        raise InputError(
+            "A life table needs one column named “qx”, or “qx_male” and “qx_female”. This has "
+            f"{quoted(table.names, 10)}."
+        )
+    return {key: _column(table, name) for key, (name,) in found.items()}
+
+
+def _column(table: Table, name: str) -> tuple[Floats, Floats]:
+    age_column, qx_column = table.cells[table.find("age")], table.cells[name]
+    ages = cells.numbers(age_column.str.rstrip("+"), None, table.separator)
+    qx = cells.numbers(qx_column, None, table.separator)
+    if (bad := ~((qx >= 0) & (qx <= 1))).any():
+        raise InputError(f"The life table has {cells.examples(qx_column, bad)}. Give chances of dying, from 0 to 1.")
+    order = np.argsort(ages)
+    bad[order] = np.r_[False, np.diff(ages[order]) != 1] | ~(ages[order] < 150)
+    if bad.any():
+        raise InputError(
+            f"The life table's ages repeat or leave a gap at {cells.examples(age_column, bad)}. "
+            "Give one row for each year of age, for one calendar year."
+        )
+    if qx[order[0]] > max(0.5, qx[order[-1]]):
+        raise InputError(f"Column “{name}” begins near 1 and falls with age. Give chances of dying, not of surviving.")
+    return ages[order], qx[order]

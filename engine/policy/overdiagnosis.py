@@ -1,0 +1,150 @@
+"""Sensitivity, specificity and overdiagnosis of one screen, by age and threshold (Inoue's Table 4).
+
+Among people who are alive and undiagnosed at the screen:
+
+    sensitivity    P(positive | onset)
+    specificity    P(negative | no onset)
+    overdiagnosis  P(dies of something else before clinical diagnosis | onset, positive)
+
+Only lives with an onset before the screen are simulated. The test's noise and the age at death are then averaged
+exactly, and specificity has a closed form, so there is far less simulation error than in a plain count of lives.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+from scipy import special
+
+from ..base.arrays import Floats
+from ..base.errors import InputError
+from ..base.record import Record
+from ..natural_history import hazards as h
+from ..natural_history.lives import Disease, Lines, Preset
+from .life_table import LifeTable, Sex
+
+BATCHES = 100  # of lives; from a fit, each batch has its own posterior draw
+_USUAL_AGE = 65
+MEASURES = ("sensitivity", "specificity", "overdiagnosis")
+
+
+class OverdiagnosisSettings(Record):
+    ages: tuple[Annotated[float, Field(gt=0, le=105)], ...] = Field((50, 60, 70, 80), min_length=1, max_length=12)
+    thresholds: tuple[Annotated[float, Field(gt=0)], ...] = Field(
+        (2, 2.5, 3, 3.5, 4, 4.5, 5), min_length=1, max_length=12
+    )
+    sex: Sex = "male"
+    lives: int = Field(500_000, ge=10_000, le=5_000_000, title="Simulated lives")
+    seed: int = Field(1, ge=0)
+
+
+def threshold_factor(disease: Disease) -> float:
+    """A round number that takes thresholds for PSA to this marker's units. It is 1 for a marker near PSA's level."""
+
+    def level(one: Disease) -> float:
+        return float(np.median(one.result_before_onset(_USUAL_AGE - one.origin)[0]))
+
+    ratio = np.exp(level(disease) - level(Preset().disease()))
+    return 1.0 if 1 / 3 < ratio < 3 else float(f"{ratio:.1g}")
+
+
+def usual_settings(disease: Disease) -> OverdiagnosisSettings:
+    """Inoue's grid, as far as it suits this marker and these ages."""
+    inoue, factor = OverdiagnosisSettings(), threshold_factor(disease)
+    ages = [age for age in inoue.ages if age > disease.origin] or [disease.origin + 1]
+    return OverdiagnosisSettings(ages=ages, thresholds=[f"{factor * one:g}" for one in inoue.thresholds])
+
+
+class Estimate(NamedTuple):
+    """Arrays of (ages, thresholds). NaN where no simulated life tested positive."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class OverdiagnosisTable:
+    settings: OverdiagnosisSettings
+    estimates: dict[str, Estimate]
+    from_posterior: bool
+
+    @property
+    def interval(self) -> str:
+        return "95% credible interval" if self.from_posterior else "95% range of simulation error"
+
+    def rows(self) -> list[dict[str, float]]:
+        return [
+            {"age": age, "threshold": threshold}
+            | {
+                measure + suffix: float(part[a, t])
+                for measure, estimate in self.estimates.items()
+                for suffix, part in zip(("", "_low", "_high"), estimate, strict=True)
+            }
+            for a, age in enumerate(self.settings.ages)
+            for t, threshold in enumerate(self.settings.thresholds)
+        ]
+
+
+def overdiagnosis_table(disease: Disease, life_table: LifeTable, settings: OverdiagnosisSettings) -> OverdiagnosisTable:
+    """`disease` has one set of parameters, or BATCHES posterior draws."""
+    if min(settings.ages) <= disease.origin:
+        raise InputError(
+            f"In this model disease begins only after age {disease.origin:g}. Choose later screening ages."
+        )
+    life_table.check_screens(min(settings.ages), max(settings.ages))
+    rng = np.random.default_rng(settings.seed)
+    batches = disease.draws if disease.draws > 1 else BATCHES
+    lines = disease.lines(rng, (batches, settings.lives // batches))
+    cuts = np.log(settings.thresholds)
+    sums = [_screen(rng, disease, lines, life_table, age, cuts) for age in settings.ages]
+    latent, positive, overdiagnosed = np.moveaxis(np.array(sums), 1, 0)
+    negative = np.array([_specificity(disease, age - disease.origin, cuts) for age in settings.ages])
+    estimate = _over_draws if disease.draws > 1 else _over_batches
+    ratios = (
+        (positive, latent),
+        (np.broadcast_to(negative, latent.shape), np.ones_like(latent)),
+        (overdiagnosed, positive),
+    )
+    with np.errstate(invalid="ignore", divide="ignore"):
+        estimates = {measure: estimate(*ratio) for measure, ratio in zip(MEASURES, ratios, strict=True)}
+    return OverdiagnosisTable(settings, estimates, disease.draws > 1)
+
+
+def _screen(
+    rng: np.random.Generator, disease: Disease, lines: Lines, life_table: LifeTable, age: float, cuts: Floats
+) -> Floats:
+    """Expected numbers with latent disease, positive, and overdiagnosed: (3, thresholds, batches)."""
+    t, (batches, lives) = age - disease.origin, lines.slope.shape
+    onset = disease.onsets_before(rng, (batches, lives), t)
+    diagnosis = onset + disease.course(rng, (batches, lives), lines, onset)[1]
+    latent = diagnosis > t
+    batch = np.nonzero(latent)[0]
+    level, noise = lines.at(t, onset)[latent], np.broadcast_to(disease.theta[h.NOISE_SD], latent.shape)[latent]
+    dies_first = life_table.dies_between(age, disease.origin + diagnosis[latent])
+    sums = np.empty((3, len(cuts), batches))
+    sums[0] = latent.sum(axis=1)
+    for c, cut in enumerate(cuts):
+        positive = special.ndtr((level - cut) / noise)
+        sums[1:, c] = np.bincount(batch, positive, batches), np.bincount(batch, positive * dies_first, batches)
+    return sums
+
+
+def _specificity(disease: Disease, t: float, cuts: Floats) -> Floats:
+    mean, sd = disease.result_before_onset(t)
+    return np.asarray(special.ndtr((cuts - mean) / sd).T)
+
+
+def _over_draws(part: Floats, whole: Floats) -> Estimate:
+    """The posterior mean and credible interval, over the draws in which the ratio is defined."""
+    ratios = part / whole
+    ratios = np.where(np.isnan(ratios).all(axis=-1, keepdims=True), -1.0, ratios)
+    summary = np.array([np.nanmean(ratios, axis=-1), *np.nanquantile(ratios, [0.025, 0.975], axis=-1)])
+    return Estimate(*np.where(summary < 0, np.nan, summary))
+
+
+def _over_batches(part: Floats, whole: Floats) -> Estimate:
+    value = part.sum(axis=-1) / whole.sum(axis=-1)
+    error = (part - value[..., None] * whole).std(axis=-1, ddof=1) * np.sqrt(part.shape[-1]) / whole.sum(axis=-1)
+    return Estimate(value, np.maximum(value - 1.96 * error, 0), np.minimum(value + 1.96 * error, 1))

@@ -1,0 +1,140 @@
+"""Fit a rule on some people and score others: cross-validation, or a second cohort."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import InputError, counted
+from ..base.record import Record
+from ..base.running import HERE, Runner
+from ..cohort.data import Cohort
+from ..multimarker.score import BayesRule
+from .evaluate import cutoffs
+from .rules import Rule, RuleSettings, Tuning, fit_rule, tuned
+
+
+class Folds(Record):
+    count: int = Field(10, ge=1, le=100, title="Folds")  # 1 fits and evaluates on everyone
+    seed: int = Field(1, ge=0)
+
+    def describe(self) -> str:
+        return f"{self.count}-fold cross-validation" if self.count > 1 else "fitted and evaluated on the same people"
+
+    def assign(self, cohort: Cohort) -> Ints:
+        """Each person's fold. Cases and controls are dealt out separately, so every fold has its share of both."""
+        cohort.require_outcomes()
+        for group, noun in ((~cohort.is_case, "control"), (cohort.is_case, "case")):
+            if not group.any():
+                raise InputError(f"The cohort has no {noun}s, and cross-validation needs both cases and controls.")
+            if group.sum() < self.count:
+                raise InputError(
+                    f"The cohort has {counted(int(group.sum()), noun)}, too few for {self.count} folds. "
+                    "Use fewer folds, or fit and evaluate on everyone (--folds 1)."
+                )
+        shuffled = np.random.default_rng(self.seed).permutation(len(cohort.ids))
+        fold = np.empty(len(shuffled), dtype=np.int64)
+        fold[shuffled[np.argsort(cohort.is_case[shuffled], kind="stable")]] = np.arange(len(fold)) % self.count
+        return fold
+
+
+class Part(NamedTuple):
+    """Who trains a rule, and who it is then judged on."""
+
+    training: Bools  # people of the split's cohort
+    judged: Cohort
+    visits: Bools  # where the judged people's visits are in the evaluated cohort
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    cohort: Cohort
+    evaluated: Cohort
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def of(cls, cohort: Cohort, check: Folds | Cohort) -> "Split":
+        if isinstance(check, Cohort) or check.count == 1:
+            evaluated = check if isinstance(check, Cohort) else cohort
+            evaluated.require_outcomes()
+            everyone = np.ones(len(cohort.ids), dtype=bool)
+            return cls(cohort, evaluated, (Part(everyone, evaluated, np.ones(len(evaluated.time), dtype=bool)),))
+        held_out = check.assign(cohort) == np.arange(check.count)[:, None]
+        return cls(cohort, cohort, tuple(Part(~one, cohort.subset(one), one[cohort.person]) for one in held_out))
+
+    def trial(self, settings: RuleSettings, runner: Runner = HERE) -> "HeldOut":
+        """Everything that the rule learns, its scale included, is learned from each part's training people alone."""
+        steps = runner.part(0, 0.7).steps(len(self.parts), "Fold")
+        rules = [
+            fit_rule(settings, self.cohort.subset(part.training), step)
+            for part, step in zip(self.parts, steps, strict=True)
+        ]
+        return HeldOut(settings, self, tuple(rules), runner.part(0.7, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One rule, fitted once for each part of a split."""
+
+    settings: RuleSettings
+    split: Split
+    rules: tuple[Rule, ...]
+    runner: Runner = HERE
+    known: Mapping[str, Floats] = field(default_factory=dict)  # what `scored` gave, if that was stored
+
+    def scored(self) -> dict[str, Floats]:
+        """All the scores, as named arrays."""
+        return {"scores": self.scores} | {f"training_{f}": one for f, one in enumerate(self.training_scores)}
+
+    @property
+    def converged(self) -> bool:
+        return all(rule.converged for rule in self.rules if isinstance(rule, BayesRule))
+
+    def with_tuning(self, tuning: Tuning) -> "HeldOut":
+        rules = tuple(tuned(rule, tuning) for rule in self.rules)
+        return replace(self, settings=self.settings.replace(tuning=tuning), rules=rules)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """A score for each evaluated visit, pooled over the parts."""
+        if self.known:
+            return self.known["scores"]
+        scores = np.empty(len(self.split.evaluated.time))
+        for rule, part, step in zip(
+            self.rules, self.split.parts, self.runner.part(0, 0.1).steps(len(self.rules)), strict=True
+        ):
+            scores[part.visits] = rule.score(part.judged, step)
+        return scores
+
+    @cached_property
+    def training_scores(self) -> list[Floats]:
+        """For each part, the sorted scores of its training controls."""
+        if self.known:
+            return [self.known[f"training_{f}"] for f in range(len(self.rules))]
+        controls = self.split.cohort.subset(~self.split.cohort.is_case)
+        chosen = []
+        for rule, part, step in zip(
+            self.rules, self.split.parts, self.runner.part(0.1, 1).steps(len(self.rules)), strict=True
+        ):
+            scores = rule.score(controls, step)[part.training[~self.split.cohort.is_case][controls.person]]
+            chosen.append(np.sort(scores[~np.isnan(scores)]))
+        return chosen
+
+    def locked_flags(self, fpr: float) -> Bools:
+        """Which visits are positive when each part's cut-off comes from its own training controls."""
+        flags = np.empty(len(self.scores), dtype=bool)
+        for training, part in zip(self.training_scores, self.split.parts, strict=True):
+            flags[part.visits] = self.scores[part.visits] > cutoffs(training, fpr)
+        return flags
+
+    def thresholds(self, cutoff: float) -> dict[str, Floats]:
+        """For each marker that has one, every evaluated visit's threshold in the lab's units."""
+        pooled: dict[str, Floats] = {}
+        for rule, part in zip(self.rules, self.split.parts, strict=True):
+            for marker, limits in rule.thresholds(part.judged, cutoff).items():
+                pooled.setdefault(marker, np.empty(len(part.visits)))[part.visits] = limits
+        return pooled
