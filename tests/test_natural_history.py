@@ -14,8 +14,9 @@ from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.natural_history import curves, ensemble, onsets, trajectory
 from sojourn.engine.natural_history import hazards as h
 from sojourn.engine.natural_history.lives import INOUE, Disease, Preset, years_to_metastasis
-from sojourn.engine.natural_history.models import MARKER_SLOTS, MODELS, chance_in_order, parameters
+from sojourn.engine.natural_history.models import MODELS, chance_in_order, parameters
 from sojourn.engine.natural_history.outlook import outlook
+from sojourn.engine.natural_history.parameters import MARKER_PARAMETERS
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.natural_history.simulate import simulate_study
 from sojourn.engine.policy import programmes
@@ -264,7 +265,7 @@ def test_caret_fits_and_withholds_what_it_cannot_support(caret):
     with on_all_cores() as runner:
         posterior = run_fit(NaturalHistorySettings(marker="tpsa"), caret, runner, latents=True).posterior
     assert posterior.converged
-    assert (posterior.keys, set(posterior.latents)) == (list(MARKER_SLOTS), {"intercept", "slope", "extra"})
+    assert (posterior.keys, set(posterior.latents)) == (list(MARKER_PARAMETERS), {"intercept", "slope", "extra"})
 
 
 @pytest.mark.parametrize("outcome", [h.UNDIAGNOSED, h.DIAGNOSED_METASTATIC])

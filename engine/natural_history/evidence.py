@@ -14,7 +14,8 @@ from ..mcmc.chains import Posterior
 from ..mcmc.priors import LOWEST, Parameter
 from ..mcmc.walk import log_prior_density
 from .likelihood import log_likelihoods
-from .models import ORDERED, chance_in_order
+from .models import chance_in_order
+from .parameters import ordered_pairs
 from .sampler import NaturalHistorySampler
 
 POSTERIOR_DRAWS, PROPOSAL_DRAWS = 320, 160  # the CPOs need the first too
@@ -102,7 +103,6 @@ def _prior(parameters: Sequence[Parameter], points: Floats) -> tuple[dict[str, F
                 x, jacobian = np.exp(z) + LOWEST[parameter.support], z
             values[parameter.name] = x
             total += log_prior_density(parameter, x) + jacobian
-        for low, high in ORDERED:
-            if high in values:
-                total += np.log((values[low] < values[high]) / chance_in_order(parameters, high).mean())
+        for low, high in ordered_pairs(values):
+            total += np.log((values[low] < values[high]) / chance_in_order(parameters, high).mean())
     return values, total

@@ -1,57 +1,17 @@
 """The models of Inoue's Table 2, and their priors."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from ..base.arrays import Floats
-from ..mcmc.priors import PRIOR_SHARES, Family, Parameter, Prior, PriorChanges, Support, change_priors, prior
+from ..mcmc.priors import PRIOR_SHARES, Parameter, PriorChanges, change_priors
 from . import hazards as h
+from .parameters import MARKER_PARAMETERS, PARAMETERS, ordered_pairs
 
-ModelName = Literal["M0", "M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M6", "M7", "M7.1", "M7.2"]
 PriorSet = Literal["default", "paper"]
-
-
-class Slot(NamedTuple):
-    at: int
-    support: Support
-
-
-def _after_onset(name: str, at: int) -> dict[str, Slot]:
-    return {
-        f"{name}_rate": Slot(at + h.RATE, "positive"),
-        f"{name}_intercept": Slot(at + h.INTERCEPT, "real"),
-        f"{name}_time_effect": Slot(at + h.TIME_EFFECT, "positive"),
-        f"{name}_marker_effect": Slot(at + h.MARKER_EFFECT, "positive"),
-    }
-
-
-MARKER_SLOTS = {
-    "intercept_mean": Slot(h.INTERCEPT_MEAN, "real"),
-    "slope_mean": Slot(h.SLOPE_MEAN, "real"),
-    "extra_slope_mean": Slot(h.EXTRA_MEAN, "real"),
-    "intercept_sd": Slot(h.INTERCEPT_SD, "positive"),
-    "slope_sd": Slot(h.SLOPE_SD, "positive"),
-    "extra_slope_sd": Slot(h.EXTRA_SD, "positive"),
-    "noise_sd": Slot(h.NOISE_SD, "positive"),
-}
-SLOTS = {
-    **MARKER_SLOTS,
-    "onset_rate": Slot(h.ONSET_RATE, "positive"),
-    "onset_power": Slot(h.ONSET_POWER, "above_minus_one"),
-    "onset_high_rate": Slot(h.ONSET_HIGH_RATE, "positive"),
-    "onset_high_share": Slot(h.ONSET_HIGH_SHARE, "unit"),
-    **_after_onset("metastasis", h.METASTASIS),
-    **_after_onset("detection", h.DETECTION),
-    "detection_late_rate": Slot(h.LATE_DETECTION_RATE, "positive"),
-}
-
-
-# A model that has the second of a pair holds it above the first. The sampler does so in `sweep._log_likelihood`.
-ORDERED = (("onset_rate", "onset_high_rate"), ("detection_rate", "detection_late_rate"))
 
 
 @dataclass(frozen=True)
@@ -66,7 +26,7 @@ class HazardModel:
 
     def names(self, staged: bool = True) -> list[str]:
         parts = ("onset", "metastasis", "detection") if staged else ("onset", "detection")
-        return [*MARKER_SLOTS, *(f"{part}_{name}" for part in parts for name in getattr(self, part))]
+        return [*MARKER_PARAMETERS, *(f"{part}_{name}" for part in parts for name in getattr(self, part))]
 
     def theta(self, values: Mapping[str, Floats | float], centre: float = 0.0, onset_centre: float = 1.0) -> Floats:
         """The vector that `hazards` reads: (slots,) from numbers, or (slots, draws) from draws."""
@@ -80,7 +40,7 @@ class HazardModel:
             theta[at + h.MARKER_EFFECT] = "rate" in free and not linear
             theta[at + h.CENTRE] = centre if "marker_effect" in free else 0
         for name, value in values.items():
-            theta[SLOTS[name].at] = value
+            theta[PARAMETERS[name].slot] = value
         return theta
 
     @property
@@ -95,7 +55,7 @@ class HazardModel:
 
 _BY_TIME, _BY_MARKER = ("intercept", "time_effect"), ("intercept", "marker_effect")
 _BY_BOTH = ("intercept", "time_effect", "marker_effect")
-MODELS: dict[ModelName, HazardModel] = {
+MODELS: dict[str, HazardModel] = {
     "M0": HazardModel("Metastasis and detection follow the marker"),
     "M1": HazardModel("Onset follows a power of age", onset=("rate", "power"), form=h.Form(power=True)),
     "M2": HazardModel(
@@ -113,6 +73,10 @@ MODELS: dict[ModelName, HazardModel] = {
     "M7.1": HazardModel("Detection follows the time since onset", detection=_BY_TIME),
     "M7.2": HazardModel("Detection follows a power of the marker", detection=_BY_MARKER),
 }
+if TYPE_CHECKING:  # a type checker cannot read names out of a dict; pydantic checks them
+    ModelName = str
+else:
+    ModelName = Literal[*MODELS]
 
 
 def parameters(
@@ -120,71 +84,21 @@ def parameters(
 ) -> tuple[Parameter, ...]:
     chosen = []
     for name in model.names(staged):
+        row = PARAMETERS[name]
         if prior_set == "paper":
-            chosen.append(Parameter(name=name, support=SLOTS[name].support, prior=_paper_prior(name)))
+            chosen.append(Parameter(name=name, support=row.support, prior=row.paper))
         else:
-            support = "positive" if name == "extra_slope_mean" else SLOTS[name].support
-            chosen.append(Parameter(name=name, support=support, prior=_default_prior(name, model, typical_log_level)))
-    return change_priors(chosen, changes, {name: _families(name) for name in model.names()})
+            default = row.default(model.form, typical_log_level) if callable(row.default) else row.default
+            chosen.append(Parameter(name=name, support=row.default_support or row.support, prior=default))
+    return change_priors(chosen, changes, {name: PARAMETERS[name].families for name in model.names()})
 
 
 def chance_in_order(chosen: Sequence[Parameter], key: str) -> Floats:
-    """At each of PRIOR_SHARES of a parameter's own prior, the prior chance that its ORDERED pair is in order."""
+    """At each of PRIOR_SHARES of a parameter's own prior, the prior chance that its ordered pair is in order."""
     named = {one.key: one for one in chosen}
-    for low, high in ORDERED:
-        if high in named and key in (low, high):
+    for low, high in ordered_pairs(named):
+        if key in (low, high):
             own, other = (named[name].quantile(PRIOR_SHARES) for name in (key, low if key == high else high))
             below = np.searchsorted(other, own) / len(other)
             return below if key == high else 1 - below
     return np.ones(len(PRIOR_SHARES))
-
-
-def _families(name: str) -> list[Family]:
-    if name.endswith("_sd"):
-        return ["normal", "inverse_gamma_on_square", "lognormal"]
-    if name.endswith("_rate"):
-        return ["gamma", "lognormal"]
-    return ["beta"] if name.endswith("_share") else ["normal"]
-
-
-def _paper_prior(name: str) -> Prior:
-    """Inoue's section 3.5. A Gamma(1, 1) precision is an inverse gamma on the SD's square."""
-    by_ending = {
-        "mean": prior("normal", 0, 0.1),
-        "sd": prior("inverse_gamma_on_square", 1, 1),
-        "rate": prior("gamma", 0.1, 1),
-        "power": prior("normal", 1, 1),
-        "share": prior("beta", 1, 1),
-    }
-    return by_ending.get(name.rsplit("_", 1)[1], prior("normal", 0.1, 0.1))
-
-
-# Each model's default priors put a typical person's yearly hazard, at onset, near these: (median, variance of the log).
-_TYPICAL_HAZARD = {"metastasis": (0.03, 1.5**2), "detection": (0.15, 1.25**2)}
-_TYPICAL_YEARS = 3  # a linear hazard reaches the typical one after this long
-
-
-def _default_prior(name: str, model: HazardModel, typical_log_level: float) -> Prior:
-    """Weak priors on plausible scales. They move with the marker's units, so a change of units changes no result."""
-    part, role = name.split("_", 1)
-    if part in _TYPICAL_HAZARD:
-        hazard, variance = _TYPICAL_HAZARD[part]
-        per = math.log(_TYPICAL_YEARS) if getattr(model.form, f"linear_{part}") else typical_log_level
-        return {
-            "intercept": prior("normal", math.log(hazard), variance),
-            "time_effect": prior("normal", 0, 0.25**2),
-            "marker_effect": prior("normal", 0, 1),
-        }.get(role, prior("lognormal", math.log(hazard) - per, variance))
-    return {
-        "intercept_mean": prior("normal", typical_log_level, 3**2),
-        "slope_mean": prior("normal", 0, 0.1**2),
-        "extra_slope_mean": prior("normal", 0, 0.5**2),
-        "intercept_sd": prior("normal", 0, 1),
-        "slope_sd": prior("normal", 0, 0.05**2),
-        "extra_slope_sd": prior("normal", 0, 0.25**2),
-        "noise_sd": prior("normal", 0, 1),
-        "onset_rate": prior("lognormal", math.log(1e-4), 2**2),
-        "onset_power": prior("normal", 1, 1),
-        "onset_high_rate": prior("lognormal", math.log(1e-4), 2**2),
-        "onset_high_share": prior("beta", 1, 1),
-    }[name]

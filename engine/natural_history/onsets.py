@@ -37,6 +37,7 @@ class Data(NamedTuple):
     times: Floats
     values: Floats
     priors: Floats
+    ordered: Ints  # (pairs, 2): the second slot of each is held above the first
     birth_chance: float  # that a control with no onset is offered one in a sweep; where few have one, most offers fail
 
 

@@ -1,5 +1,6 @@
 """Packs a cohort for the natural-history kernels, and starts their chains."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +16,9 @@ from . import hazards as h
 from . import sweep
 from .ensemble import CANDIDATE_COLUMNS, CANDIDATES
 from .lives import Lines, years_to_metastasis
-from .models import MODELS, SLOTS
+from .models import MODELS
 from .onsets import COLUMNS, Data, State, draw_lines
+from .parameters import PARAMETERS, Rough, first_guess, ordered_pairs
 from .setup import NaturalHistorySetup
 from .trajectory import COUNT, TT, TY, YY, T, Y, visit_sums
 
@@ -34,7 +36,7 @@ class NaturalHistorySampler:
 
     @classmethod
     def of(cls, setup: NaturalHistorySetup, free: tuple[Parameter, ...], cohort: Cohort) -> "NaturalHistorySampler":
-        data = pack(setup, cohort, prior_table(free, [SLOTS[p.name].at for p in free], h.SLOTS))
+        data = pack(setup, cohort, free)
         exposure = ((data.end**2).sum() - (data.entry**2).sum()) / 2
         return cls(setup, free, data, float(cohort.is_case.sum() / exposure))
 
@@ -48,17 +50,17 @@ class NaturalHistorySampler:
     def start(self, rng: np.random.Generator) -> State:
         """Start around the data's own line and incidence: from a high onset rate, delayed entry might never finish."""
         data, names = self.data, [parameter.name for parameter in self.parameters]
-        guesses = self._guesses()
-        values = {name: guesses[name] * rng.uniform(0.7, 1.4) for name in names}
-        values["intercept_mean"] = guesses["intercept_mean"] + rng.uniform(-0.1, 0.1)
+        rough = self._rough()
+        values = {name: first_guess(name, data.form, rough) * rng.uniform(0.7, 1.4) for name in names}
+        values["intercept_mean"] = rough.intercept + rng.uniform(-0.1, 0.1)
         theta = self.setup.theta(values)
         steps = np.full(h.SLOTS, 1 / np.sqrt(np.count_nonzero(data.outcome) + 4))
         steps[[h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.NOISE_SD]] = np.array([1, 0.03, 0.5]) / np.sqrt(data.measured)
         for parameter in self.parameters:
             if parameter.may_touch_zero:  # it is walked on its own scale, not on its log
-                steps[SLOTS[parameter.name].at] *= values[parameter.name]
+                steps[PARAMETERS[parameter.name].slot] *= values[parameter.name]
         onset, metastasis, detection = (
-            [SLOTS[name].at for name in names if name.startswith(part)] for part in ("onset", "metastasis", "detection")
+            _slots(name for name in names if name.startswith(part)) for part in ("onset", "metastasis", "detection")
         )
         line = [h.INTERCEPT_MEAN, h.SLOPE_MEAN, h.INTERCEPT_SD, h.SLOPE_SD, h.NOISE_SD]
         walks = new_walks([line, onset, metastasis, detection, [h.EXTRA_MEAN, h.EXTRA_SD, *detection]], steps)
@@ -66,30 +68,19 @@ class NaturalHistorySampler:
         onsets = np.where(data.outcome == h.UNDIAGNOSED, np.inf, data.end - duration)
         return State(theta, onsets, np.tile([0, 0, 0.5], (len(onsets), 1)), walks, new_leaps(walks))
 
-    def _guesses(self) -> dict[str, float]:
-        data, form = self.data, self.data.form
+    def _rough(self) -> Rough:
+        data = self.data
         sums = data.sums[:, :-1][:, data.outcome == h.UNDIAGNOSED].sum(axis=1)
         count, age, level = sums[COUNT], sums[T] / sums[COUNT], sums[Y] / sums[COUNT]
         slope = (sums[TY] / count - age * level) / (sums[TT] / count - age**2 + 1)
-        spread = np.sqrt(sums[YY] / count - level**2)
-        guesses = {
-            "intercept_mean": data.centre + level - slope * age,
-            "slope_mean": slope,
-            "extra_slope_mean": 0.2 + abs(slope),
-            "intercept_sd": 0.6 * spread,
-            "slope_sd": 0.015 * spread,
-            "extra_slope_sd": 0.1,
-            "noise_sd": 0.4 * spread,
-            "onset_rate": self.incidence / (2 if form.mixture else 1),
-            "onset_high_rate": 1.5 * self.incidence,
-            "onset_high_share": 0.5,
-            "onset_power": 0.7,
-        }
-        for part, hazard in (("metastasis", 0.03), ("detection", 0.2)):
-            per_unit = hazard if getattr(form, f"linear_{part}") else hazard * np.exp(-data.centre) / 2
-            guesses |= {f"{part}_rate": per_unit, f"{part}_intercept": np.log(hazard), f"{part}_time_effect": 0.05}
-            guesses[f"{part}_marker_effect"] = 0.3 / (1 + abs(data.centre - self.setup.centre))
-        return guesses | {"detection_late_rate": 3 * guesses["detection_rate"]}
+        return Rough(
+            intercept=data.centre + level - slope * age,
+            slope=slope,
+            spread=np.sqrt(sums[YY] / count - level**2),
+            level=data.centre,
+            off_centre=abs(data.centre - self.setup.centre),
+            incidence=self.incidence,
+        )
 
     def advance(self, state: State, rng: np.random.Generator, done: int, count: int) -> Floats:
         draws, people = np.empty((count, h.SLOTS)), len(self.data.end)
@@ -101,7 +92,7 @@ class NaturalHistorySampler:
                 "which these people joined. Use the default priors, start time at a later age (--origin), or turn "
                 "delayed entry off."
             )
-        return draws[:, [SLOTS[parameter.name].at for parameter in self.parameters]]
+        return draws[:, _slots(parameter.name for parameter in self.parameters)]
 
     def latents(self, state: State, rng: np.random.Generator) -> Latents:
         """Each person's line, and their times of onset and metastasis, which are infinite if there is no onset yet."""
@@ -119,7 +110,11 @@ class NaturalHistorySampler:
         return {name: values.astype(np.float32) for name, values in found.items() if name not in hidden}
 
 
-def pack(setup: NaturalHistorySetup, cohort: Cohort, priors: Floats) -> Data:
+def _slots(names: Iterable[str]) -> list[int]:
+    return [PARAMETERS[name].slot for name in names]
+
+
+def pack(setup: NaturalHistorySetup, cohort: Cohort, free: tuple[Parameter, ...]) -> Data:
     """The cohort's people, then the controls that were not sampled: like the sampled ones, with no marker values."""
     times, end = setup.times(cohort)
     controls = np.flatnonzero(~cohort.is_case)
@@ -134,6 +129,7 @@ def pack(setup: NaturalHistorySetup, cohort: Cohort, priors: Floats) -> Data:
     present = ~np.isnan(values)
     centre = float(values[present].mean())
     person, t, y = cohort.person[present], times[present], values[present] - centre
+    names = [parameter.name for parameter in free]
     return Data(
         form=MODELS[setup.model].form,
         detection_follows_marker=MODELS[setup.model].detection_follows_marker,
@@ -146,6 +142,7 @@ def pack(setup: NaturalHistorySetup, cohort: Cohort, priors: Floats) -> Data:
         first=np.searchsorted(person, np.arange(len(people) + 1)),
         times=t,
         values=y,
-        priors=priors,
+        priors=prior_table(free, _slots(names), h.SLOTS),
+        ordered=np.array([_slots(pair) for pair in ordered_pairs(names)], dtype=np.int64).reshape(-1, 2),
         birth_chance=float(np.clip(2 * cohort.is_case[people].mean(), 0.1, 1)),
     )

@@ -67,8 +67,9 @@ def _onsets(data: Data, state: State, rows: Rows) -> float:
 def _log_likelihood(data: Data, state: State, rows: Rows, block: int) -> float:
     """The terms that depend on a block. A block that changes people's lines leaves those lines in the rows."""
     theta, form = state.theta, data.form
-    if h.detection_speedup(theta, form) < 1 or (form.mixture and theta[h.ONSET_RATE] >= theta[h.ONSET_HIGH_RATE]):
-        return -np.inf
+    for pair in range(len(data.ordered)):
+        if theta[data.ordered[pair, 0]] >= theta[data.ordered[pair, 1]]:
+            return -np.inf
     if block == ONSET_BLOCK:
         return _onsets(data, state, rows)
     if block == RIDGE_BLOCK:
