@@ -10,16 +10,19 @@ from scipy import stats
 from sojourn.engine.analyses.fits import prepare
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import on_all_cores
+from sojourn.engine.cohort.data import Marker
+from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.mcmc.chains import WARMUP_DRAWS
 from sojourn.engine.multimarker import simulate as multimarker
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.natural_history import simulate as natural_history
-from sojourn.engine.natural_history.lives import Disease
+from sojourn.engine.natural_history.lives import Disease, Preset
 from sojourn.engine.natural_history.models import MODELS, parameters
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
 from .helpers import LONG, read
 
+VALUE = [Marker(name="value")]  # the marker of a simulated natural history
 COHORTS = 800 if LONG else 80
 LEAST_P = 1e-5  # some 600 tests are made, so a right sampler fails one with a chance under 1%
 
@@ -93,6 +96,27 @@ def least_p(simulate, settings, seed):
     return 2 * min(stats.norm.sf(np.abs(z.sum(axis=0)) / COHORTS**0.5).min(), spread.min(), 1 - spread.max())
 
 
+@pytest.mark.parametrize("by_age", [False, True])
+def test_a_study_gives_the_cohort_that_reading_it_would(by_age):
+    rng = np.random.default_rng(1)
+    if by_age:
+        study, markers = natural_history.simulate_study(rng, Preset(onset=5).disease(), 200), VALUE
+        study["stage"] = study.stage.mask(study.id % 5 == 0, "")
+    else:
+        study = multimarker.simulate_study(rng, np.r_[[2, 1, 1, 1, 1, 1, 1] * 2, 0, 0], 2, people=200, cases=50)
+        markers = [Marker(name=name, transform="none") for name in "01"]
+    transforms = {marker.name: marker.transform for marker in markers}
+    for name in transforms:  # some results are missing, and so some visits and one person
+        study[name] = study[name].mask((rng.random(len(study)) < 0.3) | (study.id == 7))
+    study["id"] += 1000  # reading sorts IDs as text
+    direct, from_file = (
+        cohort_of_study(study, markers),
+        read(study, markers=[*transforms], transforms=transforms).cohort,
+    )
+    assert set(direct.stage) == ({0, 1, 2} if by_age else {0})
+    np.testing.assert_equal(vars(direct), vars(from_file))
+
+
 @pytest.mark.parametrize("markers", [1, 3])
 def test_the_multimarker_sampler_with_missing_values(markers):
     names = [str(k) for k in range(markers)]
@@ -102,7 +126,7 @@ def test_the_multimarker_sampler_with_missing_values(markers):
         study = multimarker.simulate_study(rng, theta, 2, people=40, cases=20, follow_up_years=(1, 3))
         gone = (rng.random((len(study), markers)) < 0.15) | (rng.random((41, markers)) < 0.1)[study.id]
         study[names] = study[names].mask(gone)
-        return read(study, markers=names, transforms=dict.fromkeys(names, "none")).cohort
+        return cohort_of_study(study, [Marker(name=name, transform="none") for name in names])
 
     setup, sampler = prepare(
         settings, cohort_of(np.r_[[2, 1, 1, 1, 1, 1, 1] * markers, 0, 0], np.random.default_rng(0))
@@ -128,7 +152,7 @@ def natural_history_p(model, joined_late, delayed_entry):
         truth = from_prior(chosen, rng)
         study = natural_history.simulate_study(rng, Disease.of(model, truth), 30, **timing)
         study["stage"] = study.stage.mask((rng.random(31) < 0.15)[study.id], "")
-        cohort = read(study, id="id", time="age", end="end_age", markers=["value"]).cohort
+        cohort = cohort_of_study(study, VALUE)
         return (truth, cohort) if cohort.has_stages else simulate(rng)
 
     settings = NaturalHistorySettings(

@@ -12,13 +12,13 @@ from ..base.arrays import Floats
 from ..base.export import csv_bytes
 from ..cohort.build import Reading, build_cohort
 from ..cohort.columns import Columns
-from ..cohort.data import Cohort, Design, Marker
+from ..cohort.data import Cohort, Marker
+from ..cohort.study import WHOLE_COHORT, cohort_of_study
 from ..cohort.table import read_table
 from ..multimarker.simulate import simulate_study
 from ..screening.evaluate import Evaluation, Window
 from ..screening.rules import RuleKind, RuleSettings, fit_rule
 
-_DESIGN = Design(kind="cohort")
 _ALMOST = 1 - 1e-12  # so that a share of one has finite odds
 
 
@@ -32,7 +32,7 @@ class CohortFile(NamedTuple):
         return csv_bytes(self.table.round(6))
 
     def read(self) -> Reading:
-        return build_cohort(read_table(self.csv()), self.columns, _DESIGN)
+        return build_cohort(read_table(self.csv()), self.columns, WHOLE_COHORT)
 
 
 class Plan(NamedTuple):
@@ -93,32 +93,10 @@ def simulate(rng: np.random.Generator, plan: Plan, level: float, between_sd: flo
     share, count = plan.rising_share * _ALMOST, len(plan.markers)
     theta = np.r_[np.tile(rise_alone, count), math.log(share / (1 - share)), 0]
     study = simulate_study(rng, theta, plan.max_lead, plan.people, plan.cases, plan.follow_up_years, plan.gap_years)
-    rises = _cohort(study, plan.markers)
+    named = study.rename(columns={str(k): name for k, name in enumerate(plan.markers)})
+    rises = cohort_of_study(named, [Marker(name=name, transform="none") for name in plan.markers])
     offset = rng.standard_normal((plan.people, count))[rises.person]
     return Simulated(rises, offset, rng.standard_normal(offset.shape), level, between_sd, within_sd)
-
-
-def _cohort(study: pd.DataFrame, markers: tuple[str, ...]) -> Cohort:
-    """Straight from `simulate_study`'s columns, since reading them as a file takes far longer."""
-    ids, years, status, end, *values = study.to_numpy().T
-    person = ids.astype(np.int64) - 1
-    first = np.flatnonzero(np.diff(person, prepend=-1))
-    return Cohort(
-        markers=tuple(Marker(name=name, transform="none") for name in markers),
-        design=_DESIGN,
-        has_outcomes=True,
-        time_unit="years",
-        ids=(person[first] + 1).astype(str),
-        is_case=status[first] == 1,
-        end=end[first],
-        birth=np.full(len(first), np.nan),
-        stage=np.zeros(len(first), dtype=np.int64),
-        person=person,
-        time=years,
-        covariates={},
-        result_visit=np.arange(len(person)),
-        results=np.column_stack(values),
-    )
 
 
 def evaluate(cohort: Cohort, kind: RuleKind, window: Window, markers: tuple[str, ...] = ()) -> Evaluation:
