@@ -1,5 +1,6 @@
 """Slow, obvious twins of the engine's fast code. They share no code with it."""
 
+import functools
 import itertools
 import math
 
@@ -77,27 +78,35 @@ def multimarker_score(draws, markers, max_lead, horizon, times, values):
 
 
 def _marker_likelihoods(parameters, max_lead, waits, times, values):
-    mean, between, within, slope_mean, slope_variance, lead_mean, lead_variance = parameters
     times, values = times[~np.isnan(values)], values[~np.isnan(values)]
     if not len(values):
         return 0.0, np.zeros(len(waits))
-    normal = stats.multivariate_normal(np.full(len(values), mean), between + within * np.eye(len(values)))
-    precision, flat = np.linalg.inv(normal.cov), normal.logpdf(values)
-    log_slopes = np.linspace(-4, 9, 6_000)
-    slopes, slope_weights = (
-        np.exp(log_slopes),
-        special.log_softmax(stats.norm.logpdf(log_slopes, slope_mean, slope_variance**0.5)),
-    )
     edges = np.linspace(0, max_lead, 2_001)
+    flat, by_start = _by_start(*map(tuple, (parameters[:5], (edges[1:] + edges[:-1]) / 2, times, values)))
+    lead_mean, sd = parameters[5], parameters[6] ** 0.5
+    lowest, highest = stats.norm.cdf([0, max_lead], lead_mean, sd)
+    shorter = (stats.norm.cdf(np.minimum(edges + waits[:, None], max_lead), lead_mean, sd) - lowest) / (
+        highest - lowest
+    )
+    return flat, flat + special.logsumexp([[0, *by_start]], b=np.diff(shorter, prepend=0), axis=1)
+
+
+@functools.cache  # every horizon needs the same
+def _by_start(parameters, starts, times, values):
+    """The log density with no rise, and the log ratio to it of a rise that began each `start` before the last visit."""
+    mean, between, within, slope_mean, slope_variance = parameters
+    times, values = np.array(times), np.array(values)
+    normal = stats.multivariate_normal(np.full(len(values), mean), between + within * np.eye(len(values)))
+    precision, log_slopes = np.linalg.inv(normal.cov), np.linspace(-4, 9, 6_000)
+    slopes = np.exp(log_slopes)
+    slope_weights = special.log_softmax(stats.norm.logpdf(log_slopes, slope_mean, slope_variance**0.5))
     by_start = []
-    for start in (edges[1:] + edges[:-1]) / 2:  # the rise began this long before the last visit
+    for start in starts:
         x = np.maximum(times + start, 0)
-        log_ratios = slopes * (x @ precision @ (values - mean)) - slopes**2 * (x @ precision @ x) / 2
-        by_start.append(np.logaddexp.reduce(slope_weights + log_ratios))
-    sd = lead_variance**0.5
-    lead = stats.truncnorm(-lead_mean / sd, (max_lead - lead_mean) / sd, lead_mean, sd)
-    rises = [special.logsumexp([0, *by_start], b=[lead.cdf(wait), *np.diff(lead.cdf(edges + wait))]) for wait in waits]
-    return flat, flat + np.array(rises)
+        terms = slope_weights + slopes * (x @ precision @ (values - mean) - slopes * (x @ precision @ x / 2))
+        peak = terms.max()
+        by_start.append(peak + math.log(np.exp(terms[terms > peak - 50] - peak).sum()))  # the rest would round away
+    return normal.logpdf(values), by_start
 
 
 def hazard_rates(model, p, level, growth, u, metastatic=False):
@@ -149,7 +158,7 @@ def line_log_likelihood(p, times, values, onset):
     covariance = x @ prior @ x.T + p["noise_sd"] ** 2 * np.eye(len(times))
     gain = prior @ x.T @ np.linalg.inv(covariance)
     return (
-        stats.multivariate_normal(x @ mean, covariance).logpdf(values),
+        stats.multivariate_normal.logpdf(values, x @ mean, covariance),
         mean + gain @ (values - x @ mean),
         prior - gain @ x @ prior,
     )
@@ -190,7 +199,7 @@ def person_log_likelihood(model, p, times, values, end, outcome, rng):
         onset = (early + late) / 2
         log_density, mean, covariance = line_log_likelihood(p, times, values, onset)
         b0, b1, b2 = (mean + normals @ np.linalg.cholesky(covariance).T).T
-        cut = (b2 > -b1) / stats.norm.cdf((p["extra_slope_mean"] + b1) / p["extra_slope_sd"])
+        cut = (b2 > -b1) / special.ndtr((p["extra_slope_mean"] + b1) / p["extra_slope_sd"])
         chance = outcome_chance(model, p, b0 + b1 * onset, b1 + b2, end - onset, outcome)
         total += (
             (onset_survival(model, p, early) - onset_survival(model, p, late))
@@ -204,11 +213,11 @@ def outcome_chance(model, p, level, growth, u, outcome):
     """The forward equations, stepped for many people at once."""
     localized, metastatic, steps = np.ones(np.shape(level)), np.zeros(np.shape(level)), 60
     for s in (np.arange(steps) + 0.5) / steps:
-        (spread, early), (_, late) = (hazard_rates(model, p, level, growth, s * u, flag) for flag in (False, True))
-        leaving = localized * -np.expm1(-(spread + early) * u / steps)
-        metastatic = (metastatic * np.exp(-late * u / steps / 2) + leaving * spread / (spread + early)) * np.exp(
-            -late * u / steps / 2
-        )
+        spread, early = hazard_rates(model, p, level, growth, s * u)
+        late = hazard_rates(model, p, level, growth, s * u, True)[1] if model == "M5" else early
+        either = spread + early
+        leaving, half_step = localized * -np.expm1(either * (-u / steps)), np.exp(late * (-u / steps / 2))
+        metastatic = (metastatic * half_step + leaving * spread / either) * half_step
         localized = localized - leaving
     early, late = (hazard_rates(model, p, level, growth, u, flag)[1] for flag in (False, True))
     return {"control": localized + metastatic, "localized": early * localized, "metastatic": late * metastatic}[outcome]
