@@ -51,7 +51,7 @@ class NaturalHistorySampler:
         """Start around the data's own line and incidence: from a high onset rate, delayed entry might never finish."""
         data, names = self.data, [parameter.name for parameter in self.parameters]
         rough = self._rough()
-        values = {name: first_guess(name, data.form, rough) * rng.uniform(0.7, 1.4) for name in names}
+        values = {name: first_guess(name, rough) * rng.uniform(0.7, 1.4) for name in names}
         values["intercept_mean"] = rough.intercept + rng.uniform(-0.1, 0.1)
         theta = self.setup.theta(values)
         steps = np.full(h.SLOTS, 1 / np.sqrt(np.count_nonzero(data.outcome) + 4))
@@ -74,6 +74,7 @@ class NaturalHistorySampler:
         count, age, level = sums[COUNT], sums[T] / sums[COUNT], sums[Y] / sums[COUNT]
         slope = (sums[TY] / count - age * level) / (sums[TT] / count - age**2 + 1)
         return Rough(
+            form=data.form,
             intercept=data.centre + level - slope * age,
             slope=slope,
             spread=np.sqrt(sums[YY] / count - level**2),
