@@ -9,6 +9,7 @@ from sojourn.engine.analyses.fits import prepare, run_fit
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import on_all_cores
 from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.cohort.table import read_table
 from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.natural_history import curves, ensemble, onsets, trajectory
@@ -26,7 +27,7 @@ from sojourn.engine.policy.programmes import Lives, Programme, run_programme, ru
 
 from . import naive
 from .helpers import read
-from .test_calibration import from_prior
+from .test_calibration import VALUE, from_prior
 
 BRIEF = NaturalHistorySettings(sampling=Sampling(chains=1, draws=20))
 VALUES = INOUE | {
@@ -251,7 +252,8 @@ def test_default_fits_recover_the_truth_in_3000_people(model, fraction):
     truth, rng = values_of(model), np.random.default_rng(6)
     study = simulate_study(rng, Disease.of(model, truth), 3000)
     study = study[(study.status == 1) | (rng.permutation(3000) < 3000 * fraction)[study.id - 1]]
-    cohort = read(study, *(("sampled", fraction) if fraction < 1 else ())).cohort
+    design = Design(kind="sampled", control_fraction=fraction) if fraction < 1 else Design(kind="cohort")
+    cohort = cohort_of_study(study, VALUE, design)
     with on_all_cores() as runner:
         fit = run_fit(NaturalHistorySettings(model=model, sampling=Sampling(chains=2, draws=300)), cohort, runner)
     for name, summary in zip(fit.posterior.keys, fit.posterior.summaries, strict=True):

@@ -7,7 +7,8 @@ from scipy import stats
 from sojourn.engine.analyses.fits import run_fit
 from sojourn.engine.analyses.prior_check import check_priors
 from sojourn.engine.base.running import on_all_cores
-from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.data import Design, Marker
+from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.examples import LIVER, LIVER_FIELD
 from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.multimarker import findings
@@ -18,12 +19,12 @@ from sojourn.engine.multimarker.simulate import simulate_study, simulate_values
 from sojourn.engine.screening.frozen import FrozenRule
 from sojourn.engine.screening.rules import RuleSettings
 
-from .helpers import read, small_cohort, small_study
+from .helpers import small_cohort, small_study
 
 THETA = np.r_[*LIVER.values(), LIVER_FIELD]
 BRIEF = MultimarkerSettings(sampling=Sampling(chains=2, draws=200))
 RULE = RuleSettings(kind="bayes", markers=["a", "b"], model=BRIEF)
-AS_THEY_ARE = {"markers": ["a", "b"], "transforms": {"a": "none", "b": "none"}}
+AS_THEY_ARE = [Marker(name=name, transform="none") for name in "ab"]
 
 
 def population(seed, people, correlated):
@@ -43,10 +44,9 @@ def population(seed, people, correlated):
 def test_risks_are_calibrated_on_new_people(correlated, fraction):
     training, (other, wait) = population(1, 8000, correlated)[0], population(2, 8000, correlated)
     training = training[(training.status == 1) | (training.id % round(1 / fraction) == 0)]
-    cohort, patients = (
-        read(training, *(("sampled", fraction) if fraction < 1 else ()), **AS_THEY_ARE).cohort,
-        read(other.assign(id=other.id + 10_000), **AS_THEY_ARE).cohort,
-    )
+    design = Design(kind="sampled", control_fraction=fraction) if fraction < 1 else Design(kind="cohort")
+    cohort = cohort_of_study(training, AS_THEY_ARE, design)
+    patients = cohort_of_study(other.assign(id=other.id + 10_000), AS_THEY_ARE)
     with on_all_cores() as runner:
         risks = FrozenRule.freeze(RULE, cohort, 0.1, runner).apply(patients, runner).risk.to_numpy()
     assert stats.spearmanr(risks, wait < 1).statistic > 0.15
@@ -84,7 +84,7 @@ def test_triage():
 @pytest.fixture(scope="module")
 def fitted():
     study = simulate_study(np.random.default_rng(3), THETA, 2, 900, 300).rename(columns={"0": "a", "1": "b"})
-    cohort = read(study, **AS_THEY_ARE).cohort
+    cohort = cohort_of_study(study, AS_THEY_ARE)
     return run_fit(BRIEF, cohort, latents=True), cohort
 
 
