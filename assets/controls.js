@@ -11,3 +11,46 @@ window.dashMantineFunctions = {
     return found.sort((one, other) => isExact(other) - isExact(one)).slice(0, limit);
   },
 };
+
+window.dash_clientside = Object.assign({}, window.dash_clientside, {
+  controls: {
+    // Moving the slider overrides the fitted variance ratio; otherwise the slider, which holds log₂, follows the fit.
+    ratio(position, asFitted, fitted, given) {
+      const { callback_context: context, no_update: same, sojourn } = window.dash_clientside;
+      [fitted, given] = [fitted ?? null, given ?? null];
+      const caused = (id) => context.triggered.some((one) => one.prop_id.startsWith(`${id}.`));
+      if (caused("screening-ratio") || caused("screening-as-fitted")) {
+        asFitted &&= !caused("screening-ratio");
+        given = asFitted ? null : Number((2 ** position).toPrecision(3));
+        sojourn.keep({ "screening.ratio": given });
+      }
+      const ratio = given ?? fitted;
+      const follows = given === null && fitted !== null;
+      const place = follows ? Math.round(10 * Math.min(Math.max(Math.log2(fitted), -4), 6)) / 10 : same;
+      return [place, given === null, ratio === null ? "" : String(Number(ratio.toPrecision(2))), given];
+    },
+
+    // The priors editor's cells and its JSON say the same. It happens here, so that no late answer undoes any typing.
+    priors(values, text) {
+      const { callback_context: context, no_update: same } = window.dash_clientside;
+      const cells = context.inputs_list[0].map(({ id, value }) => ({ ...id, key: decodeURIComponent(id.key), value }));
+      if (context.triggered_id?.endsWith?.("-reset")) return [cells.map(() => ""), ""];
+      let priors;
+      try {
+        priors = JSON.parse(text || "{}") ?? {};
+      } catch {
+        return [cells.map(() => same), same];
+      }
+      const inForce = ({ key, part }) => (priors[key]?.[part] ?? priors[key.split("[")[0]]?.[part] ?? "").toString();
+      const read = (typed) => (typed.trim() && Number.isFinite(+typed.replace("−", "-")) ? +typed.replace("−", "-") : typed.trim());
+      const typed = context.triggered_id?.part && cells.filter((cell) => String(read(cell.value ?? "")) !== inForce(cell));
+      if (!typed) return [cells.map((cell) => (String(read(cell.value ?? "")) === inForce(cell) ? same : inForce(cell))), same];
+      for (const { key, part, value } of typed) {
+        priors[key] = { ...priors[key], [part]: read(value) };
+        if (priors[key][part] === "") delete priors[key][part];
+        if (!Object.keys(priors[key]).length) delete priors[key];
+      }
+      return [cells.map(() => same), typed.length ? (Object.keys(priors).length ? JSON.stringify(priors) : "") : same];
+    },
+  },
+});

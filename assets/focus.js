@@ -5,7 +5,7 @@
 
   addEventListener("popstate", toPage);
   document.addEventListener("click", (event) => {
-    if (event.target.closest?.('.skip, a[href^="/"]:not([download])')) toPage();
+    if (event.target.closest?.(".skip")) toPage();
   });
 
   // On a phone the open menu covers the page.

@@ -11,7 +11,7 @@ from sojourn.engine.base.words import figure
 from sojourn.engine.examples import LIVER, LIVER_FIELD
 from sojourn.engine.multimarker import simulate as multimarker
 from sojourn.engine.natural_history import simulate as natural_history
-from sojourn.engine.natural_history.lives import Preset
+from sojourn.engine.policy.presets import INOUE
 
 
 def folder_from(variable):
@@ -35,7 +35,7 @@ def panel(folder, people, cases):
 
 
 def men(folder, people):
-    study = natural_history.simulate_study(np.random.default_rng(people), Preset().disease(), people)
+    study = natural_history.simulate_study(np.random.default_rng(people), INOUE.disease(), people)
     study.to_csv(file := folder / f"men-{people}.csv", index=False, float_format="%.6g")
     return file
 

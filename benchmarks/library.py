@@ -1,34 +1,33 @@
 """From Python, once the kernels are loaded"""
 
-from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.api import load
 from sojourn.engine.base.running import on_all_cores
 from sojourn.engine.multimarker.model import MultimarkerSettings
-from sojourn.engine.natural_history.lives import Preset
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.policy.life_table import us_life_table
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.policy.presets import INOUE
 from sojourn.engine.policy.programmes import Programme, run_programmes
-from sojourn.engine.screening.bootstrap import paired_difference
-from sojourn.engine.screening.evaluate import WINDOWS
-from sojourn.engine.screening.rules import RuleSettings, each_rule, fit_rule
-from sojourn.engine.screening.study import Study, StudySettings
+from sojourn.engine.screening.rules import RuleSettings, fit_rule
+from tests.helpers import run_fit
 
 from .inputs import panel, reference, timed
 
 
 def run(folder):
     yield "Work", "Time"
-    training, validation = (load(reference(f"scenario-a-{part}.csv")) for part in ("training", "validation"))
-    psa, large = load(reference("psa-simulated.csv"), design="cohort"), load(panel(folder, 134_000, 3_000))
+    training, validation = (load(reference(f"scenario-a-{part}.csv")).cohort for part in ("training", "validation"))
+    psa, large = (
+        load(reference("psa-simulated.csv"), design="cohort").cohort,
+        load(panel(folder, 134_000, 3_000)).cohort,
+    )
     peb = RuleSettings(kind="peb", markers=["A"])
     yield f"PEB fit and scores, {len(large.time):,} visits", timed(lambda: fit_rule(peb, large).score(large))
 
     def bootstrap():
-        study = Study.of(StudySettings(), training, validation)
-        paired_difference(
-            *(study.judge(study.trial(one), WINDOWS["any"]) for one in each_rule(["peb", "fixed"], ["Y1"])), 0.1
-        )
+        study = Study(ScreenSettings(), training, validation)
+        study.difference(*study.named("peb:Y1", "fixed:Y1"), "any")
 
     yield "2,000 paired bootstrap resamples, Scenario A", timed(bootstrap)
     with on_all_cores() as runner:
@@ -42,7 +41,7 @@ def run(folder):
             "Natural-history fit until converged, 300 men",
             timed(lambda: run_fit(NaturalHistorySettings(), psa, runner), 3),
         )
-    disease, deaths = Preset().disease(), us_life_table("male")
+    disease, deaths = INOUE.disease(), us_life_table("male")
     yield (
         "Overdiagnosis table, 500,000 lives",
         timed(lambda: overdiagnosis_table(disease, deaths, OverdiagnosisSettings())),

@@ -1,41 +1,21 @@
-"""Sojourn's statistics, storage and analysis commands. Nothing in here knows of the dashboard."""
+"""Sojourn's statistics, storage and analysis commands. Its public names are those of `api`: see docs/python.md."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-from .base.errors import ConvergenceWarning, InputError
-
-__version__ = "0.1.0"
-__all__ = [
-    "ConvergenceWarning",
-    "InputError",
-    "compare",
-    "example",
-    "fit_multimarker",
-    "fit_natural_history",
-    "freeze",
-    "load",
-    "overdiagnosis",
-    "screen",
-    "threshold",
-]
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from .api import (
-        compare,
-        example,
-        fit_multimarker,
-        fit_natural_history,
-        freeze,
-        load,
-        overdiagnosis,
-        screen,
-        threshold,
-    )
+    from .api import *  # noqa: F403
+else:
 
+    def __getattr__(name):
+        """They are imported on first use, so that the command line starts quickly."""
+        is_ours = name.startswith("_") or find_spec(f"{__name__}.{name}")
+        if name != "__all__" and (is_ours or name not in __dir__()):
+            raise AttributeError(f"sojourn.engine has no {name!r}")
+        return getattr(import_module(".api", __name__), name)
 
-def __getattr__(name: str) -> Any:
-    """The Python API, imported on first use so that the command line starts quickly."""
-    if name not in __all__:
-        raise AttributeError(name)
-    return getattr(import_module(".api", __name__), name)
+    def __dir__():
+        return import_module(".api", __name__).__all__

@@ -14,7 +14,8 @@ from .cohort.data import Design
 from .cohort.table import read_table
 from .multimarker import simulate as multimarker
 from .natural_history import simulate as natural_history
-from .natural_history.lives import Disease, Preset
+from .natural_history.lives import Disease
+from .policy.presets import INOUE
 
 # The variances are HALT-C's, as Tayob reports them. The levels and the rises are invented.
 LIVER = {
@@ -65,7 +66,7 @@ EXAMPLES = {
     "prostate": Example(
         "Simulated prostate cohort",
         "400 men with a PSA test every two years, and the stage at diagnosis. Suits natural history and overdiagnosis.",
-        lambda rng: prostate_study(rng, Preset().disease()),
+        lambda rng: prostate_study(rng, INOUE.disease()),
         Columns(id="id", time="age", age="age", status="status", end="end_age", stage="stage", markers=("PSA",)),
     ),
 }

@@ -2,13 +2,14 @@
 
 import shutil
 
-import dash
-from dash import Input, Output, State, callback, dcc, html
+from dash import Input, callback, html
 
 from sojourn.components.cohorts import audit, column_form
-from sojourn.components.shared import manage, ui, visitor
+from sojourn.components.shared import controls, manage, ui, visitor
+from sojourn.components.shared.address import Address
 from sojourn.components.shared.choose_cohort import example_button, simulated_tag
 from sojourn.components.shared.drop_zone import drop_zone, used_up
+from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
 from sojourn.engine.base.errors import counted
 from sojourn.engine.base.words import figure
@@ -17,19 +18,22 @@ from sojourn.engine.cohort.template import TEMPLATE
 from sojourn.engine.examples import EXAMPLES
 from sojourn.engine.figures.cohort import MOST_PEOPLE, trajectories
 from sojourn.engine.workspace.archive import import_archive
-from sojourn.engine.workspace.records import StoredCohort, Upload
+from sojourn.engine.workspace.records import StoredCohort, StoredRule, Upload
 from sojourn.engine.workspace.store import MOST_BYTES_PER_WORKSPACE, PEOPLE, SOURCE
 
+page = Page(
+    "cohorts",
+    "Cohorts",
+    "Who is in the data? Bring people’s repeated results, or begin with a simulated example.",
+    (20, "Researcher"),
+    of_cohort=("marker",),
+)
 
-def layout(cohort: str | None = None, **_: str) -> View:
-    stored = visitor.workspace().all(StoredCohort)
-    return ui.page(
-        "Cohorts",
-        "Who is in the data? Bring people’s repeated results, or begin with a simulated example.",
-        _chosen(cohort) if cohort else None,
-        ui.grid(_upload(), _examples()),
-        _listing(stored),
-    )
+
+@page.layout
+def layout(address: Address) -> View:
+    chosen = _chosen(address) if address.cohort else None
+    return [chosen, ui.grid(_upload(), _examples()), _listing(visitor.workspace().all(StoredCohort))]
 
 
 def _upload() -> View:
@@ -82,7 +86,8 @@ def _listing(stored: list[StoredCohort]) -> View:
 
 
 @ui.explained
-def _chosen(id: str) -> View:
+def _chosen(address: Address) -> View:
+    id = address.cohort
     stored, findings = visitor.workspace().get(StoredCohort, id), visitor.workspace().findings(id)
     names, design = [marker.name for marker in stored.markers], stored.design
     scales = "; ".join(
@@ -96,9 +101,7 @@ def _chosen(id: str) -> View:
         audit.counts(stored.counts, stored.has_outcomes),
         audit.findings(findings),
         ui.withheld("Counts per 1,000, risks, onset and overdiagnosis are", because) if because else None,
-        ui.row(
-            *(ui.link_button(text, ui.href(path, cohort=id), i == 0) for i, (path, text) in enumerate(steps.items()))
-        ),
+        ui.row(*(ui.link_button(text, path, i == 0) for i, (path, text) in enumerate(steps.items()))),
         title=[stored.name, " ", simulated_tag(stored)],
         hint=f"{column_form.describe_design(design)} {counted(len(names), 'marker')} ({scales}).",
         aside=ui.row(
@@ -110,9 +113,9 @@ def _chosen(id: str) -> View:
         ui.live("cohorts-trajectories"),
         title="Trajectories",
         hint=f"Each thin line is one person, for up to {MOST_PEOPLE} in each group.",
-        aside=ui.select("cohorts-marker", "Marker", names, names[0], w=170, display=None if len(names) > 1 else "none"),
+        aside=controls.select(address, "marker", "Marker", names, w=170, display=None if len(names) > 1 else "none"),
     )
-    return ui.stack(dcc.Store(id="cohorts-id", data=id), summary, courses)
+    return ui.stack(summary, courses)
 
 
 @callback(Input("cohorts-file", "data"), prevent_initial_call=True)
@@ -121,33 +124,27 @@ def open_upload(id: str) -> None:
     ui.go("/upload", upload=id)
 
 
-@callback(Input("cohorts-template", "n_clicks"), prevent_initial_call=True)
-def download_template(_: int) -> None:
-    ui.clicked()
+@page.on_click("cohorts-template")
+def download_template(address: Address) -> None:
     ui.download("cohort-template.csv", TEMPLATE)
 
 
-@callback(Output("cohorts-trajectories", "children"), Input("cohorts-marker", "value"), State("cohorts-id", "data"))
-@ui.explained
-def show_trajectories(marker: str, id: str) -> View:
-    cohort = visitor.cohort(id)
-    figures = trajectories(cohort, marker)
-    return ui.grid(
-        *(html.Div([html.H3(name if cohort.has_outcomes else "Patients"), one]) for name, one in figures.items())
-    )
+@page.fills("cohorts-trajectories")
+def show_trajectories(address: Address) -> View:
+    cohort = visitor.cohort(address.cohort)
+    figures = trajectories(cohort, address.choice("marker", cohort.marker_names))
+    return ui.grid(*(ui.headed(name if cohort.has_outcomes else "Patients", one) for name, one in figures.items()))
 
 
-@callback(Input("cohorts-audit", "n_clicks"), State("cohorts-id", "data"), prevent_initial_call=True)
-def download_audit(_: int, id: str) -> None:
-    ui.clicked()
-    ui.download("audit.csv", audit.every_row(visitor.workspace().findings(id)))
+@page.on_click("cohorts-audit")
+def download_audit(address: Address) -> None:
+    ui.download("audit.csv", visitor.reading(address.cohort).audit)
 
 
-@callback(Input("cohorts-remap", "n_clicks"), State("cohorts-id", "data"), prevent_initial_call=True)
-def remap(_: int, id: str) -> None:
+@page.on_click("cohorts-remap")
+def remap(address: Address) -> None:
     """Read the cohort's file again, into a new cohort: the old one stays as its fits know it."""
-    ui.clicked()
-    workspace = visitor.workspace()
+    id, workspace = address.cohort, visitor.workspace()
     old = workspace.get(StoredCohort, id)
     upload = Upload(name=old.name, columns=old.columns, design=old.design, simulated=old.simulated)
     with workspace.adding(upload) as folder:
@@ -162,9 +159,5 @@ def import_export(upload: str) -> None:
     ui.clicked()
     with used_up(upload) as (_, file):
         first = import_archive(visitor.workspace(), file)[0]
-    ui.go(ui.href("/cohorts", cohort=first.id) if isinstance(first, StoredCohort) else ui.href("/rules", rule=first.id))
-
-
-dash.register_page(
-    __name__, path="/cohorts", name="Cohorts", title="Cohorts · Sojourn", layout=layout, order=20, group="Researcher"
-)
+    pages = {StoredCohort: ui.href("/cohorts", cohort=first.id), StoredRule: ui.href("/rules", rule=first.id)}
+    ui.go(pages.get(type(first), "/overdiagnosis"))

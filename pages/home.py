@@ -1,19 +1,22 @@
 """What Sojourn is, and one click into each kind of use."""
 
-import dash
 from dash import html
 
 from sojourn.components.shared import ui
+from sojourn.components.shared.address import Address
 from sojourn.components.shared.choose_cohort import example_button
+from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
 from sojourn.engine.baseline.personal import PRESETS, ThresholdSettings, personal_limits
 from sojourn.engine.figures import patient
 
+page = Page("home", "Home", menu=(0, ""))
 INVENTED_PSA = (1.1, 1.4, 1.2, 1.0, 1.3, 2.9)
 
 
-def layout(cohort: str | None = None, **_: str) -> View:
-    limits = personal_limits(ThresholdSettings(reference=PRESETS["psa"].reference), INVENTED_PSA)
+@page.layout
+def layout(address: Address) -> View:
+    limits = personal_limits(ThresholdSettings.of(PRESETS["psa"].reference), INVENTED_PSA)
     labels = [str(i + 1) for i in range(len(INVENTED_PSA))]
     pitch = [
         html.H1("Find cancer early from repeated blood tests"),
@@ -23,7 +26,7 @@ def layout(cohort: str | None = None, **_: str) -> View:
             className="question",
         ),
         ui.row(
-            ui.link_button("Try a personal threshold", ui.href("/threshold", cohort=cohort), primary=True),
+            ui.link_button("Try a personal threshold", "/threshold", primary=True),
             ui.link_button("Upload a cohort", "/cohorts"),
         ),
     ]
@@ -54,14 +57,14 @@ def layout(cohort: str | None = None, **_: str) -> View:
                 _way_in(
                     "What does screening cost?",
                     "See how many of the cancers that a test finds would never have surfaced in a lifetime.",
-                    ui.link_button("See overdiagnosis", ui.href("/overdiagnosis", cohort=cohort)),
+                    ui.link_button("See overdiagnosis", "/overdiagnosis"),
                 ),
                 kind="small",
             ),
             _way_in(
                 "Teaching this?",
                 "Five one-screen lessons, on simulated people whose truth you can reveal.",
-                ui.link_button("Start the lessons", ui.href("/lessons", cohort=cohort)),
+                ui.link_button("Start the lessons", "/lessons"),
                 across=True,
             ),
             ui.small("These open on simulated people. What you upload stays on the computer that runs Sojourn."),
@@ -72,6 +75,3 @@ def layout(cohort: str | None = None, **_: str) -> View:
 
 def _way_in(title: str, text: str, action: View, across: bool = False) -> View:
     return ui.card(html.H2(title), html.P(text), ui.row(action), className="way-in" + " across" * across)
-
-
-dash.register_page(__name__, path="/", name="Home", title="Sojourn", layout=layout, order=0, group="")

@@ -1,71 +1,75 @@
 """Fit Tayob's multi-marker changepoint model, and browse it."""
 
-import dash
-
-from sojourn.components.models import multimarker
-from sojourn.components.models.form import FitForm, Values
-from sojourn.components.models.panel import FitPanel, chosen_job
-from sojourn.components.shared import ui
-from sojourn.components.shared.choose_cohort import cohort_page
+from sojourn.components.models import multimarker, posterior, prior_check
+from sojourn.components.models.job_page import OF_COHORT, JobPage, Tabs
+from sojourn.components.models.priors import PriorsEditor
+from sojourn.components.shared import controls, people, ui, visitor
+from sojourn.components.shared.address import Address
+from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
-from sojourn.engine.base.errors import InputError, some
-from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.analyses.multimarker import MultimarkerFit
 from sojourn.engine.multimarker.model import MOST_MARKERS, MultimarkerSettings
-from sojourn.engine.workspace.records import StoredCohort
+from sojourn.engine.workspace.records import StoredCohort, StoredRule
 
-PATH, TITLE = "/multimarker", "Multi-marker model"
-FIELDS = ("markers", "max_lead", "horizon")
-
-
-def _settings(values: Values, sampling: Sampling, priors: Values) -> MultimarkerSettings:
-    if not values["markers"]:
-        raise InputError("Choose at least one marker.")
-    return MultimarkerSettings(**{name: values[name] for name in FIELDS}, sampling=sampling).with_priors_file(priors)
-
-
-form = FitForm(
+page = Page(
     "multimarker",
-    dict.fromkeys(FIELDS, "value"),
-    _settings,
-    lambda values, settings: (f"Changepoints in {some(settings.markers)}", settings),
-    multimarker.prior_preview,
+    "Multi-marker model",
+    "When does each marker begin to rise, and what does using them together gain?",
+    (23, "Researcher"),
+    "liver",
+    (MultimarkerSettings,),
+    of_cohort=OF_COHORT,
 )
-panel = FitPanel("multimarker", multimarker.TABS)
 
 
-@cohort_page(PATH, TITLE, "When does each marker begin to rise, and what does using them together gain?", "liver")
-def layout(cohort: StoredCohort, fit: str | None = None, tab: str = "", **_: str) -> View:
-    job, jobs = chosen_job(cohort.id, "multimarker", fit)
-    names = [marker.name for marker in cohort.markers]
-    last = job.settings if job and isinstance(job.settings, MultimarkerSettings) else MultimarkerSettings()
+def _risk(fit: MultimarkerFit, address: Address) -> View:
+    people = {"See a patient over time": "", "Type in a new patient": "new"}
+    links = (
+        ui.link_button(text, ui.href("/patient", rule=address.get("fit"), person=person, among=address.cohort))
+        for text, person in people.items()
+    )
+    return [multimarker.risk(fit), ui.row(*links)]
+
+
+TABS: Tabs = {
+    "screening": ("Screening", lambda fit, _: multimarker.screening(fit)),
+    "markers": ("Markers", lambda fit, _: multimarker.markers(fit)),
+    "cases": ("Cases", multimarker.cases),
+    "risk": ("Risk", _risk),
+    "checks": ("Checks", lambda fit, address: [prior_check.offer(fit, address), multimarker.checks(fit)]),
+    **posterior.TABS,
+}
+jobs = JobPage(page, MultimarkerSettings(), TABS)
+priors = PriorsEditor(jobs, preview=multimarker.prior_preview)
+posterior.register(jobs)
+prior_check.register(jobs)
+
+
+@page.layout
+def layout(address: Address, cohort: StoredCohort) -> View:
+    names, usual = [marker.name for marker in cohort.markers], jobs.usual(address)
+    if not (usual.markers or address.all("markers")):  # named, so that each prior can name its own
+        address.pin(markers=names[:MOST_MARKERS])
     main = [
-        ui.multi_select(
-            form.id("markers"), "Markers", names, last.markers or names[:MOST_MARKERS], maxValues=MOST_MARKERS
-        ),
-        ui.number(
-            form.id("max_lead"),
-            "Longest lead time, in years",
-            last.max_lead,
-            description="From the start of a rise to diagnosis",
-            debounce=False,
-        ),
-        ui.number(
-            form.id("horizon"),
-            "Horizon, in years",
-            last.horizon,
-            description="Risk is of a diagnosis within this",
-            debounce=False,
-        ),
+        controls.option(address, usual, "markers", names, maxValues=MOST_MARKERS, description=None, placeholder=None),
+        *(controls.option(address, usual, name) for name in ("max_lead", "horizon")),
     ]
     nothing = ui.empty(
         "No fit yet",
         "The model lets each marker stay flat, or begin to rise some time before diagnosis. A fit takes a few "
         "seconds, and gives a screening rule that weighs all the markers together.",
     )
-    controls = form.controls(cohort.id, last, "Start a new fit" if job else "Start the fit", main, [], names)
-    return ui.beside(controls, panel.view(job, jobs, tab) if job else nothing)
+    form = [*main, *priors.controls(address, names, "markers", "max_lead", "horizon")]
+    return jobs.layout(address, form, ("Start the fit", "Start a new fit"), nothing)
 
 
-dash.register_page(
-    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=23, group="Researcher"
-)
+@page.fills("multimarker-case")
+def show_case(address: Address) -> View:
+    fit = jobs.result(address)
+    return multimarker.one_case(fit, people.chosen(address, fit.cohort))
+
+
+@page.on_click("multimarker-freeze")
+def freeze(address: Address) -> None:
+    job = jobs.shown(address)
+    ui.go("/rules", rule=visitor.workspace().add(StoredRule(name=job.name, frozen=visitor.result(job).rule)).id)

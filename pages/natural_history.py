@@ -1,53 +1,63 @@
 """Fit one of Inoue's natural-history models, and browse it."""
 
-import dash
+from dash import Input
 
-from sojourn.components.models import individuals as histories
-from sojourn.components.models import natural_history, posterior, prior_check
-from sojourn.components.models import natural_history_form as history_form
-from sojourn.components.models.form import FitForm
-from sojourn.components.models.panel import FitPanel, Tabs, chosen_job
-from sojourn.components.shared import ui
-from sojourn.components.shared.choose_cohort import cohort_page
+from sojourn.components.models import individuals, natural_history, posterior, prior_check
+from sojourn.components.models.job_page import OF_COHORT, JobPage, Tabs
+from sojourn.components.models.priors import PriorsEditor
+from sojourn.components.shared import controls, people, ui, visitor
+from sojourn.components.shared.address import Address
+from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
-from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.analyses.natural_history import NaturalHistoryFit
+from sojourn.engine.natural_history.models import MODELS
+from sojourn.engine.natural_history.setup import NaturalHistorySettings, offered_models
+from sojourn.engine.policy.presets import DiseaseSettings
 from sojourn.engine.workspace.records import StoredCohort
 
-PATH, TITLE = "/natural-history", "Natural history"
+page = Page(
+    "natural-history",
+    "Natural history",
+    "When does the disease begin, and how long does it stay silent?",
+    (24, "Researcher"),
+    "prostate",
+    (NaturalHistorySettings,),
+    of_cohort=OF_COHORT,
+)
+
+
+def _course(fit: NaturalHistoryFit, address: Address) -> View:
+    onward = ui.link_button("See overdiagnosis under this fit", ui.href("/overdiagnosis", fit=address.get("fit")))
+    return natural_history.course(fit, onward)
+
+
 TABS: Tabs = {
-    "course": ("Onset", natural_history.course),
+    "course": ("Onset", _course),
     "spread": ("Spread", natural_history.spread),
-    "cases": ("Cases", histories.cases),
-    "new": ("New patient", histories.new_history),
-    "checks": ("Checks", lambda job: [natural_history.incidence(job), prior_check.card(job)]),
+    "cases": ("Cases", individuals.cases),
+    "new": ("New patient", lambda fit, _: individuals.new_patient(page.name, fit.marker)),
+    "checks": ("Checks", lambda fit, address: [natural_history.incidence(fit), prior_check.offer(fit, address)]),
     **posterior.TABS,
 }
-
-form = FitForm(
-    "history",
-    history_form.FIELDS | {"model": "value"},
-    history_form.settings,
-    lambda values, settings: (f"{settings.model} on {settings.marker}{history_form.unusual(settings)}", settings),
+jobs = JobPage(
+    page, NaturalHistorySettings(), TABS, lambda fit: ("spread", "new") if fit.setup.withheld_because else ()
 )
-panel = FitPanel(
-    "history", TABS, lambda job: ("spread", "new") if natural_history.fitted(job.id)[0].withheld_because else ()
-)
+priors = PriorsEditor(jobs)
+posterior.register(jobs)
+prior_check.register(jobs)
 
 
-@cohort_page(PATH, TITLE, "When does the disease begin, and how long does it stay silent?", "prostate")
-def layout(cohort: StoredCohort, fit: str | None = None, tab: str = "", **_: str) -> View:
-    if refusal := history_form.unsuitable(cohort, PATH):
+@page.layout
+def layout(address: Address, stored: StoredCohort) -> View:
+    cohort, usual = visitor.cohort(stored.id), jobs.usual(address)
+    if refusal := natural_history.unsuitable(cohort, page.path):
         return refusal
-    job, jobs = chosen_job(cohort.id, "natural-history", fit)
-    last = job.settings if job and isinstance(job.settings, NaturalHistorySettings) else NaturalHistorySettings()
-    model = ui.select(
-        form.id("model"),
-        "Model",
-        history_form.model_names(cohort),
-        last.model,
-        description="As numbered in Inoue’s Table 2",
-        wide=True,
-    )
+    models = {str(name): f"{name}: {MODELS[name].summary}" for name in offered_models(cohort)}
+    form = [
+        natural_history.marker(address, usual, cohort),
+        controls.option(address, usual, "model", models, wide=True),
+        *priors.controls(address, [], "marker", "model", prior_set=natural_history.PRIOR_SETS),
+    ]
     nothing = ui.empty(
         "No fit yet",
         "The model follows each person’s marker through an unseen onset, perhaps metastasis, and diagnosis. A fit "
@@ -60,10 +70,20 @@ def layout(cohort: StoredCohort, fit: str | None = None, tab: str = "", **_: str
             "On this cohort a fit gives only the marker’s growth before and after onset. Onset, sojourn time and "
             f"overdiagnosis are withheld, because {because}.",
         )
-    controls = history_form.controls(form, cohort, last, "Start a new fit" if job else "Start the fit", model)
-    return ui.beside(controls, panel.view(job, jobs, tab) if job else nothing)
+    return jobs.layout(address, form, ("Start the fit", "Start a new fit"), nothing)
 
 
-dash.register_page(
-    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=24, group="Researcher"
-)
+@page.fills("natural-history-typical")
+def show_typical(address: Address) -> View:
+    return natural_history.typical(jobs.result(address), address)
+
+
+@page.fills("natural-history-person")
+def show_person(address: Address) -> View:
+    fit = jobs.result(address)
+    return individuals.one_person(fit, people.chosen(address, fit.cohort))
+
+
+@page.fills("natural-history-outlook", also=(Input("natural-history-typed", "value"),), follows=False)
+def show_outlook(address: Address, text: str | None) -> View:
+    return individuals.typed_outlook(text, DiseaseSettings(), jobs.result(address))

@@ -1,264 +1,186 @@
 """What screening does to a population: one screen (Inoue's Table 4), or whole programmes."""
 
-import re
-from typing import Any
+import math
 
-import dash
-import dash_mantine_components as dmc
 import numpy as np
-import pandas as pd
-from dash import ALL, Input, Output, State, callback, clientside_callback, ctx, dcc, html
-from dash.exceptions import PreventUpdate
+from dash import Input, Output, callback, clientside_callback, html
 
-from sojourn.components.models.natural_history import disease_of
-from sojourn.components.policy import one_screen, programmes
-from sojourn.components.policy.one_screen import LIFE_TABLES
-from sojourn.components.report.overdiagnosis import OwnLifeTable, Screens
-from sojourn.components.report.sections import FILE_NAME, report
-from sojourn.components.screening.contest import Choices
-from sojourn.components.shared import convergence, ui, visitor
+from sojourn.components.models import individuals
+from sojourn.components.policy import chosen, one_screen, programmes
+from sojourn.components.policy.chosen import LIFE_TABLES, Population
+from sojourn.components.shared import controls, convergence, manage, ui, visitor
+from sojourn.components.shared.address import Address, control_id
 from sojourn.components.shared.drop_zone import drop_zone, used_up
+from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
+from sojourn.engine.analyses import population as analyses
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import figure, percent
 from sojourn.engine.cohort.table import read_file
-from sojourn.engine.cohort.typed import typed_numbers
 from sojourn.engine.natural_history import curves
-from sojourn.engine.natural_history.lives import Disease, Preset
-from sojourn.engine.policy.life_table import US_CREDIT, LifeTable, life_table_columns
-from sojourn.engine.policy.overdiagnosis import (
-    BATCHES,
-    OverdiagnosisSettings,
-    OverdiagnosisTable,
-    overdiagnosis_table,
-    threshold_factor,
-    usual_settings,
+from sojourn.engine.policy.life_table import life_tables
+from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings
+from sojourn.engine.policy.presets import PRESETS, DiseaseSettings
+from sojourn.engine.policy.programmes import ProgrammeSettings
+from sojourn.engine.workspace.records import StoredCohort, StoredLifeTable
+
+page = Page(
+    chosen.PAGE,
+    "Overdiagnosis",
+    "How many of the cancers that screening finds would never have surfaced in the person’s lifetime?",
+    (26, "Researcher"),
+    settings=(OverdiagnosisSettings, ProgrammeSettings),
+    labels={"preset": "Natural history", "sex": "Other deaths"},
+    of_cohort=("fit", "thresholds", "a_threshold", "b_threshold", "c_threshold"),
 )
-from sojourn.engine.policy.programmes import run_programmes
-from sojourn.engine.workspace.records import Job, StoredCohort
-
-PATH, TITLE, PRESET = "/overdiagnosis", "Overdiagnosis", "inoue"
-FACTORS = {"sojourn": "Sojourn time", "onset": "Onset rate", "growth": "Extra growth after onset"}
-ABOUT_PRESET = (
-    "The preset is model M7.1 for PSA, recovered from the results that Inoue prints. The paper gives no standard "
-    "deviations, so realistic ones are assumed, and the table differs from its Table 4. That cohort’s cancers "
-    "surfaced within about three years, which keeps overdiagnosis low."
-)
-_POPULATION = {name: (f"overdiagnosis-{name}", "value") for name in ("source", "deaths", *FACTORS)} | {
-    "own": ("overdiagnosis-own", "data")
-}
-_GRID = {name: (f"overdiagnosis-{name}", "value") for name in ("ages", "thresholds")}
-_COLUMNS = {"male": "Men", "female": "Women", "qx": "Everyone"}  # of an uploaded life table
-_PROGRAMMES = programmes.field(ALL, ALL), "value"
+TABS = {"screen": "One screen", "programmes": "Screening programmes", "person": "One person"}
+FACTORS = {name: option.title for name, option in DiseaseSettings.options().items() if name.endswith("_factor")}
+_SOURCE, _DEATHS, _TAB = (control_id(page.name, name) for name in ("fit", "deaths", "tab"))
 
 
-def layout(cohort: str | None = None, fit: str | None = None, tab: str = "", **_: str) -> View:
-    workspace = visitor.workspace()
-    cohorts = {one.id: one.name for one in workspace.all(StoredCohort) if not one.design.withheld_because}
-    jobs = [job for job in workspace.all(Job) if job.settings.kind == "natural-history" and job.status == "done"]
-    unusable = any(job.cohort_id == cohort and cohort not in cohorts for job in jobs)
-    jobs = [job for job in jobs if job.cohort_id in cohorts]
-    sources = {PRESET: "Inoue’s prostate preset"} | {
-        job.id: f"{job.name}, {cohorts.get(job.cohort_id)}, {ui.when(job.created)}" for job in jobs
-    }
-    chosen = fit if fit in sources else next((job.id for job in jobs if job.cohort_id == cohort), PRESET)
+@page.layout
+def layout(address: Address) -> View:
+    workspace, usual = visitor.workspace(), OverdiagnosisSettings()
+    address.pin(fit=address.get("fit") or chosen.usual_source(address))
+    cohorts, fits = {one.id: one for one in workspace.all(StoredCohort)}, chosen.usable_fits()
+    sources = {key: preset.name for key, preset in PRESETS.items()}
+    sources |= {job.id: f"{job.name}, of {cohorts[job.cohort_id].name}" for job in fits}
+    tables = LIFE_TABLES | {one.id: one.name for one in workspace.all(StoredLifeTable)}
     marks: dict[float, str] = {-2: "×¼", -1: "×½", 0: "preset", 1: "×2", 2: "×4"}  # the sliders hold log₂
     sliders = [
-        ui.slider(f"overdiagnosis-{name}", title, 0, marks, 0.25, label=ui.POWER_OF_TWO, **ui.remembered())
+        ui.slider(
+            address.id(name, "log2"),
+            title,
+            round(math.log2(max(address.number(name, 1), 0.1)), 2),
+            marks,
+            0.25,
+            label=ui.POWER_OF_TWO,
+        )
         for name, title in FACTORS.items()
     ]
-    controls = [
+    placed = ("preset", *FACTORS, "sex", "ages", "thresholds", "lives")
+    form = [
         ui.select(
-            "overdiagnosis-source",
-            "Natural history",
+            _SOURCE,
+            page.labels["preset"],
             sources,
-            chosen,
-            description="The preset, or one of your fits",
+            address.get("fit"),
+            description="A preset, or one of your fits",
             wide=True,
         ),
         ui.stack(*sliders, id="overdiagnosis-sliders"),
-        ui.select("overdiagnosis-deaths", "Other deaths", LIFE_TABLES, "male", wide=True, **ui.remembered()),
+        ui.select(_DEATHS, page.labels["sex"], tables, address.get("deaths", "male"), wide=True),
         drop_zone("overdiagnosis-file", "Use my own life table"),
         ui.small("It needs a row for each year of age, with columns “age” and “qx”, or “qx_male” and “qx_female”."),
-        dcc.Store(id="overdiagnosis-own", storage_type="session"),
+        controls.more(
+            address,
+            "More settings",
+            controls.number(address, "lives", "Simulated lives", None, description="500,000; for programmes, 100,000"),
+            *controls.the_rest(address, usual, *placed),
+        ),
         html.Div(id="overdiagnosis-about", className="stack"),
-        ui.button("Download a report", "overdiagnosis-report"),
-        dcc.Store(id="overdiagnosis-factor", data=threshold_factor(disease := _disease(chosen))),
     ]
-    tabs = ui.tabs("overdiagnosis-tab", {"screen": "One screen", "programmes": "Screening programmes"}, tab)
+    is_unusable = visitor.jobs(address.cohort, "natural-history") and cohorts[address.cohort].design.withheld_because
+    note = "This cohort’s fits are not offered: its design does not show how common the disease is."
     views = [
-        html.Div(_grid_form(disease), id="overdiagnosis-grid", hidden=tabs.value != "screen"),
-        html.Div(programmes.controls(disease), id="overdiagnosis-programmes", hidden=tabs.value == "screen"),
+        html.Div(id="overdiagnosis-doubt"),
+        controls.tabs(address, TABS),
+        ui.stack(id="overdiagnosis-form"),
         ui.live("overdiagnosis-results"),
     ]
-    question = "How many of the cancers that screening finds would never have surfaced in the person’s lifetime?"
-    note = (
-        ui.notice("This cohort’s fits are not offered: its design does not show how common the disease is.")
-        if unusable
-        else None
-    )
-    return ui.page(
-        TITLE,
-        question,
-        note,
-        ui.beside(controls, [html.Div(id="overdiagnosis-doubt"), tabs, *views]),
-    )
+    return [ui.notice(note) if is_unusable else None, ui.beside(form, views)]
 
 
 clientside_callback(
-    f"""(source, tab) => [source !== '{PRESET}', source === '{PRESET}' ? 'none' : 'block',
-                          tab !== 'screen', tab === 'screen']""",
-    Output("overdiagnosis-sliders", "hidden"),
-    Output("overdiagnosis-report", "display"),
-    Output("overdiagnosis-grid", "hidden"),
-    Output("overdiagnosis-programmes", "hidden"),
-    Input("overdiagnosis-source", "value"),
-    Input("overdiagnosis-tab", "value"),
+    f"source => !{list(PRESETS)}.includes(source)", Output("overdiagnosis-sliders", "hidden"), Input(_SOURCE, "value")
 )
 
 
-@callback(
-    Output("overdiagnosis-own", "data"),
-    Output("overdiagnosis-deaths", "value"),
-    Input("overdiagnosis-file", "data"),
-    prevent_initial_call=True,
-)
-def use_life_table(upload: str) -> tuple[dict[str, Any], str]:
+@callback(Input("overdiagnosis-file", "data"), prevent_initial_call=True)
+def use_life_table(upload: str) -> None:
     ui.clicked()
+    workspace = visitor.workspace()
     with used_up(upload) as (name, file):
-        own = {
-            f"{_COLUMNS[column]}, from {name}": {"first_age": ages[0], "qx": qx.tolist()}
-            for column, (ages, qx) in life_table_columns(read_file(file)).items()
-        }
-    return own, next(iter(own))
+        tables = list(life_tables(read_file(file), name).values())
+    for table in reversed(tables):
+        same = (one for one in workspace.all(StoredLifeTable) if one.table == table)
+        stored = next(same, None) or workspace.add(StoredLifeTable(name="Table", table=table).named(table.name))
+    ui.go("", deaths=stored.id)
 
 
-@callback(Output("overdiagnosis-deaths", "data"), Input("overdiagnosis-own", "data"))
-def offer_life_tables(own: dict[str, Any] | None) -> list[dict[str, str]]:
-    return [{"value": key, "label": LIFE_TABLES.get(key, key)} for key in (*LIFE_TABLES, *(own or ()))]
+@page.fills("overdiagnosis-form", also=(Input(_SOURCE, "value"), Input(_TAB, "value")), follows=False)
+def show_form(address: Address, source: str, tab: str) -> View:
+    """Until they are changed, the thresholds suit the units of the source's marker."""
+    try:
+        population = Population.of(address, source)
+        disease = population.disease
+    except InputError:  # the results say why
+        population, disease = None, DiseaseSettings().disease()
+    if tab == "person":
+        return individuals.new_patient(page.name, population.fit.marker if population and population.fit else "PSA")
+    if tab == "programmes":
+        return programmes.form(address, disease)
+    usual = OverdiagnosisSettings().filled_in(disease)
+    fields = [controls.option(address, usual, name, description=None) for name in ("ages", "thresholds")]
+    return ui.card(ui.grid(*fields, ui.button("Download the table", "overdiagnosis-download"), kind="fields"))
 
 
-def _disease(source: str, **factors: float) -> Disease:
-    return Preset(**factors).disease() if source == PRESET else disease_of(source, BATCHES)
+def _one_screen(population: Population) -> analyses.Overdiagnosis:
+    settings, job, table = population.one_screen, population.job, population.life_table
+    key = "overdiagnosis", settings, job and job.id, table
+    return visitor.memory().remember(key, lambda: analyses.overdiagnosis(settings, population.fit, table))
 
 
-def _deaths(values: dict[str, Any]) -> Screens:
-    name = values["deaths"]
-    if name not in LIFE_TABLES and name not in (values["own"] or ()):
-        raise InputError("Choose a life table.")
-    return Screens(deaths=name if name in LIFE_TABLES else OwnLifeTable(name=name, **values["own"][name]))
+def _programmes(population: Population) -> analyses.Programmes:
+    settings, job, table = population.programmes, population.job, population.life_table
+    key = "programmes", settings.model_dump_json(), job and job.id, table
+    return visitor.memory().remember(key, lambda: analyses.programmes(settings, population.fit, table))
 
 
-def _population(values: dict[str, Any]) -> tuple[Disease, LifeTable, tuple[object, ...]]:
-    """With a key to remember results by."""
-    source, factors, deaths = values["source"], {name: 2 ** values[name] for name in FACTORS}, _deaths(values)
-    return _disease(source, **factors), deaths.life_table(), (source, *factors.values(), deaths.model_dump_json())
+@page.fills("overdiagnosis-results", "overdiagnosis-about", "overdiagnosis-doubt")
+def show(address: Address) -> list[View]:
+    population, tab = Population.of(address), address.choice("tab", TABS)
+    results = {
+        "screen": lambda: one_screen.results(_one_screen(population)),
+        "programmes": lambda: programmes.results(_programmes(population)),
+        "person": lambda: (
+            None
+            if population.job
+            else ui.notice("This is a teaching example: no patient’s own chance follows from a preset.")
+        ),
+    }
+    doubt = convergence.warning(population.job) if population.job else None
+    return [page.explained(results[tab])(), _about(population, tab), doubt]
 
 
-@callback(
-    [Output("overdiagnosis-about", "children"), Output("overdiagnosis-doubt", "children")],
-    inputs={"values": {name: Input(*one) for name, one in _POPULATION.items()}},
-)
-def describe(values: dict[str, Any]) -> tuple[View, View]:
-    credit = ui.small(f"Other deaths: {US_CREDIT}.") if values["deaths"] in LIFE_TABLES else None
-    if values["source"] != PRESET:
-        job = visitor.workspace().get(Job, values["source"])
+def _about(population: Population, tab: str) -> list[View]:
+    own = visitor.workspace().get(StoredLifeTable, population.address.get("deaths")) if population.life_table else None
+    table = [ui.small("Your life table is kept in this workspace."), manage.actions(own)] if own else []
+    if job := population.job:
         simulated = visitor.workspace().get(StoredCohort, job.cohort_id).simulated
-        source = ui.small(f"From the fit “{job.name}”{', on simulated data' * simulated}.")
-        return [source, credit], convergence.warning(job)
-    disease = _population(values)[0]
+        chapter = {"cohort": job.cohort_id, "natural-history": job.id, "programmes": tab == "programmes" or None}
+        source = ui.small(f"From the fit “{job.name}”{', on simulated data' if simulated else ''}.")
+        return [*table, source, ui.link_button("Report on this", ui.href("/report", **chapter))]
+    disease = population.disease
     onset, sojourn = curves.onset_by_age(disease, np.array([70.0])).at(0), curves.sojourn_years(disease, 70)[0]
     now = (
         f"Now: {percent(float(onset.median))} have an onset by 70, and the mean sojourn time is "
         f"{figure(float(sojourn.median), 2)} years."
     )
-    return [html.P(now, className="small strong"), ui.small(ABOUT_PRESET), credit], None
+    return [*table, html.P(now, className="small strong"), ui.small(PRESETS[population.settings.preset].about)]
 
 
-def _grid_form(disease: Disease) -> View:
-    usual, kept = usual_settings(disease), ui.remembered(threshold_factor(disease))
-    lists = {
-        "ages": ("Ages at the screen", usual.ages),
-        "thresholds": ("Thresholds, in the lab’s units", usual.thresholds),
-    }
-    fields = [
-        dmc.TextInput(
-            id=f"overdiagnosis-{name}", label=label, value=", ".join(f"{x:g}" for x in values), debounce=500, **kept
-        )
-        for name, (label, values) in lists.items()
-    ]
-    return ui.card(ui.grid(*fields, ui.button("Download the table", "overdiagnosis-download"), kind="fields"))
+@page.fills("overdiagnosis-outlook", also=(Input("overdiagnosis-typed", "value"),))
+def show_outlook(address: Address, text: str | None) -> View:
+    population = Population.of(address)
+    return individuals.typed_outlook(text, DiseaseSettings.of(population.settings), population.fit)
 
 
-@callback(
-    Output("overdiagnosis-factor", "data"),
-    Output("overdiagnosis-grid", "children"),
-    Output("overdiagnosis-programmes", "children"),
-    Input("overdiagnosis-source", "value"),
-    State("overdiagnosis-factor", "data"),
-    prevent_initial_call=True,
-)
-def change_units(source: str, before: float) -> tuple[float, View, View]:
-    """What the user typed stays, unless the new marker is on another scale."""
-    if (factor := threshold_factor(disease := _disease(source))) == before:
-        raise PreventUpdate
-    return factor, _grid_form(disease), programmes.controls(disease)
-
-
-def _grid(values: dict[str, Any]) -> OverdiagnosisSettings:
-    if pair := re.search(r"(?<![\d,.])\d+,\d+(?![\d.]|,\d)", " ".join(values[name] for name in _GRID)):
-        raise InputError(f"“{pair[0]}” could be one number or two. Use a decimal point, or put a space between.")
-    return OverdiagnosisSettings(**{name: sorted(set(typed_numbers(values[name].replace(",", " ")))) for name in _GRID})
-
-
-def _table(values: dict[str, Any]) -> OverdiagnosisTable:
-    grid, (disease, life_table, key) = _grid(values), _population(values)
-    return visitor.remember(("overdiagnosis", key, grid), lambda: overdiagnosis_table(disease, life_table, grid))
-
-
-@callback(
-    Output("overdiagnosis-results", "children"),
-    inputs={
-        "_": Input(*_PROGRAMMES),
-        "tab": Input("overdiagnosis-tab", "value"),
-        "values": {name: Input(*one) for name, one in (_POPULATION | _GRID).items()},
-    },
-)
-@ui.explained
-def show(_: list[Any], tab: str, values: dict[str, Any]) -> View:
-    if tab == "screen":
-        return one_screen.results(_table(values))
-    chosen, (disease, life_table, key) = programmes.read(ctx.inputs_list[0]), _population(values)
-    listed = tuple(chosen.values())
-    yields = visitor.remember(("programmes", key, listed), lambda: run_programmes(disease, life_table, listed))
-    return programmes.results(chosen, yields, disease)
-
-
-_STATE = {name: State(*one) for name, one in (_POPULATION | _GRID).items()}
-
-
-@callback(
-    inputs={"_": Input("overdiagnosis-download", "n_clicks")}, state={"values": _STATE}, prevent_initial_call=True
-)
-def download(_: int, values: dict[str, Any]) -> None:
-    ui.clicked()
-    doubtful = values["source"] != PRESET and not visitor.fit(values["source"]).posterior.converged
-    ui.download(f"overdiagnosis{'-not-converged' * doubtful}.csv", pd.DataFrame(_table(values).rows()))
-
-
-@callback(
-    inputs={"_": Input("overdiagnosis-report", "n_clicks")},
-    state={"__": State(*_PROGRAMMES), "values": _STATE},
-    running=[(Output("overdiagnosis-report", "loading"), True, False)],
-    prevent_initial_call=True,
-)
-def download_report(_: int, __: list[Any], values: dict[str, Any]) -> None:
-    ui.clicked()
-    job = visitor.workspace().get(Job, values["source"])
-    screens = _deaths(values).replace(grid=_grid(values), programmes=programmes.read(ctx.states_list[0]))
-    ui.download(FILE_NAME, report(job.cohort_id, Choices(fit=job.id), screens, per_person=False))
-
-
-dash.register_page(
-    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=26, group="Researcher"
-)
+@page.on_click("overdiagnosis-download")
+def download(address: Address) -> None:
+    population = Population.of(address)
+    result, job = _one_screen(population), population.job
+    source = f"{job.name}, of {visitor.workspace().get(StoredCohort, job.cohort_id).name}" if job else result.source
+    name = f"overdiagnosis-{job.name[:60] if job else result.settings.preset}"
+    name += "" if result.converged else "-not-converged"
+    ui.download(f"{name}.csv", result.table.reset_index().assign(source=source, life_table=result.life_table))

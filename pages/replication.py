@@ -2,75 +2,75 @@
 
 from typing import Any
 
-import dash
 from dash import Input, Output, State, callback, html
 
-from sojourn.components.shared import ui, visitor
+from sojourn.components.shared import controls, ui, visitor
+from sojourn.components.shared.address import Address, control_id
+from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
 from sojourn.components.teaching import inoue, keep, tayob
+from sojourn.engine.analyses.replication import replicate
 from sojourn.engine.base.errors import InputError
-from sojourn.engine.teaching.tayob import NOISES, Noise, Replication, ReplicationSettings, replicate, simulate_cohort
+from sojourn.engine.teaching.tayob import NOISES, ReplicationSettings, simulate_cohort
 
-PATH, TITLE = "/replication", "Replication"
+page = Page("replication", "Replication", menu=(31, "Teacher"), settings=(ReplicationSettings,))
 PAPERS = {"tayob": "Tayob’s simulation", "inoue": "Inoue’s results"}
+_FIELDS = [Input(control_id(page.name, name), "n_submit") for name in ReplicationSettings.options()]
 
 
-def layout(**_: str) -> View:
+@page.layout
+def layout(address: Address) -> View:
     return ui.page(
-        TITLE,
+        page.title,
         "Does Sojourn find what the two papers found?",
-        ui.tabs("replication-paper", PAPERS, "tayob"),
-        html.Div(tayob.study(), id="replication-tayob"),
+        controls.tabs(address, PAPERS),
+        html.Div(tayob.study(address), id="replication-tayob"),
         ui.live("replication-inoue"),
         aside=ui.tag("Simulated data"),
     )
 
 
 @callback(
-    Output("replication-tayob", "hidden"), Output("replication-inoue", "children"), Input("replication-paper", "value")
+    Output("replication-tayob", "hidden"),
+    Output("replication-inoue", "children"),
+    Input(control_id(page.name, "tab"), "value"),
 )
 def show_paper(paper: str) -> tuple[bool, View]:
-    """The study is only hidden, so that it keeps its settings."""
     return (True, inoue.comparison()) if paper == "inoue" else (False, None)
 
 
-@callback(
-    Output("replication-results", "children"),
-    Input("replication-run", "n_clicks"),
-    Input(tayob.FIELD, "n_submit"),
-    State(tayob.FIELD, "id"),
-    State(tayob.FIELD, "value"),
+@page.fills(
+    "replication-results",
+    also=(Input("replication-run", "n_clicks"), *_FIELDS),
+    follows=False,
     running=[
         (Output("replication-working", "hidden"), False, True),
         (Output("replication-run", "loading"), True, False),
     ],
 )
-@ui.explained
-def run(_clicks: int | None, _enters: list[int], ids: list[dict[str, str]], values: list[object]) -> View:
-    settings = ReplicationSettings.model_validate({id["name"]: value for id, value in zip(ids, values, strict=True)})
-
-    def compute() -> Replication:
-        return replicate(settings, visitor.supervisor().runner())
-
-    return tayob.results(visitor.remember(("replication", settings), compute))
+def run(address: Address, *_: object) -> View:
+    settings, runner = address.settings(ReplicationSettings()), visitor.supervisor().runner()
+    result = visitor.memory().remember(("replication", settings), lambda: replicate(settings, runner))
+    return tayob.results(result, address)
 
 
 @callback(
     Input("replication-download", "n_clicks"),
     Input("replication-open", "n_clicks"),
     State("replication-settings", "data"),
-    State("replication-noise", "value"),
-    State("replication-number", "value"),
+    page.state,
     prevent_initial_call=True,
 )
-def keep_cohort(_download: int, _open: int, stored: dict[str, Any], noise: Noise, number: object) -> None:
-    button, settings = ui.clicked(), ReplicationSettings(**stored)
-    if not (isinstance(number, int) and 1 <= number <= settings.cohorts):
+def keep_cohort(_download: int, _open: int, shown: dict[str, Any], data: dict[str, Any]) -> None:
+    """Of the run that is shown, whatever has been typed since."""
+    button, settings, address = ui.clicked(), ReplicationSettings(**shown), Address(**data)
+    noise, number = (
+        next(one for one in NOISES if one == address.choice("noise", list(NOISES))),
+        address.number("number", 1),
+    )
+    if number not in range(1, settings.cohorts + 1):
         raise InputError(f"Give a cohort’s number, from 1 to {settings.cohorts:,}.")
-    name = f"Simulated cohort {number} of Tayob’s study, {NOISES[noise]} noise"
-    keep.keep(button, name, simulate_cohort(settings, number - 1)[noise].file())
-
-
-dash.register_page(
-    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=31, group="Teacher"
-)
+    name = ", ".join(
+        [f"Simulated cohort {number:g} of Tayob’s study", f"{NOISES[noise]} noise", *settings.unusual("cohorts")]
+    )
+    keep.keep(button, name[:190], simulate_cohort(settings, int(number) - 1)[noise].file())

@@ -1,27 +1,27 @@
 """One patient's personal threshold. The settings are in the address; the patient's results never are."""
 
-from typing import Any
-
-import dash
 import dash_mantine_components as dmc
 import numpy as np
-from dash import Input, Output, State, callback, clientside_callback, dcc, html, set_props
+from dash import Input, clientside_callback, html
 
 from sojourn.components.patient import references
 from sojourn.components.patient.person import past_fixed
-from sojourn.components.patient.references import Described
-from sojourn.components.shared import ui
+from sojourn.components.shared import controls, ui
+from sojourn.components.shared.address import Address
+from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
-from sojourn.engine.base.errors import InputError, counted, some
+from sojourn.engine.base.errors import counted, some
 from sojourn.engine.base.words import figure, percent, rate
-from sojourn.engine.baseline.personal import Limits, ThresholdSettings, personal_limits
+from sojourn.engine.baseline.peb import USUAL_FPR
+from sojourn.engine.baseline.personal import Limits, MarkerPreset, ThresholdSettings, personal_limits
 from sojourn.engine.cohort.typed import TypedResult, typed_results
 from sojourn.engine.figures import patient as figures
 
-PATH, TITLE = "/threshold", "Threshold explorer"
+page = Page("threshold", "Threshold explorer", menu=(10, "Clinician"), settings=(ThresholdSettings,))
 
 
-def layout(cohort: str | None = None, fpr: str = "", **query: str) -> View:
+@page.layout
+def layout(address: Address) -> View:
     results = ui.results_box(
         id="threshold-results",
         label="The patient’s results, oldest first",
@@ -31,11 +31,14 @@ def layout(cohort: str | None = None, fpr: str = "", **query: str) -> View:
         maxRows=8,
         debounce=200,
     )
-    controls = [
-        dcc.Store(id="threshold-cohort", data=cohort),
-        *references.fields(cohort, query),
+    most = ThresholdSettings.options()["max_history"]
+    form = [
+        *references.fields(address),
         results,
-        ui.fpr_slider("threshold-fpr", min(max(references.from_address(fpr, 10), 1), 30) / 100),
+        controls.fpr_slider(address, in_per_cent=True),
+        controls.more(
+            address, "More settings", controls.number(address, "max_history", most.title, None, description=most.help)
+        ),
     ]
     detail = [
         ui.live("threshold-answer"),
@@ -44,31 +47,29 @@ def layout(cohort: str | None = None, fpr: str = "", **query: str) -> View:
     ]
     question = "How high is too high for this patient, given their own earlier results?"
     return ui.page(
-        TITLE, question, ui.beside(controls, detail), aside=ui.button("Print", "threshold-print", className="no-print")
+        page.title, question, ui.beside(form, detail), aside=ui.button("Print", "threshold-print", className="no-print")
     )
 
 
-@callback(
-    output=[Output(f"threshold-{part}", "children") for part in ("answer", "table", "source")],
-    inputs={
-        "values": references.INPUTS,
-        "text": Input("threshold-results", "value"),
-        "fpr": Input("threshold-fpr", "value"),
-        "marks": Input("threshold-marks", "value"),
-    },
-    state={"cohort": State("threshold-cohort", "data")},
+@page.fills(
+    "threshold-answer",
+    "threshold-table",
+    "threshold-source",
+    also=(Input("threshold-results", "value"), Input("threshold-marks", "value")),
 )
-def show(values: dict[str, Any], text: str | None, fpr: float, marks: list[str], cohort: str | None) -> list[View]:
-    try:
-        marker, results = references.read(values, cohort), typed_results(text or "")
-        set_props("address", {"data": ui.href(PATH, cohort=cohort, **marker.address, fpr=f"{fpr:g}")})
-        left_out, restarts = (
-            [i for i in range(len(results) + 1) if _mark(kind, i, results) in marks] for kind in ("out", "new")
-        )
-        settings = ThresholdSettings(reference=marker.reference, fpr=fpr / 100)
-        limits = personal_limits(settings, [result.value for result in results], left_out, restarts)
-    except InputError as error:
-        return [ui.problem(error), None, None]
+def show(address: Address, text: str | None, marks: list[str]) -> list[View]:
+    marker, results = references.read(address), typed_results(text or "")
+    left_out, restarts = (
+        [i for i in range(len(results) + 1) if _mark(kind, i, results) in marks] for kind in ("out", "new")
+    )
+    settings = ThresholdSettings.of(
+        marker.reference,
+        fpr=address.number("fpr", 100 * USUAL_FPR) / 100,
+        max_history=address.get("max_history") or None,
+        leave_out=[i + 1 for i in left_out],
+        restarts=[i + 1 for i in restarts],
+    )
+    limits = personal_limits(settings, [result.value for result in results])
     labels = [result.date or str(i + 1) for i, result in enumerate(results)]
     title = f"{marker.name} ({marker.unit})" if marker.unit else marker.name
     logarithmic = marker.reference.scale.marker.transform != "none"
@@ -88,7 +89,7 @@ def _mark(kind: str, position: int, results: list[TypedResult]) -> str:
 
 
 def _answer(
-    marker: Described, results: list[TypedResult], left_out: list[int], limits: Limits, fpr: float
+    marker: MarkerPreset, results: list[TypedResult], left_out: list[int], limits: Limits, fpr: float
 ) -> list[View]:
     side, earlier = "below" if marker.reference.scale.marker.falls else "above", int(limits.counted[-1])
     threshold = html.B(f"{figure(limits.threshold[-1])} {marker.unit}".strip(), className="together")
@@ -129,7 +130,7 @@ def _answer(
     return [sentence, ui.notice(" ".join(notes), "warning") if notes else None, html.P(weight), ui.small(caution)]
 
 
-def _table(marker: Described, results: list[TypedResult], labels: list[str], limits: Limits) -> View:
+def _table(marker: MarkerPreset, results: list[TypedResult], labels: list[str], limits: Limits) -> View:
     def tick(kind: str, i: int, purpose: str) -> View:
         return dmc.Checkbox(value=_mark(kind, i, results), **{"aria-label": f"{purpose} result {i + 1}"})
 
@@ -163,8 +164,4 @@ def _table(marker: Described, results: list[TypedResult], labels: list[str], lim
     )
 
 
-ui.show_rate("threshold-fpr")
 clientside_callback("clicks => { if (clicks) window.print(); }", Input("threshold-print", "n_clicks"))
-dash.register_page(
-    __name__, path=PATH, name=TITLE, title=f"{TITLE} · Sojourn", layout=layout, order=10, group="Clinician"
-)

@@ -1,17 +1,19 @@
 """Confirm an uploaded file's layout and columns, and state the study's design."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
 
-import dash
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update, set_props
 
 from sojourn.components.cohorts import audit, column_form, layout_form
 from sojourn.components.cohorts.column_form import QUESTIONS, field
 from sojourn.components.shared import ui, visitor
+from sojourn.components.shared.address import Address
 from sojourn.components.shared.drop_zone import drop_zone, used_up
+from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.files import new_file
@@ -22,9 +24,10 @@ from sojourn.engine.cohort.data import Design
 from sojourn.engine.cohort.guess import guess_columns
 from sojourn.engine.cohort.layout import Arranged, arrange
 from sojourn.engine.cohort.table import Table, read_file
-from sojourn.engine.workspace.records import StoredCohort, Upload
+from sojourn.engine.workspace.records import Draft, StoredCohort, Upload
 from sojourn.engine.workspace.store import PEOPLE, SOURCE
 
+page = Page("upload", "Check the columns")
 _FORM = {"type": "column-form", "field": ALL}
 _GUESSED = [Output(part, "children", allow_duplicate=True) for part in ("upload-tables", "upload-roles")]
 _SHOWN = (
@@ -45,7 +48,7 @@ def _version(file: Path) -> int | None:
 
 def _sheet(file: Path, sheet: str | None) -> Table:
     key = "table", file, _version(file), sheet
-    return visitor.remember(key, lambda: read_file(file, sheet), lambda table: 30 * table.cells.size)
+    return visitor.memory().remember(key, lambda: read_file(file, sheet), lambda table: 30 * table.cells.size)
 
 
 def _table(id: str, columns: Columns) -> Table:
@@ -62,19 +65,20 @@ def _arranged(id: str, values: _Values) -> Arranged:
 def _reading(id: str, values: _Values) -> Reading:
     columns = column_form.read_columns(values).replace(**layout_form.read(values))
     table, key = _table(id, columns), ("reading", id, _version(_file(id, PEOPLE)), columns.model_dump_json())
-    return visitor.remember(
-        key, lambda: build_cohort(table, columns, Design()), lambda one: visitor.cohort_bytes(one.cohort)
-    )
+    return visitor.memory().remember(key, lambda: build_cohort(table, columns, Design()), lambda one: one.cohort.nbytes)
 
 
 def _values(fields: list[dict[str, Any]]) -> _Values:
     return {one["id"]["field"]: one.get("value") for one in fields}
 
 
-def layout(upload: str = "", **_: str) -> View:
+@page.layout
+def layout(address: Address) -> View:
+    upload = address.get("upload")
     try:
         manifest = visitor.workspace().get(Upload, upload)
-        tables, roles = _form(upload, manifest.columns or Columns(), guess=not manifest.columns)
+        draft = manifest.draft or _first_draft(manifest)
+        tables, roles = _form(upload, draft.columns, guess=not (manifest.draft or manifest.columns))
     except InputError as error:
         visitor.workspace().discard(Upload, upload)
         return ui.page(
@@ -83,25 +87,38 @@ def layout(upload: str = "", **_: str) -> View:
             ui.problem(error),
             ui.row(ui.link_button("Choose another file", "/cohorts", True)),
         )
-    name = f"{manifest.name[:180]}, revised" if manifest.columns else PurePath(manifest.name).stem or manifest.name
     return ui.page(
-        "Check the columns",
+        page.title,
         "Sojourn has guessed what each column means. Correct anything that is wrong.",
         dcc.Store(id="upload-id", data=upload),
         ui.stack(*tables, id="upload-tables"),
         ui.card(ui.stack(*roles, id="upload-roles"), title="Columns"),
         ui.card(ui.live("upload-audit"), title="What will be analysed"),
         ui.card(
-            column_form.design(manifest.design if manifest.columns else None),
+            column_form.design(draft.design, draft.control_fraction),
             title="Study design",
             hint="How did people come to be in the file? This decides whether it shows how common the disease is.",
         ),
         ui.card(
-            dmc.TextInput(id="upload-name", label="Name of the cohort", value=name, maw=420),
+            dmc.TextInput(
+                id="upload-name",
+                label="Name of the cohort",
+                value=draft.name,
+                maw=420,
+                placeholder=f"{manifest.name}, with what you changed" if manifest.columns else None,
+            ),
             html.Div(id="upload-refusal"),
             ui.row(ui.button("Save the cohort", "upload-save", primary=True), ui.button("Discard", "upload-discard")),
         ),
     )
+
+
+def _first_draft(upload: Upload) -> Draft:
+    if upload.columns:
+        return Draft(
+            columns=upload.columns, design=upload.design.kind, control_fraction=upload.design.control_fraction, name=""
+        )
+    return Draft(columns=Columns(), design=None, control_fraction=None, name=PurePath(upload.name).stem or upload.name)
 
 
 def _form(id: str, columns: Columns, guess: bool = True) -> tuple[list[View], list[View]]:
@@ -164,7 +181,7 @@ def add_people(sent: str, shown: _Values, id: str) -> View:
         return _form(id, _without_people(shown))
     except InputError as error:
         _file(id, PEOPLE).unlink(missing_ok=True)
-        set_props("upload-people-problem", {"children": ui.plainly(error)})
+        set_props("upload-people-problem", {"children": error.worded()})
         return no_update
 
 
@@ -229,11 +246,38 @@ def show_audit(_: list[Any], shown: _Values, id: str) -> list[View]:
         reading = _reading(id, values)
         view = [audit.counts(reading.cohort.counts, reading.cohort.has_outcomes), audit.findings(reading.findings)]
     except Question as question:
-        asked[question.field] = ui.plainly(question)
+        asked[question.field] = question.worded()
         view = ui.notice(f"First answer the question above, under “{QUESTIONS[question.field]}”.")
     except InputError as error:
         view = [ui.problem(error), ui.small("If the fault is in the file, correct it there and upload it again.")]
     return [view, *asked.values()]
+
+
+@callback(Input(_FORM, "value"), Input("upload-name", "value"), *_SHOWN, prevent_initial_call=True)
+def keep_draft(_: list[Any], name: str, shown: _Values, id: str) -> None:
+    """With the upload, and not in the address: columns and outcomes are the file's own words."""
+    values, workspace = _values(ctx.inputs_list[0]), visitor.workspace()
+    if layout_form.read(values) == shown:
+        with suppress(InputError, FileNotFoundError):  # half filled in, or saved meanwhile
+            columns = column_form.read_columns(values).replace(**shown)
+            draft = Draft(
+                columns=columns, design=values["design"], control_fraction=ui.given(values["fraction"]), name=name
+            )
+            workspace.update(workspace.get(Upload, id).replace(draft=draft))
+
+
+def _revised_name(upload: Upload, reading: Reading) -> str:
+    """After what sets it apart from the cohort that it was made from."""
+    old, new = upload.columns or Columns(), reading.columns
+    usual = dict.fromkeys(new.markers, "log") | old.transforms
+    changes = new.changes_from(old, "transforms")
+    changes += [
+        f"{name} on the {one} scale"
+        for name, one in new.transforms.items()
+        if one != usual[name] and name in old.transforms
+    ]
+    changes += [f"design {reading.cohort.design.kind}"] if reading.cohort.design != upload.design else []
+    return upload.named(", ".join([upload.name, *changes])).name
 
 
 @callback(
@@ -249,12 +293,13 @@ def show_audit(_: list[Any], shown: _Values, id: str) -> list[View]:
 def save(_: int, __: list[Any], name: str, id: str) -> View:
     values, workspace = _values(ctx.states_list[0]), visitor.workspace()
     reading = _reading(id, values).with_design(column_form.read_design(values))
-    simulated, people = workspace.get(Upload, id).simulated, _file(id, PEOPLE)
+    upload, people = workspace.get(Upload, id), _file(id, PEOPLE)
+    name = name.strip() or (_revised_name(upload, reading) if upload.columns else "")
     stored: StoredCohort = workspace.add_cohort(
-        name.strip(), reading, _file(id, SOURCE), simulated, people if people.exists() else None
+        name, reading, _file(id, SOURCE), upload.simulated, people if people.exists() else None
     )
     visitor.delete(Upload, id)
-    ui.go("/cohorts", cohort=stored.id)
+    ui.go("/cohorts", cohort=stored.id, without=id)
     return None
 
 
@@ -262,7 +307,4 @@ def save(_: int, __: list[Any], name: str, id: str) -> View:
 def discard(_: int, id: str) -> None:
     ui.clicked()
     visitor.delete(Upload, id)
-    ui.go("/cohorts")
-
-
-dash.register_page(__name__, path="/upload", title="Check the columns · Sojourn", layout=layout, order=98)
+    ui.go("/cohorts", without=id)

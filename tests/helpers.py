@@ -5,11 +5,15 @@ import os
 import numpy as np
 import pandas as pd
 
+from sojourn.engine.analyses.prior_check import FITS
+from sojourn.engine.base.running import HERE
 from sojourn.engine.cohort.build import build_cohort
 from sojourn.engine.cohort.columns import Columns
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.cohort.guess import guess_columns
 from sojourn.engine.cohort.table import read_table
+from sojourn.engine.workspace.jobs import RESULT, carry_out, checked
+from sojourn.engine.workspace.records import Job
 
 LONG = bool(os.environ.get("SOJOURN_LONG_TESTS"))
 
@@ -51,3 +55,19 @@ def assert_matches(summary, mean, sd, last_digit):
     error = np.hypot(summary.mcse, sd / 100)
     assert abs(summary.mean - mean) < 4 * error + last_digit / 2
     assert abs(summary.sd / sd - 1) < 0.12  # an SD of a heavy-tailed posterior, given to two digits
+
+
+def prepare(settings, cohort):
+    return FITS[settings.kind].prepare(settings, cohort)
+
+
+def run_fit(settings, cohort, runner=HERE, per_person=False):
+    return FITS[settings.kind].run(settings, cohort, runner, per_person)
+
+
+def run_now(workspace, cohort_id, settings, validation_id=None):
+    """A job, carried out with no queue."""
+    job = checked(workspace, Job(name="Job", cohort_id=cohort_id, validation_id=validation_id, settings=settings))
+    (result := workspace.folder(Job, workspace.add(job).id) / RESULT).mkdir()
+    converged = carry_out(workspace, job, result, HERE)
+    return workspace.update(workspace.get(Job, job.id).replace(status="done", converged=converged))

@@ -5,35 +5,29 @@ import zipfile
 import numpy as np
 import pytest
 
+from sojourn.engine.analyses.held_out import HeldOutSettings
+from sojourn.engine.analyses.study import ScreenSettings
 from sojourn.engine.base.errors import InputError
-from sojourn.engine.base.running import HERE
 from sojourn.engine.cohort.data import Design
-from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.screening.frozen import FrozenRule
-from sojourn.engine.screening.held_out import Folds
 from sojourn.engine.screening.rules import RuleSettings
-from sojourn.engine.screening.study import StudySettings
 from sojourn.engine.workspace import jobs, store
 from sojourn.engine.workspace.archive import export, import_archive
 from sojourn.engine.workspace.folder import DataFolder
-from sojourn.engine.workspace.records import Job, StoredCohort, StoredRule, TrialSettings
+from sojourn.engine.workspace.records import Job, StoredCohort, StoredRule
 
-from .helpers import LONG, read, small_study
+from .helpers import LONG, read, run_now, small_study
 
-BRIEF = MultimarkerSettings(sampling=Sampling(chains=1, draws=20))
+BRIEF = MultimarkerSettings(chains=1, draws=20)
 
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     workspace = DataFolder.open(tmp_path_factory.mktemp("data")).workspace("mine")
     cohort = workspace.add_cohort("Small", read(small_study(1), covariates=["weight"]), b"source")
-    trial = TrialSettings(
-        rule=RuleSettings(kind="bayes", markers=["a"], model=BRIEF), study=StudySettings(folds=Folds(count=2))
-    )
-    for settings in (BRIEF, trial):
-        job = Job(name=settings.kind, cohort_id=cohort.id, settings=settings, view=f'{{"check":"{cohort.id}"}}')
-        jobs.run_now(workspace, job, HERE)
+    run_now(workspace, cohort.id, BRIEF)
+    run_now(workspace, cohort.id, HeldOutSettings(screen=ScreenSettings.of(BRIEF), rule="bayes:a"), cohort.id)
     workspace.add(
         StoredRule(
             name="Rule",
@@ -70,12 +64,10 @@ def test_an_export_comes_back_whole_under_new_ids_and_can_be_imported_twice(expo
     (old,), (new,) = mine.all(StoredCohort), theirs.all(StoredCohort)
     assert (new.id != old.id, new.replace(id=old.id)) == (True, old)
     np.testing.assert_equal(vars(theirs.cohort(new.id)), vars(mine.cohort(old.id)))
-    before, after = (
-        jobs.stored_fit(one, one.jobs_of(cohort.id)[-1].id) for one, cohort in ((mine, old), (theirs, new))
-    )
+    before, after = (jobs.result_of(one, one.jobs_of(cohort.id)[-1]) for one, cohort in ((mine, old), (theirs, new)))
     np.testing.assert_equal(vars(after.posterior), vars(before.posterior))
     assert theirs.all(StoredRule)[0].frozen == mine.all(StoredRule)[0].frozen
-    assert {job.view for job in theirs.all(Job)} == {f'{{"check":"{new.id}"}}'}
+    assert {job.validation_id for job in theirs.all(Job)} == {None, new.id}
     assert len(imported(tmp_path, content).all(Job)) == 4
     theirs.delete(StoredCohort, new.id)
     assert (len(theirs.all(StoredCohort)), len(theirs.all(Job))) == (1, 2)
@@ -101,7 +93,7 @@ def test_reading_a_file_again_leaves_the_first_cohort_and_its_fits_alone(exporte
         lambda members: {name: data for name, data in members.items() if not name.endswith("draws.csv")},
         lambda members: with_arrays(members, person=lambda person: person + 1),
         lambda members: with_arrays(members, ids=lambda ids: ids.astype(object)),
-        lambda members: members | {"sojourn.json": b'{"format": 2}'},
+        lambda members: members | {"sojourn.json": b'{"format": 3}'},
     ],
     ids=["a path outside", "a missing file", "an index out of range", "a pickle", "a newer format"],
 )

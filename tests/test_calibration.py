@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sojourn.engine.analyses.fits import prepare
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import on_all_cores
 from sojourn.engine.cohort.data import Marker
@@ -16,11 +15,12 @@ from sojourn.engine.mcmc.chains import WARMUP_DRAWS
 from sojourn.engine.multimarker import simulate as multimarker
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.natural_history import simulate as natural_history
-from sojourn.engine.natural_history.lives import Disease, Preset
+from sojourn.engine.natural_history.lives import Disease
 from sojourn.engine.natural_history.models import MODELS, parameters
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.policy.presets import INOUE
 
-from .helpers import LONG, read
+from .helpers import LONG, prepare, read
 
 VALUE = [Marker(name="value")]  # the marker of a simulated natural history
 COHORTS = 800 if LONG else 80
@@ -100,7 +100,7 @@ def least_p(simulate, settings, seed):
 def test_a_study_gives_the_cohort_that_reading_it_would(by_age):
     rng = np.random.default_rng(1)
     if by_age:
-        study, markers = natural_history.simulate_study(rng, Preset(onset=5).disease(), 200), VALUE
+        study, markers = natural_history.simulate_study(rng, INOUE.replace(onset_factor=5).disease(), 200), VALUE
         study["stage"] = study.stage.mask(study.id % 5 == 0, "")
     else:
         study = multimarker.simulate_study(rng, np.r_[[2, 1, 1, 1, 1, 1, 1] * 2, 0, 0], 2, people=200, cases=50)

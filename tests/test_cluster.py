@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sojourn.engine.analyses.fits import run_fit
 from sojourn.engine.base.cluster import cluster
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.examples import EXAMPLES
 from sojourn.engine.workspace.folder import DataFolder
-from sojourn.engine.workspace.jobs import stored_fit
+from sojourn.engine.workspace.jobs import result_of
 from sojourn.engine.workspace.supervisor import Supervisor
 
+from .helpers import run_fit
 from .test_jobs import ENDLESS, SHORT, ended, under_way, wait_for, with_liver
 
 ROOT = Path(__file__).parents[1]
@@ -34,7 +34,9 @@ def dask(tmp_path):
             file,
         ]
         with (tmp_path / "dask.log").open("a") as log:
-            processes.append(subprocess.Popen([sys.executable, "-m", "dask", *words, *options], cwd=ROOT, stderr=log))
+            processes.append(
+                subprocess.Popen([sys.executable, "-m", "dask", *words, *options], cwd=ROOT / "packaging", stderr=log)
+            )
 
     file, processes = tmp_path / "scheduler.json", []
     try:
@@ -55,18 +57,18 @@ def test_a_fit_on_a_cluster_outlives_a_worker_with_the_same_draws(dask, tmp_path
     with cluster(address) as executor:
         supervisor = Supervisor(data, cluster=executor)
         try:
-            cancelled = supervisor.submit(
-                workspace, "Endless", cohort, ENDLESS.replace(sampling=ENDLESS.sampling.replace(chains=2))
-            )
+            cancelled = supervisor.submit(workspace, cohort, ENDLESS.replace(chains=2))
             assert under_way(supervisor, workspace, cancelled).fraction > 0
             supervisor.cancel(workspace, cancelled.id)
-            job = supervisor.submit(workspace, "Fit", cohort, SHORT)
+            job = supervisor.submit(workspace, cohort, SHORT)
             under_way(supervisor, workspace, job)
             workers[0].kill()
             assert (ended(workspace, cancelled).status, ended(workspace, job).status) == ("cancelled", "done")
         finally:
             supervisor.close()
-    assert np.array_equal(stored_fit(workspace, job.id).posterior.draws, run_fit(SHORT, liver).posterior.draws)
+    assert np.array_equal(
+        result_of(workspace, ended(workspace, job)).posterior.draws, run_fit(SHORT, liver).posterior.draws
+    )
 
     (file := tmp_path / "liver.csv").write_bytes(EXAMPLES["liver"].csv())
     command = [

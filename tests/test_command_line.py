@@ -6,10 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sojourn.engine.cli.parser import MODELS, RULES, execute, new_parser
+from sojourn.engine.cli.parser import execute
 from sojourn.engine.examples import EXAMPLES
-from sojourn.engine.natural_history import models
-from sojourn.engine.screening import rules
 
 ROOT = Path(__file__).parents[1]
 CLEAN = ROOT / "tests" / "inputs" / "clean.csv"
@@ -18,7 +16,7 @@ CLEAN = ROOT / "tests" / "inputs" / "clean.csv"
 @pytest.fixture
 def run(capsys):
     def run(*words, code=0):
-        assert execute(new_parser()[0], [str(word) for word in words]) == code
+        assert execute([str(word) for word in words]) == code
         output = capsys.readouterr()
         return output.err if code else json.loads(output.out) if "--json" in words else output.out
 
@@ -30,10 +28,6 @@ def files(tmp_path):
     for name, example in EXAMPLES.items():
         (tmp_path / f"{name}.csv").write_bytes(example.csv())
     return tmp_path
-
-
-def test_the_parser_offers_what_the_engine_has():
-    assert (tuple(models.MODELS), tuple(rules.LABELS)) == (MODELS, RULES)
 
 
 def test_check_runs_from_app_py_and_prints_its_guess():
@@ -87,7 +81,7 @@ def test_a_rule_reads_markers_under_other_names_only_when_told(run, files):
     pd.read_csv(files / "liver.csv").rename(columns={"AFP": "DCP", "DCP": "pivka"}).to_csv(
         other := files / "other.csv", index=False
     )
-    assert "--match MARKER COL" in run("apply", rule, other, code=2)
+    assert "give it (--match)" in run("apply", rule, other, code=2)
     assert "cannot stand for two" in run("apply", rule, other, "--match", "AFP", "DCP", code=2)
     assert "no marker “PSA”" in run("apply", rule, other, "--match", "PSA", "pivka", code=2)
     run("apply", rule, other, "--match", "AFP", "DCP", "--match", "DCP", "pivka", "--out", files / "same.csv")

@@ -5,7 +5,6 @@ import pytest
 from scipy import special, stats
 
 from sojourn.engine.analyses.comparison import Assessment, Comparison, ComparisonSettings, compare
-from sojourn.engine.analyses.fits import prepare
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import HERE, on_all_cores
 from sojourn.engine.cohort.data import METASTATIC, Design
@@ -17,6 +16,7 @@ from sojourn.engine.natural_history.models import MODELS
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
 from . import naive
+from .helpers import prepare
 from .test_calibration import HISTORY_PRIORS, from_prior
 from .test_natural_history import values_of
 
@@ -105,7 +105,7 @@ def test_evidence_is_stable_across_seeds_within_its_error(prostate):
     with on_all_cores() as runner:
         runs = [
             compare(
-                ComparisonSettings(models=["M7.1"], fit=NaturalHistorySettings(sampling=Sampling(seed=seed))),
+                ComparisonSettings(models=["M7.1"], seed=seed),
                 cohort,
                 runner,
             ).models[0]
@@ -129,7 +129,7 @@ def test_the_verdict_allows_for_monte_carlo_error(evidences, verdict):
     assert (
         Comparison(
             models=[Assessment(model=f"M{i}", log_evidence=one, **shared) for i, one in enumerate(evidences)]
-        ).verdict()
+        ).describe()
         == verdict
     )
 

@@ -7,23 +7,23 @@ import diskcache
 import numpy as np
 import pytest
 
-from sojourn.engine.analyses.fits import run_fit
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.files import UNFINISHED
 from sojourn.engine.examples import EXAMPLES
-from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.workspace import supervisor as limits
 from sojourn.engine.workspace.board import Board
 from sojourn.engine.workspace.folder import DataFolder
-from sojourn.engine.workspace.jobs import stored_fit
+from sojourn.engine.workspace.jobs import result_of
 from sojourn.engine.workspace.records import Job, StoredCohort
 from sojourn.engine.workspace.store import NotFoundError
 from sojourn.engine.workspace.supervisor import Supervisor
 
-SHORT = MultimarkerSettings(sampling=Sampling(chains=2, draws=6000))
-ENDLESS = MultimarkerSettings(sampling=Sampling(chains=10, draws=100_000))
+from .helpers import run_fit
+
+SHORT = MultimarkerSettings(chains=2, draws=6000)
+ENDLESS = MultimarkerSettings(chains=10, draws=100_000)
 
 
 def wait_for(condition):
@@ -86,7 +86,7 @@ def test_a_write_that_fails_leaves_nothing(data):
 def test_a_newer_format_is_refused_by_name(data):
     workspace, id = with_liver(data.workspace("mine"))
     manifest = workspace.folder(StoredCohort, id) / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"format":1', '"format":2'))
+    manifest.write_text(manifest.read_text().replace('"format":2', '"format":3'))
     with pytest.raises(InputError, match="newer Sojourn"):
         workspace.cohort(id)
 
@@ -101,7 +101,7 @@ def test_the_queue_never_unpickles(tmp_path):
 
 def test_a_fit_outlives_a_killed_worker_and_a_restart_with_the_same_draws(data, supervisor, liver):
     workspace, cohort = with_liver(data.workspace("mine"))
-    job = supervisor.submit(workspace, "Fit", cohort, SHORT)
+    job = supervisor.submit(workspace, cohort, SHORT)
     assert under_way(supervisor, workspace, job).seconds_left > 0
     kill_a_worker()
     wait_for(lambda: workspace.get(Job, job.id).attempts == 2)
@@ -112,13 +112,15 @@ def test_a_fit_outlives_a_killed_worker_and_a_restart_with_the_same_draws(data, 
         assert ended(workspace, job).status == "done"
     finally:
         again.close()
-    assert np.array_equal(stored_fit(workspace, job.id).posterior.draws, run_fit(SHORT, liver).posterior.draws)
+    assert np.array_equal(
+        result_of(workspace, ended(workspace, job)).posterior.draws, run_fit(SHORT, liver).posterior.draws
+    )
     assert not litter.exists()
 
 
 def test_two_crashes_fail_visibly(data, supervisor):
     workspace, cohort = with_liver(data.workspace("mine"))
-    job = supervisor.submit(workspace, "Fit", cohort, ENDLESS)
+    job = supervisor.submit(workspace, cohort, ENDLESS)
     for attempt in (1, 2):
         wait_for(lambda attempt=attempt: workspace.get(Job, job.id).attempts == attempt)
         wait_for(
@@ -134,11 +136,11 @@ def test_two_crashes_fail_visibly(data, supervisor):
 def test_the_queue_is_bounded_fair_and_can_be_cancelled(data, supervisor):
     (busy, theirs), (mine, cohort) = with_liver(data.workspace("busy")), with_liver(data.workspace("mine"))
     with pytest.raises(InputError, match="has no ages"):
-        supervisor.submit(mine, "Fit", cohort, NaturalHistorySettings())
-    jobs = [supervisor.submit(busy, "Fit", theirs, ENDLESS) for _ in range(limits.MOST_PENDING_PER_WORKSPACE)]
+        supervisor.submit(mine, cohort, NaturalHistorySettings())
+    jobs = [supervisor.submit(busy, theirs, ENDLESS) for _ in range(limits.MOST_PENDING_PER_WORKSPACE)]
     with pytest.raises(InputError, match="fits under way"):
-        supervisor.submit(busy, "Fit", theirs, ENDLESS)
-    last = supervisor.submit(mine, "Fit", cohort, MultimarkerSettings(sampling=Sampling(draws=10)))
+        supervisor.submit(busy, theirs, ENDLESS)
+    last = supervisor.submit(mine, cohort, MultimarkerSettings(draws=10))
     with pytest.raises(NotFoundError):
         supervisor.cancel(mine, jobs[0].id)
     supervisor.cancel(busy, jobs[0].id)
@@ -153,9 +155,9 @@ def test_a_full_disk_fails_the_fit_with_a_clear_message_and_leaves_nothing_half_
         (folder / "draws.csv").write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("sojourn.engine.workspace.jobs.save_fit", fill_the_disk)
+    monkeypatch.setattr("sojourn.engine.analyses.fit.Fit.store", fill_the_disk)
     workspace, cohort = with_liver(data.workspace("mine"))
-    job = supervisor.submit(workspace, "Fit", cohort, MultimarkerSettings(sampling=Sampling(draws=10)))
+    job = supervisor.submit(workspace, cohort, MultimarkerSettings(draws=10))
     assert ended(workspace, job).error.startswith("The disk is full")
     assert [path.name for path in workspace.folder(Job, job.id).iterdir()] == ["manifest.json"]
 

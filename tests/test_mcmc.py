@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from sojourn.engine.analyses.fits import run_fit
 from sojourn.engine.mcmc import chains
 from sojourn.engine.mcmc.classical import dependence_factor, geweke_z
 from sojourn.engine.mcmc.diagnostics import summarise
@@ -11,6 +10,8 @@ from sojourn.engine.mcmc.priors import PRIOR_SHARES, Parameter, prior
 from sojourn.engine.mcmc.walk import log_prior_density, new_walks, prior_table, settle
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
+
+from .helpers import run_fit
 
 
 def series():
@@ -106,9 +107,9 @@ def test_leaps_from_a_poor_fit_still_draw_from_the_target():
 
 @pytest.mark.parametrize(("kind", "example"), [(MultimarkerSettings, "liver"), (NaturalHistorySettings, "prostate")])
 def test_the_size_of_chunks_changes_no_draw(kind, example, request, monkeypatch):
-    settings, cohort, found = kind(sampling=chains.Sampling(chains=2, draws=20)), request.getfixturevalue(example), []
+    settings, cohort, found = kind(chains=2, draws=20), request.getfixturevalue(example), []
     for seconds in (0.01, 10):
         monkeypatch.setattr(chains, "CHUNK_SECONDS", seconds)
-        posterior = run_fit(settings, cohort, latents=True).posterior
+        posterior = run_fit(settings, cohort, per_person=True).posterior
         found.append((posterior.draws, posterior.latents))
     np.testing.assert_equal(*found)

@@ -3,19 +3,18 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from sojourn.engine.analyses.fits import load_fit, prepare, run_fit, save_fit
+from sojourn.engine.analyses.saved import load_fit
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import on_all_cores
-from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.multimarker import sweep
 from sojourn.engine.multimarker.model import MultimarkerSettings
-from sojourn.engine.multimarker.score import BayesRule
+from sojourn.engine.multimarker.score import Scorer
 from sojourn.engine.multimarker.simulate import draw_leads
 
 from . import naive
-from .helpers import read, small_cohort, small_study
+from .helpers import prepare, read, run_fit, small_cohort, small_study
 
-BRIEF = MultimarkerSettings(sampling=Sampling(chains=2, draws=50))
+BRIEF = MultimarkerSettings(chains=2, draws=50)
 DRAWS = [
     [2.4, 0.8, 0.23, 2.4, 0.7, 1.0, 0.7, 3.1, 0.8, 1.4, 2.0, 0.04, 0.8, 0.3, -0.2, 0.6],
     [2.5, 0.7, 0.25, 2.1, 0.5, 1.3, 0.4, 3.0, 0.9, 1.3, 1.8, 0.08, 0.5, 0.6, 0.1, 0.2],
@@ -42,7 +41,7 @@ def test_the_score_matches_brute_force(values, horizon):
     visits = pd.DataFrame({"id": "p", "time": times, "a": values[0], "b": values[1]})
     other = pd.DataFrame({"id": ["q"], "time": 0, "a": 1, "b": 1})
     patient = read(pd.concat([visits, other]), no_outcomes=True, markers=["a", "b"]).cohort
-    score = BayesRule(setup=setup, converged=True, draws=DRAWS).score(patient)[3]
+    score = Scorer(setup=setup, draws=DRAWS).score(patient)[3]
     assert score == pytest.approx(
         naive.multimarker_score(np.array(DRAWS), 2, 2, horizon, times, np.array(values)), abs=0.03
     )
@@ -80,10 +79,10 @@ def test_the_sums_give_the_likelihood_of_every_value():
 def test_the_seed_alone_decides_the_draws_and_they_survive_saving(liver, tmp_path):
     alone = run_fit(BRIEF, liver)
     with on_all_cores() as runner:
-        save_fit(run_fit(BRIEF, liver, runner), tmp_path)
+        run_fit(BRIEF, liver, runner).save(tmp_path)
     assert np.array_equal(load_fit(tmp_path).posterior.draws, alone.posterior.draws)
     assert not alone.posterior.converged  # 100 draws cannot be worth 400
-    other = run_fit(BRIEF.replace(sampling=BRIEF.sampling.replace(seed=2)), liver)
+    other = run_fit(BRIEF.replace(seed=2), liver)
     assert not np.array_equal(other.posterior.draws, alone.posterior.draws)
 
 
@@ -95,7 +94,7 @@ def test_units_and_direction_change_no_score(transform, change, falls):
     def scores(study, falls):
         cohort = small_cohort(study, transforms={"a": transform}, falls=["a"] * falls)
         fit = run_fit(BRIEF, cohort)
-        return BayesRule.of(fit.setup, fit.posterior).score(cohort)
+        return Scorer.fitted(fit.setup, fit.posterior).score(cohort)
 
     study = small_study(3)
     assert scores(study.assign(a=change(study.a)), falls) == pytest.approx(scores(study, False), abs=1e-3)
@@ -105,7 +104,7 @@ def test_later_visits_and_the_time_of_diagnosis_change_no_score():
     study = small_study(4, missing=0.1)
     cohort = small_cohort(study)
     fit = run_fit(BRIEF, cohort)
-    rule = BayesRule.of(fit.setup, fit.posterior)
+    rule = Scorer.fitted(fit.setup, fit.posterior)
     earlier = small_cohort(study[study.time < 1.5].assign(status=0, end=9))
     assert np.array_equal(rule.score(earlier), rule.score(cohort)[cohort.time < 1.5])
 
@@ -124,7 +123,7 @@ def test_later_visits_and_the_time_of_diagnosis_change_no_score():
 def test_what_cannot_be_fitted_says_why(first_id, priors, message):
     study = small_study(5)
     with pytest.raises(InputError, match=message):
-        prepare(BRIEF.with_priors_file(priors), small_cohort(study[study.id >= first_id]))
+        prepare(BRIEF.replace(priors=priors), small_cohort(study[study.id >= first_id]))
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -5,32 +6,32 @@ import pandas as pd
 import pytest
 from scipy import integrate, stats
 
-from sojourn.engine.analyses.fits import prepare, run_fit
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import on_all_cores
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.cohort.table import read_table
-from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.natural_history import curves, ensemble, onsets, trajectory
 from sojourn.engine.natural_history import hazards as h
-from sojourn.engine.natural_history.lives import INOUE, Disease, Preset, years_to_metastasis
+from sojourn.engine.natural_history.lives import Disease, years_to_metastasis
 from sojourn.engine.natural_history.models import MODELS, chance_in_order, parameters
 from sojourn.engine.natural_history.outlook import outlook
 from sojourn.engine.natural_history.parameters import MARKER_PARAMETERS
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.natural_history.simulate import simulate_study
 from sojourn.engine.policy import programmes
-from sojourn.engine.policy.life_table import LifeTable, read_life_table, us_life_table
+from sojourn.engine.policy.life_table import LifeTable, life_tables, read_life_table, us_life_table
 from sojourn.engine.policy.overdiagnosis import MEASURES, OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.policy.presets import INOUE
+from sojourn.engine.policy.presets import PRESETS as DISEASES
 from sojourn.engine.policy.programmes import Lives, Programme, run_programme, run_programmes
 
 from . import naive
-from .helpers import read
+from .helpers import prepare, read, run_fit
 from .test_calibration import VALUE, from_prior
 
-BRIEF = NaturalHistorySettings(sampling=Sampling(chains=1, draws=20))
-VALUES = INOUE | {
+BRIEF = NaturalHistorySettings(chains=1, draws=20)
+VALUES = DISEASES["inoue"].values | {
     "onset_power": 1.3,
     "onset_high_rate": 9e-4,
     "onset_high_share": 0.3,
@@ -90,7 +91,10 @@ def test_simulated_courses_match_the_forward_equations(model):
 
 @pytest.mark.parametrize("extra_mean", [0.18, -0.3])
 def test_a_bent_line_has_the_weight_and_the_distribution_of_the_dense_model(extra_mean):
-    p, onset = INOUE | {"extra_slope_mean": extra_mean, "extra_slope_sd": 0.3, "slope_sd": 0.05}, 43.0
+    p, onset = (
+        DISEASES["inoue"].values | {"extra_slope_mean": extra_mean, "extra_slope_sd": 0.3, "slope_sd": 0.05},
+        43.0,
+    )
     times, values = np.array([35, 38, 41, 44, 46.0]), np.array([0.1, 0.0, 0.4, 0.3, 0.6])
     sums = np.array([[term.sum()] for term in (times**0, times, times**2, values, times * values, values**2)])
     population = trajectory.population(MODELS["M7.1"].theta(p), 0.0)
@@ -139,15 +143,15 @@ def test_the_sum_over_candidate_onsets_averages_to_the_dense_likelihood(model):
 def test_overdiagnosis_matches_counting_whole_lives():
     qx = np.minimum(0.0001 * np.exp(0.08 * np.arange(125)), 0.9)
     settings = OverdiagnosisSettings(ages=[75], thresholds=[3])
-    table = overdiagnosis_table(Disease.of("M7.1", INOUE), LifeTable.of(np.arange(125.0), qx), settings)
+    table = overdiagnosis_table(INOUE.disease(), LifeTable(first_age=0, qx=qx.tolist()), settings)
     for measure, counted in zip(
-        MEASURES, naive.lifetimes(INOUE, qx, 75, 3, 600_000, np.random.default_rng(4)), strict=True
+        MEASURES, naive.lifetimes(DISEASES["inoue"].values, qx, 75, 3, 600_000, np.random.default_rng(4)), strict=True
     ):
         assert table.estimates[measure].value[0, 0] == pytest.approx(counted.mean(), abs=4 * stats.sem(counted))
 
 
 def test_the_preset_gives_the_figures_that_it_was_recovered_from():
-    disease = Disease.of("M7.1", INOUE)
+    disease = INOUE.disease()
     assert 1 - curves.onset_by_age(disease, np.array([70])).median == pytest.approx(0.806, abs=5e-4)
     assert curves.undiagnosed_after_onset(disease, 70, np.array([1, 2])).median == pytest.approx(
         [0.742, 0.547], abs=1e-3
@@ -156,16 +160,16 @@ def test_the_preset_gives_the_figures_that_it_was_recovered_from():
 
 @pytest.mark.parametrize(("level", "warned"), [(1.5, False), (15, True)])
 def test_a_high_steady_level_comes_with_a_warning(level, warned):
-    assert bool(outlook(Preset().disease(), np.array([60.0, 63]), np.full(2, float(level))).warning) == warned
+    assert bool(outlook(INOUE.disease(), np.array([60.0, 63]), np.full(2, float(level))).warning) == warned
 
 
 def test_chances_of_surviving_are_no_life_table():
     with pytest.raises(InputError, match="not of surviving"):
-        read_life_table(read_table(b"age,qx\n50,0.99\n51,0.98\n"), "male")
+        life_tables(read_table(b"age,qx\n50,0.99\n51,0.98\n"), "a file")
 
 
 def test_a_life_table_must_reach_well_past_the_last_screen():
-    disease, short = Preset().disease(), LifeTable.of(np.arange(76.0), np.full(76, 0.01))
+    disease, short = INOUE.disease(), LifeTable(first_age=0, qx=np.full(76, 0.01).tolist())
     with pytest.raises(InputError, match="ends at age 75, and a screen at 80 needs it up to 90"):
         overdiagnosis_table(disease, short, OverdiagnosisSettings())
     with pytest.raises(InputError, match="a screen at 70 needs it up to 80"):
@@ -189,7 +193,7 @@ def test_the_shipped_life_table_has_the_life_expectancy_of_2014():
 )
 def test_a_bad_life_table_says_why(text, message):
     with pytest.raises(InputError, match=message):
-        read_life_table(read_table(text.encode()), "male")
+        read_life_table(pd.read_csv(io.StringIO(text), dtype=str), "male")
 
 
 def test_units_change_only_what_has_units(prostate):
@@ -237,13 +241,15 @@ def test_a_cohort_that_cannot_be_fitted_says_why(prostate, change, model, messag
 
 
 def test_the_presets_typical_man_and_sojourn_time():
-    disease = Preset().disease()
+    disease = INOUE.disease()
     level, spread = curves.typical_course(disease, 70, 1, np.array([75, 80]))
     assert level.median == pytest.approx([4.36, 12.88], abs=0.06)  # the reference leaves out the cut on growth
     assert spread.median == pytest.approx([0.170, 0.522], abs=0.002)
     mean, (low, high) = curves.sojourn_years(disease, 70)
     assert [mean.median, low, high] == pytest.approx([3.16, 0.09, 11.0], rel=0.01, abs=0.005)
-    assert curves.sojourn_years(Preset(sojourn=2).disease(), 70)[0].median == pytest.approx(2 * mean.median)
+    assert curves.sojourn_years(INOUE.replace(sojourn_factor=2).disease(), 70)[0].median == pytest.approx(
+        2 * mean.median
+    )
 
 
 @pytest.mark.parametrize("model", ["M0", "M7.1"])
@@ -255,7 +261,7 @@ def test_default_fits_recover_the_truth_in_3000_people(model, fraction):
     design = Design(kind="sampled", control_fraction=fraction) if fraction < 1 else Design(kind="cohort")
     cohort = cohort_of_study(study, VALUE, design)
     with on_all_cores() as runner:
-        fit = run_fit(NaturalHistorySettings(model=model, sampling=Sampling(chains=2, draws=300)), cohort, runner)
+        fit = run_fit(NaturalHistorySettings(model=model, chains=2, draws=300), cohort, runner)
     for name, summary in zip(fit.posterior.keys, fit.posterior.summaries, strict=True):
         assert abs(summary.mean - truth[name]) < 3.5 * summary.sd, name
     assert fit.posterior.summaries[7].sd < 0.1 * truth["onset_rate"]
@@ -265,7 +271,7 @@ def test_default_fits_recover_the_truth_in_3000_people(model, fraction):
 
 def test_caret_fits_and_withholds_what_it_cannot_support(caret):
     with on_all_cores() as runner:
-        posterior = run_fit(NaturalHistorySettings(marker="tpsa"), caret, runner, latents=True).posterior
+        posterior = run_fit(NaturalHistorySettings(marker="tpsa"), caret, runner, per_person=True).posterior
     assert posterior.converged
     assert (posterior.keys, set(posterior.latents)) == (list(MARKER_PARAMETERS), {"intercept", "slope", "extra"})
 
@@ -301,12 +307,12 @@ def test_the_outlook_matches_weighing_simulated_lives(model):
     [Programme(threshold=2.5, stop=84), Programme(rule="peb", threshold=0.1, start=55, stop=85, interval=1.5)],
 )
 def test_a_programme_matches_following_each_life(programme):
-    lives = Lives.simulate(Preset(onset=3).disease(), us_life_table("male"), 50, 1, 4000)
+    lives = Lives.simulate(INOUE.replace(onset_factor=3).disease(), us_life_table("male"), 50, 1, 4000)
     results = np.array([lives.test(age) for age in programme.ages])
     flags = results > np.log(programme.threshold)
     if programme.rule == "peb":
         intercept, slope, variances = programmes._peb(lives, programme)
-        assert slope == pytest.approx(INOUE["slope_mean"], abs=0.002)
+        assert slope == pytest.approx(DISEASES["inoue"].values["slope_mean"], abs=0.002)
         scores = [
             naive.peb_scores(
                 one - intercept - slope * programme.ages, 0 * one, variances.between, variances.within, None

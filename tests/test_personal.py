@@ -6,7 +6,7 @@ from sojourn.engine.base.words import figure, percent
 from sojourn.engine.baseline.personal import PRESETS, Reference, ThresholdSettings, personal_limits
 from sojourn.engine.cohort.typed import typed_results
 
-PSA = ThresholdSettings(reference=PRESETS["psa"].reference)
+PSA = ThresholdSettings.of(PRESETS["psa"].reference)
 
 
 def test_cancer_free_people_are_flagged_at_the_chosen_rate():
@@ -15,7 +15,7 @@ def test_cancer_free_people_are_flagged_at_the_chosen_rate():
     results = (
         people * rng.lognormal(0, np.sqrt(np.log(1.04)), (1500, 4)) * rng.lognormal(0, np.sqrt(np.log(1.01)), (1500, 4))
     )
-    limits = [personal_limits(ThresholdSettings(reference=reference, fpr=0.2), one) for one in results]
+    limits = [personal_limits(ThresholdSettings.of(reference, fpr=0.2), one) for one in results]
     flagged = np.array([one.flagged for one in limits])
     assert np.abs(flagged.mean(axis=0) - 0.2).max() < 4 * np.sqrt(0.2 * 0.8 / 1500)
     assert np.array_equal(flagged, results < [one.threshold[:-1] for one in limits])
@@ -23,9 +23,9 @@ def test_cancer_free_people_are_flagged_at_the_chosen_rate():
 
 def test_leaving_out_and_restarting_are_as_if_those_results_were_never_there():
     expected = personal_limits(PSA, [1.1, 1.2]).threshold[-1]
-    assert personal_limits(PSA, [1.1, 9, 1.2], left_out=[1]).threshold[-1] == pytest.approx(expected)
-    assert personal_limits(PSA, [7, 9, 1.1, 1.2], restarts=[2]).threshold[-1] == pytest.approx(expected)
-    afresh = personal_limits(PSA, [7, 9], restarts=[2])
+    assert personal_limits(PSA.replace(leave_out=[2]), [1.1, 9, 1.2]).threshold[-1] == pytest.approx(expected)
+    assert personal_limits(PSA.replace(restarts=[3]), [7, 9, 1.1, 1.2]).threshold[-1] == pytest.approx(expected)
+    afresh = personal_limits(PSA.replace(restarts=[3]), [7, 9])
     assert afresh.threshold[-1] == pytest.approx(afresh.fixed)
 
 

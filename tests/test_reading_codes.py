@@ -23,9 +23,7 @@ def with_code(code, column="a"):
 @pytest.mark.parametrize("column", ["a", "weight"])
 def test_a_code_is_asked_about_and_then_read_as_an_empty_cell(code, column):
     roles = {"markers": ["a", "b"], "covariates": ["weight"]}
-    with pytest.raises(
-        InputError, match=f"“{column}”, “{code}” on row 5 could be a code.*--missing {float(code):.15g}"
-    ):
+    with pytest.raises(InputError, match=f"“{column}”, “{code}” on row 5 could be a code.*missing={float(code):.15g}"):
         read(with_code(code, column), **roles)
     reading = read(with_code(code, column), missing=[code], **roles)
     np.testing.assert_equal(vars(reading.cohort), vars(read(with_code("", column), **roles).cohort))

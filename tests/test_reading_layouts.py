@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sojourn.components.cohorts.audit import every_row
 from sojourn.engine.base.errors import InputError
+from sojourn.engine.cohort.audit import every_row
 from sojourn.engine.cohort.build import build_cohort
 from sojourn.engine.cohort.columns import Columns
 from sojourn.engine.cohort.data import Design

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from sojourn.engine.cli.parser import execute, new_parser
+from sojourn.engine.cli.parser import execute
 
 from .helpers import small_study
 from .workbooks import workbook
@@ -33,7 +33,7 @@ def screen(tmp_path, monkeypatch, capsys):
     def screen(options, **tables):
         for name, table in tables.items():
             table.to_csv(f"{name}.csv", index=False)
-        code = execute(new_parser()[0], ["screen", *options.split(), "--marker", "a", "--resamples", "20", "--json"])
+        code = execute(["screen", *options.split(), "--marker", "a", "--resamples", "20", "--json"])
         output = capsys.readouterr()
         return output.err if code else json.loads(output.out)
 
@@ -76,7 +76,7 @@ def test_the_second_cohorts_sheets_are_never_guessed(screen, expected, tmp_path)
 def test_real_values_in_the_first_cohort_say_nothing_of_codes_in_the_second(screen):
     gaps, options = SECOND.index.isin([3, 50, 90]), "first.csv --missing none --validate second.csv"
     emptied = screen(options, first=FIRST, second=SECOND.assign(a=SECOND.a.mask(gaps)))
-    assert "(--validate-missing 9999, or" in screen(options, second=SECOND.assign(a=SECOND.a.mask(gaps, 9999)))
+    assert "(--validate-missing 9999 or" in screen(options, second=SECOND.assign(a=SECOND.a.mask(gaps, 9999)))
     assert screen(options + " --validate-missing 9999") == emptied
 
 

@@ -3,23 +3,20 @@
 import numpy as np
 import pytest
 
-from sojourn.engine.analyses.fits import run_fit
+from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.base.running import on_all_cores
 from sojourn.engine.baseline.personal import PRESETS, Reference, ThresholdSettings, personal_limits
-from sojourn.engine.cohort.table import read_file
-from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.mcmc.priors import parse_priors
 from sojourn.engine.multimarker.model import MultimarkerSettings
-from sojourn.engine.multimarker.score import BayesRule
-from sojourn.engine.natural_history.lives import INOUE, Disease
+from sojourn.engine.multimarker.score import Scorer
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.policy.life_table import read_life_table
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.policy.presets import INOUE
 from sojourn.engine.screening.evaluate import WINDOWS, Evaluation
 from sojourn.engine.screening.rules import RuleSettings, fit_rule
-from sojourn.engine.screening.study import Study, StudySettings
 
-from .helpers import assert_matches
+from .helpers import assert_matches, run_fit
 
 # R: nlme::lme(y ~ 1, random = ~1 | ID) on the training controls, and the PEB package.
 SCENARIO_A = {
@@ -60,15 +57,15 @@ def found(cohort, scores, window):
 @pytest.mark.parametrize("marker", SCENARIO_A)
 def test_scenario_a_peb_and_fixed(scenario_a, marker):
     parameters, fixed, peb, by_cap = SCENARIO_A[marker]
-    study = Study.of(StudySettings(), *scenario_a)
+    study = Study(ScreenSettings(window="any"), *scenario_a)
     for kind, (any_time, year, auc) in (("fixed", fixed), ("peb", peb)):
-        trial = study.trial(RuleSettings(kind=kind, markers=[marker]))
-        evaluation = study.judge(trial, WINDOWS["any"]).evaluation
+        held_out = study.held_out(rule := RuleSettings(kind=kind, markers=[marker]))
+        evaluation = study.judge(rule).evaluation
         assert (evaluation.at(0.1).detected, evaluation.at(0.1).cases) == (any_time, 49)
-        assert found(scenario_a[1], trial.scores, "12m").detected == year
+        assert found(scenario_a[1], held_out.scores, "12m").detected == year
         assert evaluation.auc == pytest.approx(auc, abs=1e-6)
-    assert list(trial.rules[0].baselines[0].parameters().values()) == pytest.approx(parameters, abs=1e-6)
-    assert [one.evaluation.at(0.1).detected for one in study.by_history(trial, WINDOWS["any"])[:6]] == by_cap
+    assert list(held_out.rules[0].baselines[0].parameters().values()) == pytest.approx(parameters, abs=1e-6)
+    assert [one.evaluation.at(0.1).detected for one in study.by_history(rule).values()][:6] == by_cap
 
 
 def test_noise_detects_42_per_cent_of_scenario_a(scenario_a):
@@ -94,8 +91,8 @@ def test_caret_variances(caret, covariates, expected):
 
 def test_psa_preset_is_the_caret_fit_and_gives_its_thresholds(caret):
     fitted = fit_rule(RuleSettings(kind="peb", markers=["tpsa"]), caret).baselines[0].parameters()
-    for described in (Reference.of(*fitted.values(), "log"), PRESETS["psa"].reference):
-        limits = personal_limits(ThresholdSettings(reference=described), [1.1, 1.4, 1.2])
+    for described in (Reference.of(fitted), PRESETS["psa"].reference):
+        limits = personal_limits(ThresholdSettings.of(described), [1.1, 1.4, 1.2])
         assert (limits.fixed, limits.threshold[-1]) == pytest.approx((3.817878, 2.129925), abs=5e-6)
 
 
@@ -112,25 +109,23 @@ def check_posterior(posterior, table):
 def test_multimarker_posterior_and_its_rule(reference, scenario_a):
     priors = parse_priors((reference / "scenario-a-priors.json").read_bytes())
     with on_all_cores() as runner:
-        fit = run_fit(
-            MultimarkerSettings(sampling=Sampling(draws=4000)).with_priors_file(priors), scenario_a[0], runner
-        )
+        fit = run_fit(MultimarkerSettings(draws=4000).replace(priors=priors), scenario_a[0], runner)
     check_posterior(fit.posterior, MULTIMARKER)
-    scores = BayesRule.of(fit.setup, fit.posterior).score(scenario_a[1])
+    scores = Scorer.fitted(fit.setup, fit.posterior).score(scenario_a[1])
     # The reference says "about" 40 and 36 of 49.
     assert abs(found(scenario_a[1], scores, "any").detected - 40) <= 1
     assert abs(found(scenario_a[1], scores, "12m").detected - 36) <= 1
 
 
 def test_natural_history_posterior(psa):
-    settings = NaturalHistorySettings(prior_set="paper", delayed_entry=False, sampling=Sampling(draws=3000))
+    settings = NaturalHistorySettings(prior_set="paper", delayed_entry=False, draws=3000)
     with on_all_cores() as runner:
         check_posterior(run_fit(settings, psa, runner).posterior, NATURAL_HISTORY)
 
 
 def test_overdiagnosis_of_the_preset(reference):
-    life_table = read_life_table(read_file(reference / "life-table-ssa-2017.csv"), "male")
-    table = overdiagnosis_table(Disease.of("M7.1", INOUE), life_table, OverdiagnosisSettings(thresholds=[4]))
+    life_table = read_life_table(reference / "life-table-ssa-2017.csv", "male")
+    table = overdiagnosis_table(INOUE.disease(), life_table, OverdiagnosisSettings(thresholds=[4]))
     expected = {
         "sensitivity": [0.079, 0.166, 0.297, 0.439],
         "specificity": [0.995, 0.967, 0.888, 0.758],

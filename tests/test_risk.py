@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sojourn.engine.analyses.fits import run_fit
-from sojourn.engine.analyses.prior_check import check_priors
+from sojourn.engine.analyses.prior_check import PriorCheckSettings, check_priors
 from sojourn.engine.base.running import on_all_cores
 from sojourn.engine.cohort.data import Design, Marker
 from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.examples import LIVER, LIVER_FIELD
-from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.multimarker import findings
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.multimarker.predictive import predictive_check
@@ -19,11 +17,11 @@ from sojourn.engine.multimarker.simulate import simulate_study, simulate_values
 from sojourn.engine.screening.frozen import FrozenRule
 from sojourn.engine.screening.rules import RuleSettings
 
-from .helpers import small_cohort, small_study
+from .helpers import run_fit, small_cohort, small_study
 
 THETA = np.r_[*LIVER.values(), LIVER_FIELD]
-BRIEF = MultimarkerSettings(sampling=Sampling(chains=2, draws=200))
-RULE = RuleSettings(kind="bayes", markers=["a", "b"], model=BRIEF)
+BRIEF = MultimarkerSettings(chains=2, draws=200)
+RULE = RuleSettings(kind="bayes", markers=["a", "b"], chains=2, draws=200)
 AS_THEY_ARE = [Marker(name=name, transform="none") for name in "ab"]
 
 
@@ -48,7 +46,7 @@ def test_risks_are_calibrated_on_new_people(correlated, fraction):
     cohort = cohort_of_study(training, AS_THEY_ARE, design)
     patients = cohort_of_study(other.assign(id=other.id + 10_000), AS_THEY_ARE)
     with on_all_cores() as runner:
-        risks = FrozenRule.freeze(RULE, cohort, 0.1, runner).apply(patients, runner).risk.to_numpy()
+        risks = FrozenRule.freeze(RULE, cohort, 0.1, runner).table(patients, runner).risk.to_numpy()
     assert stats.spearmanr(risks, wait < 1).statistic > 0.15
     for low, high in ((0, 0.03), (0.03, 0.1), (0.1, 0.5), (0.5, 1)):
         group = (risks > low) & (risks <= high)
@@ -65,11 +63,11 @@ def test_risks_are_calibrated_on_new_people(correlated, fraction):
 def test_units_change_no_risk_and_a_matched_design_gets_none():
     study = small_study(1, people=80, cases=25)
     cohorts = small_cohort(study), small_cohort(study.assign(a=study.a * 1000))
-    first, second = (FrozenRule.freeze(RULE, one, 0.1).apply(one) for one in cohorts)
+    first, second = (FrozenRule.freeze(RULE, one, 0.1).table(one) for one in cohorts)
     assert second.risk.to_numpy() == pytest.approx(first.risk, abs=1e-4)
     assert (np.diff(first.sort_values("score").risk) > -1e-12).all()
     matched = replace(cohorts[0], design=Design(kind="matched"))
-    assert "risk" not in FrozenRule.freeze(RULE, matched, 0.1).apply(matched)
+    assert "risk" not in FrozenRule.freeze(RULE, matched, 0.1).table(matched)
 
 
 def test_triage():
@@ -85,7 +83,7 @@ def test_triage():
 def fitted():
     study = simulate_study(np.random.default_rng(3), THETA, 2, 900, 300).rename(columns={"0": "a", "1": "b"})
     cohort = cohort_of_study(study, AS_THEY_ARE)
-    return run_fit(BRIEF, cohort, latents=True), cohort
+    return run_fit(BRIEF, cohort, per_person=True), cohort
 
 
 def test_findings_recover_the_simulated_signals(fitted):
@@ -113,7 +111,9 @@ def test_the_predictive_check_passes_the_model_and_notices_a_drift(fitted):
 
 
 def test_other_priors_move_what_few_cases_cannot_pin_and_not_the_controls():
-    check = check_priors(BRIEF.replace(sampling=Sampling(draws=400)), small_cohort(small_study(2, cases=6)))
+    check = check_priors(
+        PriorCheckSettings(fit=BRIEF.replace(chains=4, draws=400)), small_cohort(small_study(2, cases=6))
+    )
     _, lower, higher = check.shifts("lead_mean[a]")
     assert lower < 0 < higher
     assert ("lead_mean[a]" in check.moved, "baseline_mean[a]" in check.moved) == (True, False)

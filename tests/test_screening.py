@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
+from sojourn.engine.analyses.study import Preparation, ScreenSettings, Study
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.files import parse_record
 from sojourn.engine.baseline.peb import Variances, histories
@@ -14,22 +15,22 @@ from sojourn.engine.cohort.data import Marker
 from sojourn.engine.cohort.scale import Scale
 from sojourn.engine.screening.bootstrap import Bootstrap, Resamples, paired_difference
 from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS, Evaluation, Window
-from sojourn.engine.screening.frozen import FrozenRule, trial_table
-from sojourn.engine.screening.held_out import Folds
+from sojourn.engine.screening.frozen import FrozenRule, held_out_table
 from sojourn.engine.screening.outcomes import Outcomes, whole_shares
-from sojourn.engine.screening.rules import RuleSettings, Tuning, each_rule, fit_rule, ridge_logistic
-from sojourn.engine.screening.study import Study, StudySettings
+from sojourn.engine.screening.rules import RULES, RuleSettings, fit_rule
+from sojourn.engine.screening.rules.peb import ridge_logistic
 
 from . import naive
 from .helpers import read, small_cohort, small_study
 
 seeds = st.integers(0, 10_000)
-kinds = st.sampled_from(["fixed", "peb", "peb-panel", "peb-score"])
+QUICK = [kind for kind, one in RULES.items() if not one.slow]
+kinds = st.sampled_from(QUICK)
 transforms = st.sampled_from(["log", "none", "boxcox"])
 
 
 def rule(kind, **more):
-    return each_rule([kind], ["a", "b"], **more)[0]
+    return RuleSettings(kind=kind, markers=["a"] if RULES[kind].one_marker else ["a", "b"], **more)
 
 
 def cohort_on(study, transform):
@@ -122,9 +123,9 @@ def test_later_visits_and_id_names_change_no_score(seed, kind, transform):
 @given(seeds, kinds, transforms, st.sampled_from([1e-3, 7.3, 1e5]))
 def test_row_order_and_units_change_no_result(seed, kind, transform, factor):
     def results(study):
-        whole = Study.of(StudySettings(folds=Folds(count=4), resamples=50), cohort_on(study, transform))
-        judged = whole.judge(trial := whole.trial(rule(kind)), WINDOWS["12m"])
-        return [*judged.sensitivity(0.1), *judged.auc(), *trial.locked_flags(0.1)]
+        whole = Study(ScreenSettings(folds=4, resamples=50), cohort_on(study, transform))
+        judged = whole.judge(rule(kind))
+        return [*judged.sensitivity(0.1), *judged.auc(), *whole.locked(rule(kind)).flags]
 
     study = small_study(seed, missing=0.1)
     changed = study.sample(frac=1, random_state=seed).assign(a=lambda one: one.a * factor)
@@ -134,7 +135,7 @@ def test_row_order_and_units_change_no_result(seed, kind, transform, factor):
 @given(seeds, st.sampled_from(["fixed", "peb"]), transforms, st.booleans())
 def test_a_visit_is_flagged_exactly_when_it_passes_its_threshold(seed, kind, transform, falls):
     cohort = small_cohort(small_study(seed), transforms={"a": transform}, falls=["a"] * falls)
-    table = trial_table(Study.of(StudySettings(folds=Folds(count=3)), cohort).trial(rule(kind)), 0.1)
+    table = held_out_table(Study(ScreenSettings(folds=3), cohort).held_out(rule(kind)), 0.1)
     margin = (table["value[a]"] - table["threshold[a]"]) * (-1 if falls else 1)
     clear = margin.abs() > 1e-7
     assert ((margin > 0) == table.flag.astype(bool))[clear].all()
@@ -150,7 +151,7 @@ def test_a_falling_marker_is_the_mirror_of_a_rising_one():
 
 def test_no_history_ranks_visits_as_the_fixed_threshold_does():
     cohort = small_cohort(small_study(2, decimals=0))
-    scores = [fit_rule(one, cohort).score(cohort) for one in (rule("fixed"), rule("peb", tuning=Tuning(max_history=0)))]
+    scores = [fit_rule(one, cohort).score(cohort) for one in (rule("fixed"), rule("peb", max_history=0))]
     assert np.array_equal(*map(stats.rankdata, scores))
 
 
@@ -196,11 +197,11 @@ def test_ridge_logistic_minimises_its_loss_even_when_the_groups_separate():
 
 
 def test_a_fold_learns_nothing_from_the_people_it_is_judged_on():
-    study, settings = small_study(5), StudySettings(folds=Folds(count=4))
-    first = Study.of(settings, cohort_on(study, "boxcox"))
+    study, settings = small_study(5), ScreenSettings(folds=4)
+    first = Study(settings, cohort_on(study, "boxcox"))
     held_out = study.id.isin(first.split.parts[0].judged.ids)
-    second = Study.of(settings, cohort_on(study.assign(a=study.a.mask(held_out, study.a / 50)), "boxcox"))
-    before, after = first.trial(rule("peb")).rules, second.trial(rule("peb")).rules
+    second = Study(settings, cohort_on(study.assign(a=study.a.mask(held_out, study.a / 50)), "boxcox"))
+    before, after = first.held_out(rule("peb")).rules, second.held_out(rule("peb")).rules
     assert before[0] == after[0]
     assert before[1] != after[1]
     assert [int(part.judged.is_case.sum()) for part in first.split.parts] == [3, 3, 3, 3]
@@ -208,12 +209,12 @@ def test_a_fold_learns_nothing_from_the_people_it_is_judged_on():
 
 def test_the_locked_cut_off_is_the_frozen_rules():
     training, validation = (small_cohort(small_study(seed)) for seed in (6, 7))
-    locked = Study.of(StudySettings(), training, validation).trial(rule("peb-panel")).locked_flags(0.2)
+    locked = Study(ScreenSettings(), training, validation).held_out(rule("peb-panel")).locked_flags(0.2)
     frozen = FrozenRule.freeze(rule("peb-panel"), training, 0.2)
-    assert np.array_equal(locked, frozen.apply(validation).flag)
+    assert np.array_equal(locked, frozen.table(validation).flag)
 
 
-@pytest.mark.parametrize("kind", ["fixed", "peb", "peb-panel", "peb-score"])
+@pytest.mark.parametrize("kind", QUICK)
 def test_a_frozen_rule_survives_json_holds_no_id_and_needs_no_outcome(kind):
     study = small_study(8)
     frozen = FrozenRule.freeze(rule(kind, covariates=["sex"]), cohort_on(study, "boxcox"), 0.1)
@@ -221,8 +222,8 @@ def test_a_frozen_rule_survives_json_holds_no_id_and_needs_no_outcome(kind):
     assert len(text) < 3000
     assert "p00" not in text
     patients = read(study.drop(columns=["status", "end"]), no_outcomes=True, markers=["a", "b"]).cohort
-    applied = parse_record(text.encode(), FrozenRule, "rule.json").apply(patients)
-    assert applied.score.tolist() == frozen.apply(small_cohort(study)).score.tolist()
+    applied = parse_record(text.encode(), FrozenRule, "rule.json").table(patients)
+    assert applied.score.tolist() == frozen.table(small_cohort(study)).score.tolist()
     assert "status" not in applied
 
 
@@ -262,7 +263,7 @@ def test_whole_shares_add_up_and_stay_within_one(parts):
 
 def test_briefly_followed_controls_can_be_left_out():
     cohort = read("id,time,y,status,end\na,0,1,0,0.9\nb,0,1,0,1\nc,0,1,1,0.5", markers=["y"]).cohort
-    kept = StudySettings(least_follow_up=1).prepare(cohort)
+    kept = Preparation(least_follow_up=1).prepare(cohort)
     assert (kept.ids.tolist(), kept.design.control_weight) == (["b", "c"], 2)
 
 
@@ -280,4 +281,4 @@ def test_briefly_followed_controls_can_be_left_out():
 def test_a_cohort_that_cannot_support_peb_says_why(change, folds, message):
     cohort = small_cohort(change(small_study(9)))
     with pytest.raises(InputError, match=message):
-        Study.of(StudySettings(folds=Folds(count=folds)), cohort).trial(RuleSettings(kind="peb", markers=["a"]))
+        Study(ScreenSettings(folds=folds), cohort).held_out(RuleSettings(kind="peb", markers=["a"]))

@@ -6,18 +6,19 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from sojourn.engine.analyses.replication import replicate
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import Runner
-from sojourn.engine.cli.parser import execute, new_parser
-from sojourn.engine.natural_history.lives import Preset
+from sojourn.engine.cli.parser import execute
 from sojourn.engine.policy.life_table import us_life_table
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.policy.presets import INOUE
 from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS
 from sojourn.engine.teaching import changepoint, history, inoue, lead_time, panel, tayob
 from sojourn.engine.teaching.lesson import LEVEL
 from sojourn.engine.teaching.lifetimes import Lifetimes
 from sojourn.engine.teaching.simulated import evaluate
-from sojourn.engine.teaching.tayob import ReplicationSettings, replicate, simulate_cohort
+from sojourn.engine.teaching.tayob import ReplicationSettings, simulate_cohort
 
 LESSONS = [history.PersonalSettings, history.LimitsSettings, changepoint.ChangepointSettings, panel.PanelSettings]
 
@@ -79,7 +80,7 @@ def test_a_panel_gains_where_markers_cover_for_each_other():
 
 
 def test_counting_whole_lives_agrees_with_the_overdiagnosis_table():
-    disease, life_table = Preset().disease(), us_life_table("male")
+    disease, life_table = INOUE.disease(), us_life_table("male")
     table = overdiagnosis_table(disease, life_table, OverdiagnosisSettings(ages=[75], thresholds=[4], lives=100_000))
     lives = Lifetimes.simulate(np.random.default_rng(2), disease, life_table, 400_000)
     screen = lives.screen(75, 4)
@@ -118,17 +119,17 @@ def test_the_study_does_not_depend_on_the_workers():
 
 
 def test_peb_beats_a_fixed_threshold_under_every_noise_and_its_curve_has_its_area():
-    summaries = replicate(ReplicationSettings(cohorts=10)).summaries
+    summaries = replicate(ReplicationSettings(cohorts=10)).curves
     for noise in tayob.NOISES:
-        assert summaries[noise, "peb"].auc > max(summaries[noise, "fixed"].auc, summaries[noise, "chance"].auc)
-    for one in summaries.values():
+        assert summaries[noise]["peb"].auc > max(summaries[noise]["fixed"].auc, summaries[noise]["chance"].auc)
+    for one in (one for rules in summaries.values() for one in rules.values()):
         assert np.trapezoid(one.sensitivity, FPR_GRID) == pytest.approx(one.auc, abs=0.003)
 
 
 def test_with_next_to_no_rise_peb_does_as_well_as_chance():
-    summaries = replicate(ReplicationSettings(cohorts=30, slope=0.01, rising_share=0.01)).summaries
-    peb = summaries["normal", "peb"]
-    assert peb.auc == pytest.approx(summaries["normal", "chance"].auc, abs=4 * peb.auc_error)
+    summaries = replicate(ReplicationSettings(cohorts=30, slope=0.01, rising_share=0.01)).curves
+    peb = summaries["normal"]["peb"]
+    assert peb.auc == pytest.approx(summaries["normal"]["chance"].auc, abs=4 * peb.auc_error)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +147,7 @@ def test_the_study_refuses_what_it_cannot_run(changes, words):
 
 
 def test_the_command_gives_what_the_engine_gives(capsys):
-    assert execute(new_parser()[0], ["replicate", "--cohorts", "3", "--seed", "0", "--gap-months", "12", "--json"]) == 0
+    assert execute(["replicate", "--cohorts", "3", "--seed", "0", "--gap-months", "12", "--json"]) == 0
     printed = json.loads(capsys.readouterr().out)
     expected = replicate(ReplicationSettings(cohorts=3, seed=0, gap_months=12)).rows()
     assert [row["auc"] for row in printed["rows"]] == [row["auc"] for row in expected]
@@ -162,7 +163,7 @@ def test_our_inferences_move_table_4_towards_the_papers():
     table = inoue.table_4()
     for measure, paper in inoue.PAPER_TABLE_4.items():
         assert np.abs(table.inferred[measure] - paper).sum() < np.abs(table.preset[measure] - paper).sum()
-    lives = Lifetimes.simulate(np.random.default_rng(3), Preset().disease(), us_life_table("male"), 400_000)
+    lives = Lifetimes.simulate(np.random.default_rng(3), INOUE.disease(), us_life_table("male"), 400_000)
     screen = lives.screen(80, 4)
     counted = (lives.death > 40) & (lives.diagnosis > 80) & screen.has_cancer & screen.positive
     assert table.inferred["overdiagnosis"][-1] == pytest.approx(

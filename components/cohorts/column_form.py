@@ -194,15 +194,14 @@ def describe_design(stated: Design) -> str:
     return f"Study design: {name.lower()}" + (f" ({stated.control_fraction:g})." if stated.control_fraction else ".")
 
 
-def design(stated: Design | None) -> View:
+def design(kind: str | None, fraction: float | None) -> View:
     """Nothing is chosen for the user: the design is asked, never guessed."""
-    choices = [dmc.Radio(value=kind, label=label, description=detail) for kind, (label, detail) in DESIGNS.items()]
-    fraction = stated.control_fraction if stated else None
+    choices = [dmc.Radio(value=key, label=label, description=detail) for key, (label, detail) in DESIGNS.items()]
     return ui.stack(
         dmc.RadioGroup(
             ui.grid(*choices),
             id=field("design"),
-            value=stated.kind if stated else None,
+            value=kind,
             **{"aria-label": "Study design"},
         ),
         ui.number(

@@ -3,116 +3,75 @@
 from functools import partial
 
 import numpy as np
-from dash import ALL, MATCH, Input, Output, callback, ctx, html
+from dash import html
 
+from sojourn.engine.analyses.multimarker import MultimarkerFit
 from sojourn.engine.base.errors import InputError, some
 from sojourn.engine.base.words import UNKNOWN, figure, percent, rate
+from sojourn.engine.baseline.peb import USUAL_FPR
 from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import multimarker as figures
 from sojourn.engine.figures.screening import roc
-from sojourn.engine.mcmc.chains import Posterior
 from sojourn.engine.multimarker import findings
-from sojourn.engine.multimarker.model import MultimarkerSettings, MultimarkerSetup, set_up
-from sojourn.engine.multimarker.predictive import REPLICATES, STATISTICS, predictive_check
-from sojourn.engine.multimarker.score import BayesRule
-from sojourn.engine.screening.bootstrap import Bootstrap
-from sojourn.engine.screening.evaluate import USUAL_FPR, WINDOWS, Evaluation
-from sojourn.engine.screening.held_out import Folds
-from sojourn.engine.screening.rules import LABELS, each_rule
-from sojourn.engine.screening.study import Study, StudySettings
-from sojourn.engine.workspace.jobs import stored_rule, stored_scores
-from sojourn.engine.workspace.records import Job, StoredRule
+from sojourn.engine.multimarker.model import MultimarkerSettings, set_up
+from sojourn.engine.multimarker.predictive import REPLICATES, STATISTICS
+from sojourn.engine.screening.rules import RuleSettings
 
 from ..patient.risk import calibration_card, within
-from ..screening.contest import Choices, entrants
-from ..screening.headline import in_a_sentence
 from ..screening.tables import performance_table
-from ..shared import people, ui, visitor
+from ..shared import people, ui
+from ..shared.address import Address, query_of
 from ..shared.ui import View
-from . import posterior, prior_check
-from .panel import Tabs
 from .posterior import with_interval
 
-MOST_CURVES = 3  # of PEB on single markers
 PRIOR_CASES = 60
 
 
-def _fit(job: Job) -> tuple[MultimarkerSetup, Posterior, Cohort]:
-    fit = visitor.fit(job.id)
-    if not isinstance(fit.setup, MultimarkerSetup):
-        raise InputError("This is not a multi-marker fit.")
-    return fit.setup, fit.posterior, visitor.cohort(job.cohort_id)
-
-
-def prior_preview(cohort_id: str, settings: MultimarkerSettings, marker: str | None) -> View:
-    setup, parameters = set_up(settings, visitor.cohort(cohort_id))
+def prior_preview(settings: MultimarkerSettings, cohort: Cohort, marker: str | None) -> View:
+    setup, parameters = set_up(settings, cohort)
     k = setup.markers.index(marker) if marker in setup.markers else 0
     lags, rises = findings.prior_trajectories(setup, parameters, PRIOR_CASES)
     hint = (
         f"{PRIOR_CASES} cases drawn from the priors, before any data. In {(rises[k, :, -1] == 0).sum()}, "
         f"{setup.markers[k]} never rises."
     )
-    return html.Div(
-        [html.H3("What these priors expect"), ui.small(hint), figures.prior_rises(lags, rises[k], setup.scales[k])]
+    return ui.headed("What these priors expect", ui.small(hint), figures.prior_rises(lags, rises[k], setup.scales[k]))
+
+
+def best_rival(fit: MultimarkerFit) -> tuple[RuleSettings, int]:
+    """Of the rules on one marker, and how many cases it flags."""
+    return max(
+        ((rule, one.evaluation.at(USUAL_FPR).detected) for rule, one in fit.rivals[1:]), key=lambda pair: pair[1]
     )
 
 
-def screening(job: Job) -> View:
-    (setup, _, cohort), window = _fit(job), WINDOWS["12m"]
-    study = Study.of(StudySettings(folds=Folds(count=1)), cohort)
-    bayes = Bootstrap(Evaluation(cohort, stored_scores(visitor.workspace(), job.id), window), study.resamples)
-    pebs, fixed = (
-        sorted(
-            ((rule.label, study.judge(study.trial(rule), window)) for rule in each_rule([kind], setup.markers)),
-            key=lambda pair: -pair[1].evaluation.at(USUAL_FPR).detected,
-        )
-        for kind in ("peb", "fixed")
-    )
-    point, (best_name, best) = (
-        bayes.evaluation.at(USUAL_FPR),
-        max(pebs[0], fixed[0], key=lambda pair: pair[1].evaluation.at(USUAL_FPR).detected),
-    )
+def screening(fit: MultimarkerFit) -> View:
+    point, (rival, found) = fit.rivals[0][1].evaluation.at(USUAL_FPR), best_rival(fit)
     if not point.cases:
         return ui.notice("No case was tested in the 12 months before diagnosis, so the rules cannot be compared there.")
-    rules = entrants(list(cohort.marker_names))
-    labels = [rule.label for rule in rules]
-    rival = in_a_sentence(rules[labels.index(best_name)])
-    fairly = Choices(rule=labels.index(LABELS["bayes"]), comparator=labels.index(best_name), fit=job.id).href(
-        "/screening", job.cohort_id
-    )
+    own = dict.fromkeys(fit.rule.settings.rule.uses, "") | query_of(fit.settings, "markers")
+    fairly = ui.href("/screening", rule=fit.rule.settings.name, comparator=rival.name, **own)
     return [
         ui.card(
             ui.lead(
                 f"At a {rate(USUAL_FPR)} false-positive rate, the Bayesian rule flags ",
                 html.B(f"{point.detected} of {point.cases} cancers ({percent(point.sensitivity)})"),
-                f" in the 12 months before diagnosis. The best rule on one marker, {rival}, flags "
-                f"{best.evaluation.at(USUAL_FPR).detected}.",
+                f" in the 12 months before diagnosis. The best rule on one marker, {rival.phrase}, flags {found}.",
             ),
             ui.proviso("Every rule here is fitted and judged on the same people, which flatters it a little."),
-            roc("multimarker-roc", dict([(LABELS["bayes"], bayes), *pebs[:MOST_CURVES], fixed[0]]), USUAL_FPR, 380),
+            roc("multimarker-roc", fit.curves, USUAL_FPR, 380),
             ui.small("The band is the Bayesian rule’s 95% confidence band."),
-            ui.row(
-                ui.link_button("Cross-validate it", fairly),
-                ui.button("Freeze this rule", {"type": "freeze-fit", "job": job.id}),
-            ),
+            ui.row(ui.link_button("Cross-validate it", fairly), ui.button("Freeze this rule", "multimarker-freeze")),
         ),
         ui.card(
-            performance_table(dict([(LABELS["bayes"], bayes), *pebs, *fixed]), USUAL_FPR),
+            performance_table({rule.label: judged for rule, judged in fit.rivals}, USUAL_FPR),
             title="In the 12 months before diagnosis",
         ),
     ]
 
 
-@callback(Input({"type": "freeze-fit", "job": ALL}, "n_clicks"), prevent_initial_call=True)
-def freeze(_: list[int]) -> None:
-    workspace = visitor.workspace()
-    job = workspace.get(Job, ui.clicked()["job"])
-    rule = workspace.add(StoredRule(name=job.name, frozen=stored_rule(workspace, job.id)))
-    ui.go("/rules", cohort=job.cohort_id, rule=rule.id)
-
-
-def markers(job: Job) -> View:
-    setup, drawn, _ = _fit(job)
+def markers(fit: MultimarkerFit) -> View:
+    setup, drawn = fit.setup, fit.posterior
     signals, rows = findings.signals(setup, drawn), []
     for scale, (name, signal) in zip(setup.scales, signals.items(), strict=True):
         speed = with_interval(signal.slope, partial(_speed, scale.marker.transform, scale.sign))
@@ -179,67 +138,41 @@ def _speed(transform: str, sign: float, slope: float) -> str:
     )
 
 
-def _cases(job: Job) -> View:
-    cohort = _fit(job)[2]
+def cases(fit: MultimarkerFit, address: Address) -> View:
     hint = "The line is the fitted level, with its 95% credible band. The bars show when the rise may have begun."
-    chooser = people.chooser({"type": "case-chooser", "job": job.id}, cohort, np.flatnonzero(cohort.is_case))
-    return ui.card(ui.live({"type": "case-fit", "job": job.id}), title="One case at a time", hint=hint, aside=chooser)
+    chooser = people.chooser(address, fit.cohort, np.flatnonzero(fit.cohort.is_case))
+    everyone = ui.row(ui.quiet_button("Download every case’s posterior", "multimarker-people"))
+    return ui.card(ui.live("multimarker-case"), everyone, title="One case at a time", hint=hint, aside=chooser)
 
 
-@callback(
-    Output({"type": "case-fit", "job": MATCH}, "children"), Input({"type": "case-chooser", "job": MATCH}, "value")
-)
-def show_case(person: str) -> View:
-    setup, drawn, cohort = _fit(visitor.workspace().get(Job, ctx.outputs_list["id"]["job"]))
-    alone, plots = cohort.alone(int(person)), []
-    for k, scale in enumerate(setup.scales):
-        fitted = findings.case_fit(setup, drawn, cohort, int(person), k)
-        title = html.H3(f"{scale.marker.name}: {percent(fitted.chance)} likely to have signalled")
-        plots.append(
-            html.Div(
-                [
-                    title,
-                    figures.case_fit(f"case-{k}", fitted, alone.lag, scale.lab_values(alone), scale, setup.max_lead),
-                ]
-            )
-        )
+def one_case(fit: MultimarkerFit, person: int) -> View:
+    if not fit.cohort.is_case[person]:
+        raise InputError("This person is not a case. Choose another.")
+    plots = []
+    for k, name in enumerate(fit.setup.markers):
+        fitted = findings.case_fit(fit.setup, fit.posterior, fit.cohort, person, k)
+        picture = figures.case_fit(fitted, fit.cohort.alone(person), fit.setup, k)
+        plots.append(ui.headed(f"{name}: {percent(fitted.chance)} likely to have signalled", picture))
     return ui.grid(*plots)
 
 
-def risk(job: Job) -> View:
-    (setup, _, cohort), rule = _fit(job), stored_rule(visitor.workspace(), job.id).rule
-    patients = ui.row(
-        ui.link_button("See a patient over time", ui.href("/patient", cohort=job.cohort_id, rule=job.id)),
-        ui.link_button("Type in a new patient", ui.href("/patient", cohort=job.cohort_id, rule=job.id, person="new")),
-    )
-    if not (isinstance(rule, BayesRule) and rule.calibration):
-        because = cohort.design.withheld_because or "too few visits are followed by a diagnosis within the horizon"
+def risk(fit: MultimarkerFit) -> View:
+    if (risks := fit.rule.rule.risk(fit.cohort, fit.scores)) is None or not fit.calibration:
         return [
-            ui.withheld("Absolute risk is", because),
-            ui.card(html.P("Each visit still has its likelihood ratio."), patients, className="on-screen"),
+            ui.withheld("Absolute risk is", fit.no_risk_because),
+            ui.small("Each visit still has its likelihood ratio."),
         ]
-    scores = stored_scores(visitor.workspace(), job.id)
-    hint = (
-        f"The chance of a diagnosis {within(setup.horizon)}, learned from this cohort’s visits. It holds for people "
-        "like these."
+    horizon = fit.setup.horizon
+    hint = f"The chance of a diagnosis {within(horizon)}, learned from this cohort. It holds for people like these."
+    about = "On the people it was learned from. Freeze the rule to check it on others."
+    return ui.grid(
+        ui.card(figures.risk_curve(fit.calibration), title="From score to risk", hint=hint),
+        calibration_card(fit.cohort, risks, horizon, about),
     )
-    return [
-        ui.grid(
-            ui.card(figures.risk_curve(rule.calibration), title="From score to risk", hint=hint),
-            calibration_card(
-                cohort,
-                rule.calibration.risk(scores),
-                setup.horizon,
-                "On the people it was learned from. Freeze the rule to check it on others.",
-            ),
-        ),
-        patients,
-    ]
 
 
-def checks(job: Job) -> list[View]:
-    setup, drawn, cohort = _fit(job)
-    check = visitor.remember(("predictive", job.id), lambda: predictive_check(setup, drawn, cohort))
+def checks(fit: MultimarkerFit) -> list[View]:
+    setup, cohort, check = fit.setup, fit.cohort, fit.predictive
     rows = []
     for s, statistic in enumerate(STATISTICS):
         seen = [
@@ -274,13 +207,3 @@ def checks(job: Job) -> list[View]:
         )
         cards.append(ui.card(ui.table(["", *setup.markers], lines), title="Correlations in controls", hint=about))
     return cards
-
-
-TABS: Tabs = {
-    "screening": ("Screening", screening),
-    "markers": ("Markers", markers),
-    "cases": ("Cases", _cases),
-    "risk": ("Risk", risk),
-    "checks": ("Checks", lambda job: [prior_check.card(job), *checks(job)]),
-    **posterior.TABS,
-}

@@ -3,35 +3,29 @@
 from collections.abc import Callable
 
 import numpy as np
-from dash import MATCH, Input, Output, callback, ctx, html
+from dash import html
 
+from sojourn.engine.analyses.natural_history import NaturalHistoryFit
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import figure, percent
+from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import natural_history as figures
 from sojourn.engine.mcmc.band import Band
-from sojourn.engine.mcmc.chains import Posterior
 from sojourn.engine.natural_history import curves
-from sojourn.engine.natural_history.lives import Disease
-from sojourn.engine.natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
-from sojourn.engine.workspace.records import Job
+from sojourn.engine.natural_history.setup import (
+    NaturalHistoryOptions,
+    check_cohort,
+)
 
-from ..shared import ui, visitor
+from ..shared import controls, ui
+from ..shared.address import Address
+from ..shared.choose_cohort import example_button
 from ..shared.ui import View
 from .posterior import in_words
 
-DRAWS, HEADLINE_DRAWS = 200, 2_000  # the ends of a printed interval need more than a band does
+HEADLINE_DRAWS = 2_000  # the ends of a printed interval need more than a band does
+PRIOR_SETS = {"default": "Default: weak and plausible", "paper": "Inoue’s, for comparison"}
 _PAPER_PRIORS = " Inoue’s priors force large differences between people, which can bias these results."
-
-
-def fitted(job_id: str) -> tuple[NaturalHistorySetup, Posterior]:
-    fit = visitor.fit(job_id)
-    if not isinstance(fit.setup, NaturalHistorySetup):
-        raise InputError("This is not a natural-history fit.")
-    return fit.setup, fit.posterior
-
-
-def disease_of(job_id: str, draws: int = DRAWS) -> Disease:
-    return Disease.fitted(*fitted(job_id), draws)
 
 
 def _tile(band: Band, name: str, words: Callable[[float], str]) -> tuple[str, str, str]:
@@ -39,8 +33,8 @@ def _tile(band: Band, name: str, words: Callable[[float], str]) -> tuple[str, st
     return median, name, interval
 
 
-def course(job: Job) -> View:
-    setup, posterior = fitted(job.id)
+def course(fit: NaturalHistoryFit, *actions: View) -> View:
+    setup, posterior = fit.setup, fit.posterior
     marker, age = setup.scale.marker.name, setup.diagnosis_age
     before, after = curves.median_growth(setup, posterior, HEADLINE_DRAWS)
     growth = [
@@ -48,16 +42,15 @@ def course(job: Job) -> View:
         _tile(after, "yearly growth after onset", percent),
     ]
     rise = f"{marker} typically grows by {growth[0][0]} a year before onset, and by {growth[1][0]} a year after it."
-    is_paper = isinstance(job.settings, NaturalHistorySettings) and job.settings.prior_set == "paper"
+    is_paper = fit.settings.prior_set == "paper"
     intervals = ui.proviso("Posterior medians, with 95% credible intervals." + _PAPER_PRIORS * is_paper)
     if setup.withheld_because:
         reason = ui.withheld("Onset, the sojourn time and overdiagnosis are", setup.withheld_because)
         return [ui.card(ui.lead(rise), ui.stats(*growth), intervals), reason]
-    disease, finer = disease_of(job.id), disease_of(job.id, HEADLINE_DRAWS)
+    disease, finer = fit.disease(), fit.disease(HEADLINE_DRAWS)
     onset = _tile(curves.onset_by_age(finer, np.array([age])).at(0), f"have an onset by age {age:g}", percent)
     silent, (brief, long) = curves.sojourn_years(disease, age)
     sojourn = _tile(silent, "years’ mean sojourn time", lambda x: figure(x, 2))
-    ages, years = np.linspace(setup.origin, setup.oldest_age, 60), np.linspace(0, np.ceil(min(long, 60)), 31)
     return [
         ui.card(
             ui.lead(
@@ -73,28 +66,16 @@ def course(job: Job) -> View:
                 f"Growth is that of {marker} in a typical person. From one cancer to another, 95% of "
                 f"sojourn times lie between {figure(brief, 2)} and {figure(long, 2)} years."
             ),
-            ui.row(
-                ui.link_button(
-                    "See overdiagnosis under this fit", ui.href("/overdiagnosis", cohort=job.cohort_id, fit=job.id)
-                )
-            ),
+            ui.row(*actions) if actions else None,
         ),
         ui.grid(
             ui.card(
-                figures.share_curves(
-                    "onset-curve", ages, {"Median": curves.onset_by_age(disease, ages)}, "Age", "Disease has begun"
-                ),
+                figures.onset_curve(disease, setup),
                 title="Onset by age",
                 hint="Diagnosed or not, if no one died of anything else. With the 95% credible band.",
             ),
             ui.card(
-                figures.share_curves(
-                    "detection-curve",
-                    years,
-                    {"Median": curves.undiagnosed_after_onset(disease, age, years)},
-                    "Years since onset",
-                    "Still undiagnosed",
-                ),
+                figures.detection_curve(disease, age),
                 title="Detection after onset",
                 hint=f"Without screening, for an onset at age {age:g}. With the 95% credible band.",
             ),
@@ -102,27 +83,21 @@ def course(job: Job) -> View:
     ]
 
 
-def spread(job: Job) -> View:
-    setup, _ = fitted(job.id)
+def spread(fit: NaturalHistoryFit, address: Address) -> View:
+    setup, (onset_age, growth) = fit.setup, _typical(fit, address)
     first, last = max(int(np.ceil(setup.origin)) + 1, int(setup.youngest_age)), int(setup.oldest_age) + 1
     marks: dict[float, str] = {age: str(age) for age in (first, (first + last) // 2, last)}
     sliders = ui.grid(
-        ui.slider({"type": "typical-onset", "job": job.id}, "Age at onset", setup.diagnosis_age, marks, 1),
-        ui.slider(
-            {"type": "typical-growth", "job": job.id},
-            "Growth after onset",
-            1,
-            {0.25: "×¼", 1: "typical", 2: "×2"},
-            0.05,
-        ),
+        ui.slider(address.id("onset_age"), "Age at onset", onset_age, marks, 1),
+        ui.slider(address.id("growth"), "Growth after onset", growth, {0.25: "×¼", 1: "typical", 2: "×2"}, 0.05),
     )
-    at_onset, at_spread = curves.levels(disease_of(job.id), setup.oldest_age)
+    at_onset, at_spread = curves.levels(fit.disease(), setup.oldest_age)
     levels = {"At onset": at_onset} | ({"At metastasis": at_spread} if setup.staged and len(at_spread) > 100 else {})
     summary = [[name, *map(figure, np.quantile(values, [0.5, 0.025, 0.975]))] for name, values in levels.items()]
     return [
         ui.card(
             sliders,
-            ui.live({"type": "typical-course", "job": job.id}),
+            ui.live("natural-history-typical"),
             title="One typical person, never diagnosed",
             hint="With 95% credible bands (Inoue’s Figure 6).",
         ),
@@ -135,15 +110,14 @@ def spread(job: Job) -> View:
     ]
 
 
-@callback(
-    Output({"type": "typical-course", "job": MATCH}, "children"),
-    Input({"type": "typical-onset", "job": MATCH}, "value"),
-    Input({"type": "typical-growth", "job": MATCH}, "value"),
-)
-def show_typical(onset_age: float, growth: float) -> View:
-    id = ctx.outputs_list["id"]["job"]
-    setup, years = fitted(id)[0], np.arange(-5, 15.1, 0.5)
-    level, chance = curves.typical_course(disease_of(id), onset_age, growth, onset_age + years)
+def _typical(fit: NaturalHistoryFit, address: Address) -> tuple[float, float]:
+    age = np.clip(address.number("onset_age", fit.setup.diagnosis_age), fit.setup.origin, fit.setup.oldest_age + 1)
+    return float(age), float(np.clip(address.number("growth", 1), 0.25, 2))
+
+
+def typical(fit: NaturalHistoryFit, address: Address) -> View:
+    setup, years, (onset_age, growth) = fit.setup, np.arange(-5, 15.1, 0.5), _typical(fit, address)
+    level, chance = curves.typical_course(fit.disease(), onset_age, growth, onset_age + years)
     (marker, five, ten), plot = (setup.scale.marker.name, *np.searchsorted(years, [5, 10])), figures.level_curve
     sentence = (
         f"Five years after an onset at {onset_age:g}, {marker} is {figure(level.median[five])}, and after ten it is "
@@ -164,9 +138,30 @@ def show_typical(onset_age: float, growth: float) -> View:
     ]
 
 
-def incidence(job: Job) -> View:
-    if fitted(job.id)[0].withheld_because:
+def incidence(fit: NaturalHistoryFit) -> View:
+    if fit.setup.withheld_because:
         return None
-    found = curves.incidence(disease_of(job.id), visitor.cohort(job.cohort_id))
     hint = "The cohort’s diagnoses, with 95% confidence intervals, against the fit’s, with its 95% credible band."
-    return ui.card(figures.incidence(found), title="Does the fit give the cohort’s incidence?", hint=hint)
+    return ui.card(figures.incidence(fit.incidence), title="Does the fit give the cohort’s incidence?", hint=hint)
+
+
+def unsuitable(cohort: Cohort, path: str) -> View:
+    """Why the cohort cannot be fitted; None if it can."""
+    try:
+        check_cohort(cohort)
+    except InputError as error:
+        return ui.empty(
+            "This cohort cannot show a natural history",
+            error.worded(),
+            example_button("Use the simulated prostate cohort", "prostate", path, primary=True),
+            ui.link_button("Look at this cohort", "/cohorts"),
+        )
+    return None
+
+
+def marker(address: Address, usual: NaturalHistoryOptions, cohort: Cohort) -> View:
+    """The model needs one, so where there are several the first is written into the address."""
+    if len(cohort.markers) > 1 and not (usual.marker or address.get("marker")):
+        address.pin(marker=cohort.marker_names[0])
+    usual = usual.replace(marker=usual.marker or cohort.marker_names[0])
+    return controls.option(address, usual, "marker", cohort.marker_names, description=None)

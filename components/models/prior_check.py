@@ -1,47 +1,44 @@
 """Refitting under other priors, and showing what moves."""
 
-from dash import ALL, Input, callback, html
+from typing import Any
 
-from sojourn.engine.analyses.prior_check import NOTABLE_SHIFT, VARIANTS, PriorCheck, PriorCheckSettings
-from sojourn.engine.base.errors import InputError, counted
+from dash import html
+
+from sojourn.engine.analyses.fit import Fit
+from sojourn.engine.analyses.prior_check import NOTABLE_SHIFT, PriorCheck, PriorCheckSettings
+from sojourn.engine.base.errors import counted
 from sojourn.engine.base.words import figure, rate, signed
-from sojourn.engine.screening.evaluate import USUAL_FPR
-from sojourn.engine.workspace.jobs import stored_prior_check
-from sojourn.engine.workspace.records import Job
+from sojourn.engine.baseline.peb import USUAL_FPR
 
 from ..shared import convergence, status, ui, visitor
+from ..shared.address import Address
 from ..shared.ui import View
+from .job_page import JobPage
 from .posterior import named
 
 
-def _settings(job: Job) -> PriorCheckSettings:
-    if job.settings.kind not in VARIANTS:
-        raise InputError("Only a fit has priors to check.")
-    return PriorCheckSettings(fit=job.settings)
+def offer(fit: Fit, address: Address) -> View:
+    """The check of this fit, as far as it has got."""
+    job = visitor.job_with(address.cohort, PriorCheckSettings(fit=fit.settings))
+    if job and job.status == "done":
+        return results(fit, visitor.result(job))
+    start = ui.row(ui.button("Refit under other priors", f"{fit.settings.kind}-check-priors", primary=True))
+    return _card(fit, job and status.unfinished(job), None if job and job.status == "pending" else start)
 
 
-def latest(job: Job) -> Job | None:
-    return visitor.job_with(job.cohort_id, _settings(job))
+def results(fit: Fit, check: PriorCheck) -> View:
+    advice = f"{check.unsettled} They take their chains and draws from this fit. Give it more draws."
+    return _card(fit, None if check.converged else convergence.banner(advice), *_moves(fit, check))
 
 
-def card(job: Job) -> View:
-    check = latest(job)
-    others = [name.lower() for name in VARIANTS[job.settings.kind].values()][1:]
-    body = [check and status.unfinished(check)]
-    if check and check.status == "done":
-        body = [convergence.warning(check), *_moves(job, stored_prior_check(visitor.workspace(), check.id))]
-    elif not (check and check.status == "pending"):
-        body.append(
-            ui.row(ui.button("Refit under other priors", {"type": "check-priors", "job": job.id}, primary=True))
-        )
-    which = "the priors on the changepoints" if job.settings.kind == "multimarker" else "all the priors"
-    return ui.card(
-        *body, title="Do the priors matter?", hint=f"The same fit, with {which} changed: {'; '.join(others)}."
-    )
+def _card(fit: Fit, *body: View) -> View:
+    which = "the priors on the changepoints" if fit.settings.kind == "multimarker" else "all the priors"
+    hint = f"The same fit, with {which} changed: {'; '.join(fit.variants.values()).lower()}."
+    return ui.card(*body, title="Do the priors matter?", hint=hint)
 
 
-def _moves(job: Job, check: PriorCheck) -> list[View]:
-    parameters = {one.key: one for one in visitor.fit(job.id).posterior.parameters}
+def _moves(fit: Fit, check: PriorCheck) -> list[View]:
+    parameters = {one.key: one for one in fit.posterior.parameters}
     moved, rows = check.moved, []
     if check.refits[0].detected:
         found = (refit.detected or (0, 0) for refit in check.refits)
@@ -67,7 +64,7 @@ def _moves(job: Job, check: PriorCheck) -> list[View]:
     ]
 
 
-@callback(Input({"type": "check-priors", "job": ALL}, "n_clicks"), prevent_initial_call=True)
-def start(_: list[int]) -> None:
-    job = visitor.workspace().get(Job, ui.clicked()["job"])
-    status.start_in_place(f"Other priors for {job.name}", job.cohort_id, _settings(job))
+def register(owner: JobPage[Any]) -> None:
+    owner.page.on_click(owner.id("check-priors"))(
+        lambda address: status.start_in_place(address.cohort, PriorCheckSettings(fit=owner.result(address).settings))
+    )

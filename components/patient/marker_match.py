@@ -4,7 +4,6 @@ The answer travels in the address as `match`: JSON, from the rule's names to the
 """
 
 import json
-from typing import Any
 
 from dash import ALL, Input, Output, State, callback, dcc, html
 from pydantic import TypeAdapter, ValidationError
@@ -30,8 +29,8 @@ def read(match: str | None, frozen: FrozenRule, cohort: Cohort) -> dict[str, str
     }
 
 
-def question(frozen: FrozenRule, cohort: Cohort, names: dict[str, str], path: str, query: dict[str, Any]) -> View:
-    """A form that comes back to `path` with the answer; None if the rule has all its markers."""
+def question(frozen: FrozenRule, cohort: Cohort, names: dict[str, str]) -> View:
+    """A form that puts the answer in the address; None if the rule has all its markers."""
     known = {own: names.get(own) or _namesake(own, cohort) for own in frozen.settings.markers}
     absent = [own for own, other in known.items() if not other]
     if not absent:
@@ -41,7 +40,7 @@ def question(frozen: FrozenRule, cohort: Cohort, names: dict[str, str], path: st
         for k, (own, other) in enumerate(known.items())
     ]
     return ui.card(
-        dcc.Store(id="match-asked", data={"markers": list(known), "path": path, "query": query}),
+        dcc.Store(id="match-asked", data=list(known)),
         ui.grid(*fields, kind="fields"),
         html.Div(id="match-refusal"),
         ui.row(ui.button("Apply the rule", "match-apply", primary=True)),
@@ -51,9 +50,9 @@ def question(frozen: FrozenRule, cohort: Cohort, names: dict[str, str], path: st
     )
 
 
-def reminder(names: dict[str, str], path: str, query: dict[str, Any]) -> View:
+def reminder(names: dict[str, str]) -> View:
     pairs = [f"this cohort’s “{other}” as its “{own}”" for own, other in names.items() if own != other]
-    again = ui.link("Match them again", ui.href(path, **query | {"match": None}))
+    again = ui.link("Match them again", ui.href("", match=""))
     return ui.notice([f"The rule reads {some(pairs, 10)}. ", again]) if pairs else None
 
 
@@ -72,9 +71,9 @@ def _namesake(name: str, cohort: Cohort) -> str | None:
     prevent_initial_call=True,
 )
 @ui.explained
-def answer(_: int, chosen: list[str], asked: dict[str, Any]) -> View:
+def answer(_: int, chosen: list[str], asked: list[str]) -> View:
     ui.clicked()
     if not all(chosen):
         raise InputError("Choose one of the cohort’s markers for each of the rule’s.")
     check_match(chosen)
-    ui.go(asked["path"], **asked["query"] | {"match": json.dumps(dict(zip(asked["markers"], chosen, strict=True)))})
+    ui.go("", match=json.dumps(dict(zip(asked, chosen, strict=True))))

@@ -13,10 +13,8 @@ from sojourn.engine.cohort.data import LOCALIZED, METASTATIC, Cohort
 from sojourn.engine.cohort.scale import shown_values
 from sojourn.engine.figures.patient import timeline
 from sojourn.engine.multimarker.risk import Triage
-from sojourn.engine.multimarker.score import BayesRule
-from sojourn.engine.screening.rules import PebRule, Rule, RuleSettings
+from sojourn.engine.screening.rules import BayesRule, PebRule, Rule, RuleSettings
 
-from ..screening.headline import in_a_sentence
 from ..shared import people, ui
 from ..shared.ui import View
 from .risk import patient_risk
@@ -60,9 +58,9 @@ def past_fixed(who: str, falls: bool) -> str:
 
 def _past_fixed(rule: RuleSettings, table: pd.DataFrame, falling: Collection[str]) -> View:
     """A warning if the person's usual level is past their first threshold, which no history had yet moved."""
-    if rule.kind not in ("peb", "peb-panel") or flags(table).all():
+    if flags(table).all():
         return None
-    for name in rule.markers:
+    for name in (name for name in rule.markers if f"threshold[{name}]" in table and "max_history" in rule.rule.uses):
         values, limits = table[[f"value[{name}]", f"threshold[{name}]"]].dropna().to_numpy().T
         if len(values) > 1 and (np.median(values) - limits[0]) * (-1 if name in falling else 1) > 0:
             return ui.notice(past_fixed(f"This person’s usual {name}", name in falling), "warning")
@@ -81,7 +79,7 @@ def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame, with_flags: 
         when = f" The first flag came {months[0]} months before diagnosis." if months else ""
     who = f"Person {person.ids[0]}" if person.ids[0] else "This patient"
     verdict = (
-        f" Of {counted(int(table['flag'].count()), 'scored test')}, {in_a_sentence(rule)} flagged "
+        f" Of {counted(int(table['flag'].count()), 'scored test')}, {rule.phrase} flagged "
         f"{flagged.sum() or 'none'}.{when}"
     )
     return f"{who} {fate}.{verdict * with_flags}"

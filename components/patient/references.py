@@ -2,19 +2,19 @@
 
 import math
 from contextlib import suppress
-from typing import Any, NamedTuple
 
 import dash_mantine_components as dmc
 from dash import Input, Output, clientside_callback, html
 
+from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import figure
-from sojourn.engine.baseline.personal import PRESETS, Reference
-from sojourn.engine.screening.rules import PebRule, RuleSettings, fit_rule
-from sojourn.engine.screening.study import StudySettings
+from sojourn.engine.baseline.personal import PRESETS, MarkerPreset, Reference
+from sojourn.engine.screening.rules import RuleSettings
 from sojourn.engine.workspace.records import StoredCohort
 
-from ..shared import ui, visitor
+from ..shared import controls, ui, visitor
+from ..shared.address import Address, control_id
 from ..shared.ui import View
 
 OWN = {"cvs": "My own: from CVs", "variances": "My own: from variances"}
@@ -31,155 +31,102 @@ NUMBERS = {
         "within": ("Within-person variance", 0.1),
     },
 }
-INPUTS = {
-    name: Input(f"reference-{name}", "value")
-    for name in ("preset", *NUMBERS["cvs"], *NUMBERS["variances"], "scale", "direction", "unit")
-}
+_SCALES = {"log": "The natural log of the results", "none": "The results as they are"}
+_OF_COHORT = "marker:"  # begins a choice of one of the cohort's markers
+_THEIRS = "That your patient and assay are like theirs."
 
 
-class Described(NamedTuple):
-    name: str
-    unit: str
-    reference: Reference
-    source: str
-    assumed: str
-    address: dict[str, Any]  # the settings that give the same view to anyone
-
-
-def from_address(text: object, default: float) -> float:
-    with suppress(ValueError):
-        return float(str(text)) if math.isfinite(float(str(text))) else default
-    return default
-
-
-def fields(cohort_id: str | None, query: dict[str, str]) -> list[View]:
-    presets = {key: f"{preset.name} ({preset.unit})" for key, preset in PRESETS.items()}
+def _of_cohort(address: Address) -> dict[str, str]:
     with suppress(InputError):
-        cohort = visitor.workspace().get(StoredCohort, cohort_id)
-        presets |= {
-            str(k): f"{marker.name}, from {cohort.name}"
-            for k, marker in enumerate(cohort.markers)
-            if cohort.has_outcomes
+        stored = visitor.workspace().get(StoredCohort, address.cohort)
+        return {
+            _OF_COHORT + one.name: f"{one.name}, from {stored.name}" for one in stored.markers if stored.has_outcomes
         }
-    presets |= OWN
+    return {}
 
-    def choice(name: str, label: str, options: dict[str, str], **props: Any) -> View:
-        wanted = str(query.get(name))
-        return ui.select(
-            f"reference-{name}", label, options, wanted if wanted in options else next(iter(options)), **props
-        )
 
-    def numbers(kind: str) -> list[View]:
-        return [
-            ui.number(f"reference-{name}", label, from_address(query.get(name), default))
-            for name, (label, default) in NUMBERS[kind].items()
-        ]
+def _choices(address: Address) -> dict[str, str]:
+    """Someone else cannot open the cohort, so the address also holds the numbers that were fitted to it."""
+    chosen = address.get("preset")
+    shared = {chosen: f"{chosen.removeprefix(_OF_COHORT)}, from this link"} if chosen.startswith(_OF_COHORT) else {}
+    return {key: f"{one.name} ({one.unit})" for key, one in PRESETS.items()} | shared | _of_cohort(address) | OWN
 
-    scale = choice(
-        "scale", "These are of", {"log": "The natural log of the results", "none": "The results as they are"}
+
+def fields(address: Address) -> list[View]:
+    cvs, variances = (
+        [controls.number(address, name, label, usual) for name, (label, usual) in numbers.items()]
+        for numbers in NUMBERS.values()
     )
+    direction = controls.select(address, "direction", "With cancer, it", {"rises": "Rises", "falls": "Falls"})
     unit = dmc.TextInput(
-        id="reference-unit",
-        label="Unit",
-        value=str(query.get("unit", ""))[:20],
-        placeholder="such as ng/mL",
-        debounce=300,
+        id=address.id("unit"), label="Unit", value=address.get("unit")[:20], placeholder="such as ng/mL"
     )
     return [
-        choice("preset", "Marker", presets, wide=True),
-        ui.stack(*numbers("cvs"), id="reference-cvs", hidden=True),
-        ui.stack(*numbers("variances"), scale, id="reference-variances", hidden=True),
+        controls.select(address, "preset", "Marker", _choices(address), wide=True),
+        ui.stack(*cvs, id="reference-cvs", hidden=True),
         ui.stack(
-            choice("direction", "With cancer, it", {"rises": "Rises", "falls": "Falls"}),
-            unit,
-            id="reference-own",
+            *variances,
+            controls.select(address, "scale", "These are of", _SCALES),
+            id="reference-variances",
             hidden=True,
         ),
+        ui.stack(direction, unit, id="reference-own", hidden=True),
     ]
 
 
 clientside_callback(
     "preset => [preset !== 'cvs', preset !== 'variances', preset !== 'cvs' && preset !== 'variances']",
     [Output(f"reference-{part}", "hidden") for part in ("cvs", "variances", "own")],
-    Input("reference-preset", "value"),
+    Input(control_id("threshold", "preset"), "value"),
 )
 
 
-def read(values: dict[str, Any], cohort_id: str | None) -> Described:
-    key = values["preset"]
-    if key in PRESETS:
-        return Described(*PRESETS[key], {"preset": key})
+def read(address: Address) -> MarkerPreset:
+    key = address.choice("preset", _choices(address))
     if key not in OWN:
-        return _from_cohort(str(cohort_id), int(key))
-    numbers = {name: from_address(values[name], math.nan) for name in NUMBERS[key]}
+        return PRESETS.get(key) or _from_cohort(address, key)
+    numbers = {
+        name: address.number(name, math.nan if address.has(name) else usual)
+        for name, (_, usual) in NUMBERS[key].items()
+    }
     if missing := [NUMBERS[key][name][0] for name, value in numbers.items() if math.isnan(value)]:
         raise InputError(f"Fill in “{missing[0]}”.")
-    falls, unit = values["direction"] == "falls", (values["unit"] or "")[:20]
-    address = {"preset": key, **numbers, "direction": values["direction"], "unit": unit or None}
-    source = (
-        "Entered by hand: "
-        + "; ".join(f"{NUMBERS[key][name][0].lower()} {value:g}" for name, value in numbers.items())
-        + "."
-    )
+    falls, unit = address.get("direction") == "falls", address.get("unit")[:20]
+    entered = "; ".join(f"{NUMBERS[key][name][0].lower()} {value:g}" for name, value in numbers.items())
     if key == "cvs":
         median, *cvs = numbers.values()
         reference = Reference.from_cvs(median, cvs[0] / 100, cvs[1] / 100, cvs[2] / 100, falls)
-        return Described(
-            "Result",
-            unit,
-            reference,
-            source,
-            "That results are lognormal, with the typical level as their median.",
-            address,
-        )
-    reference = Reference.of(numbers["mean"], numbers["between"], numbers["within"], values["scale"], falls)
-    return Described(
-        "Result",
-        unit,
-        reference,
-        source,
-        "That results are normal on this scale.",
-        address | {"scale": values["scale"]},
-    )
+        assumed = "That results are lognormal, with the typical level as their median."
+    else:
+        reference = Reference.of(numbers, transform=address.choice("scale", _SCALES), falls=falls)
+        assumed = "That results are normal on this scale."
+    return MarkerPreset("Result", unit, reference, f"Entered by hand: {entered}.", assumed)
 
 
-def _from_cohort(id: str, k: int) -> Described:
-    """Its address holds the fitted numbers, as no one else can open the cohort. So Box-Cox gives way to the log."""
-    stored, cohort = visitor.workspace().get(StoredCohort, id), visitor.cohort(id)
-    marker = cohort.markers[k].replace(transform="none" if cohort.markers[k].transform == "none" else "log")
-    settings = RuleSettings(kind="peb", markers=(marker.name,))
-    rule = visitor.remember(
-        ("reference", id, k), lambda: fit_rule(settings, StudySettings(markers=(marker,)).prepare(cohort))
-    )
-    assert isinstance(rule, PebRule)
-    fitted = rule.baselines[0].parameters()
-    reference = Reference.of(fitted["mean"], fitted["between"], fitted["within"], marker.transform, marker.falls)
-    source = (
-        f"Fitted on the {stored.counts['controls']:,} controls of "
-        f"“{stored.name}”{', which are simulated' * stored.simulated}."
-    )
-    address = {
-        "preset": "variances",
-        **{name: f"{value:.8g}" for name, value in fitted.items()},
-        "scale": marker.transform,
-    }
-    return Described(
-        marker.name,
-        "",
-        reference,
-        source,
-        "That your patient and assay are like theirs.",
-        address | {"direction": "falls" if marker.falls else None},
-    )
+def _from_cohort(address: Address, key: str) -> MarkerPreset:
+    """Box-Cox gives way to the log, so that a few numbers say it all."""
+    name = key.removeprefix(_OF_COHORT)
+    if key not in _of_cohort(address):
+        reference = Reference.of(dict(zip(Reference.model_fields, address.all("fitted"), strict=False)))
+        return MarkerPreset(name, "", reference, "Fitted on the controls of a cohort that is not open here.", _THEIRS)
+    stored, cohort = visitor.workspace().get(StoredCohort, address.cohort), visitor.cohort(address.cohort)
+    marker = cohort.marker(name)
+    settings = ScreenSettings(folds=1, scale="none" if marker.transform == "none" else "log")
+    study = Study(settings, cohort, memory=visitor.memory().within("study", address.cohort, None))
+    fitted = study.whole(RuleSettings(kind="peb", markers=[name])).parameters()
+    reference = Reference.of(fitted, transform=settings.scale, falls=marker.falls)
+    address.pin(fitted=[str(value) for _, value in reference])
+    controls = f"{stored.counts['controls']:,} controls of “{stored.name}”{', which are simulated' * stored.simulated}"
+    return MarkerPreset(name, "", reference, f"Fitted on the {controls}.", _THEIRS)
 
 
-def source(marker: Described) -> View:
+def source(marker: MarkerPreset) -> View:
     reference = marker.reference
     numbers = (
-        f"Mean {figure(reference.mean)}; variance {figure(reference.variances.between)} between people and "
-        f"{figure(reference.variances.within)} within a person ({reference.scale.describe()})."
+        f"Mean {figure(reference.mean)}; variance {figure(reference.between)} between people and "
+        f"{figure(reference.within)} within a person ({reference.scale.describe()})."
     )
-    facts = {"Source": marker.source, "Assumed": marker.assumed, "In use": numbers}
+    facts = {"Source": marker.published, "Assumed": marker.assumed, "In use": numbers}
     return ui.card(
         html.Dl([part for name, text in facts.items() for part in (html.Dt(name), html.Dd(text))]),
         title="Where the numbers come from",

@@ -9,7 +9,7 @@ from sojourn.engine.base.words import figure, percent
 from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import multimarker as figures
 from sojourn.engine.multimarker.risk import Triage, known_outcomes, reliability
-from sojourn.engine.multimarker.score import BayesRule
+from sojourn.engine.screening.rules import BayesRule
 
 from ..shared import ui
 from ..shared.ui import View
@@ -61,18 +61,10 @@ def patient_risk(
             "Absolute risk is", "the training cohort was not a whole or weighted one, or had too few diagnoses"
         )
     )
-    plots = [
-        html.Div(
-            [
-                html.H2("Risk over time" if rule.calibration else "Likelihood ratio over time", className="minor"),
-                figures.risk_over_time(years, measure, triage, bool(rule.calibration), end),
-            ]
-        )
-    ]
+    title = "Risk over time" if rule.calibration else "Likelihood ratio over time"
+    plots = [ui.headed(title, figures.risk_over_time(years, measure, triage, bool(rule.calibration), end), minor=True)]
     if len(alone) > 1:
-        plots.append(
-            html.Div([html.H2("What each marker says alone", className="minor"), figures.drivers(years, alone)])
-        )
+        plots.append(ui.headed("What each marker says alone", figures.drivers(years, alone), minor=True))
     doubts = "" if advice[last] == "Refer" else _doubts(rule, person, advice, last)
     lead = ui.lead(*answer, f": {advice[last].lower()}{', but see the warning' * bool(doubts)}.{driven}")
     return ui.card(lead, ui.notice(doubts, "warning") if doubts else None, why, ui.grid(*plots)), advice

@@ -3,6 +3,7 @@
 import numpy as np
 from dash import html
 
+from sojourn.engine.analyses.population import Overdiagnosis
 from sojourn.engine.base.words import percent, share_range
 from sojourn.engine.figures.overdiagnosis import by_threshold
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisTable
@@ -10,7 +11,6 @@ from sojourn.engine.policy.overdiagnosis import OverdiagnosisTable
 from ..shared import ui
 from ..shared.ui import View
 
-LIFE_TABLES = {"male": "US men", "female": "US women"}
 LEAST_SENSITIVITY = 0.005  # for a headline
 MEANINGS = {
     "overdiagnosis": "Of the cancers that the test finds, the share that would not have been diagnosed before death.",
@@ -19,10 +19,8 @@ MEANINGS = {
 }
 
 
-def results(table: OverdiagnosisTable) -> list[View]:
-    about = (
-        f"From {table.settings.lives:,} simulated lives, counting people who are alive and undiagnosed at the screen."
-    )
+def results(table: Overdiagnosis) -> list[View]:
+    about = f"{table.describe()} It counts people who are alive and undiagnosed at the screen."
     return [
         ui.card(_headline(table), ui.small(about)),
         *(

@@ -1,13 +1,12 @@
 """The methods of a study, in prose."""
 
-from sojourn.engine.analyses.fits import Fit
+from sojourn.engine.analyses.fit import Fit
+from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.errors import some
 from sojourn.engine.base.words import rate
 from sojourn.engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
 from sojourn.engine.multimarker.model import MultimarkerSetup
 from sojourn.engine.natural_history.models import MODELS
-
-from ..screening.contest import Contest
 
 COMPARISON = (
     "Each model’s evidence was estimated by bridge sampling over its population parameters, with every person’s line "
@@ -20,24 +19,21 @@ OVERDIAGNOSIS = (
 )
 
 
-def screening(contest: Contest) -> str:
-    choices, cohort = contest.choices, contest.study.split.cohort
+def screening(study: Study) -> str:
+    settings, cohort = study.settings, study.split.cohort
     scales = "; ".join(f"{m.name}: {m.transform}{', falling' * m.falls}" for m in cohort.markers)
-    changes = [
-        f" PEB was adjusted for {some(choices.covariates)}." * bool(choices.covariates),
-        f" It used at most {choices.max_history} earlier results." * (choices.max_history is not None),
-        f" Its variance ratio was set to {choices.ratio}." * (choices.ratio is not None),
-        f" Controls followed for under {choices.least_follow_up:g} years were left out."
-        * bool(choices.least_follow_up),
-    ]
+    rules = {rule.name: rule for rule in (*study.pair, *study.entrants)}.values()
+    changes = [f" {rule.label} had {some(rule.unusual('seed'), 10)}." for rule in rules if rule.unusual("seed")]
+    if settings.least_follow_up:
+        changes.append(f" Controls followed for under {settings.least_follow_up:g} years were left out.")
     return (
         f"Markers were analysed on these scales ({scales}). Parametric empirical Bayes (PEB; Tayob, doi "
         "10.3233/CBM-210307) scores each result against a weighted mean of the population’s level and the person’s "
         f"earlier results, with variances fitted to controls by restricted maximum likelihood.{''.join(changes)} "
-        f"{contest.checked_by} The false-positive rate, {rate(choices.fpr)}, is counted per control visit. A case is "
-        f"found if any visit is flagged {contest.period}. Confidence intervals come from "
-        f"{contest.study.resamples.count:,} resamples of people within status, with the cut-off found again in each. "
-        f"The seed was {choices.seed}."
+        f"{study.checked_by} The false-positive rate, {rate(settings.fpr)}, is counted per control visit. A case is "
+        f"found if any visit is flagged {study.period}. Confidence intervals come from "
+        f"{study.resamples.count:,} resamples of people within status, with the cut-off found again in each. "
+        f"The seed was {study.seed}."
     )
 
 
@@ -59,6 +55,6 @@ def fit(fitted: Fit) -> str:
         )
     return (
         f"{model} The posterior comes from {chains} chains of {draws:,} draws, with seed "
-        f"{fitted.settings.sampling.seed}, in Sojourn {fitted.version}. It counts as converged if every R-hat is at "
+        f"{fitted.settings.seed}, in Sojourn {fitted.version}. It counts as converged if every R-hat is at "
         f"most {MAX_RHAT} and every effective sample size at least {MIN_ESS}."
     )

@@ -7,9 +7,8 @@ from pathlib import Path
 from dash import dcc
 from plotly.offline import get_plotlyjs
 
-from ..shared.ui import View
+from ..shared.ui import PER_PERSON, View
 
-PER_PERSON = "per-person"  # the class of whatever shows single people
 _ASSETS = Path(__file__).parents[2] / "assets"
 _ATTRIBUTES = {"className": "class", "src": "src", "alt": "alt", "href": "href", "download": "download"}
 _PAGE = """<!doctype html>
@@ -55,7 +54,7 @@ def _html(view: View, per_person: bool) -> str:
         height = props["style"]["height"]
         height = min(height, max(200, round(0.8 * height)))  # so that two cards fit on a sheet
         return f'<div data-figure="{figure}" style="height: {height}px"></div>'
-    if described["namespace"] != "dash_html_components" or "on-screen" in classes:
+    if described["namespace"] != "dash_html_components" or {"on-screen", "link", "link-button"} & set(classes):
         return ""
     if PER_PERSON in classes and not per_person:
         return ""

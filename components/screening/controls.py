@@ -1,115 +1,101 @@
-"""The Screening performance page's controls, and reading them back."""
+"""The Screening performance page's controls."""
 
 import math
-from typing import Any
+from contextlib import suppress
 
 import dash_mantine_components as dmc
-from dash import dcc, html
+from dash import ClientsideFunction, Input, Output, State, clientside_callback, dcc, html
 
+from sojourn.engine.analyses.study import Study
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.screening.rules import BayesRule
 from sojourn.engine.workspace.records import StoredCohort
 
 from ..cohorts.column_form import SCALES
-from ..shared import ui, visitor
+from ..shared import controls, ui, visitor
+from ..shared.address import Address
 from ..shared.ui import View
-from .contest import WINDOW_NAMES, Choices, entrants
+from .chosen import AUTOMATIC, USUAL
 
-AS_IS = "as-is"
-NAMES = (*Choices.model_fields, "own_ratio")
+WINDOW_NAMES = {"6m": "The last 6 months", "12m": "The last 12 months", "24m": "The last 24 months", "any": "Any time"}
+LABELS = {"rules": "Rule", "folds": "Judge the rules", "markers": "Markers of a panel"}
 _RATIO_MARKS: dict[float, str] = {-4: "1/16", -2: "1/4", 0: "1", 2: "4", 4: "16", 6: "64"}  # the slider holds log₂
 
 
-def control(name: str) -> str:
-    return f"screening-{name}"
+def rule_names(study: Study, *wanted: str) -> dict[str, str]:
+    """The label of each rule on offer, and of any other that is `wanted`, by its name in an address."""
+    names = {rule.name if rule.rule.one_marker else rule.kind: rule.label for rule in study.offered}
+    for name in wanted:
+        with suppress(InputError):
+            label = study.named(name)[0].label
+            names = {name if text == label else key: text for key, text in names.items()} | {name: label}
+    return names
 
 
-def controls(cohort: StoredCohort, choices: Choices) -> list[View]:
-    markers = [marker.name for marker in cohort.markers]
-    rules = {str(i): rule.label for i, rule in enumerate(entrants(markers))}
-    others = {
-        one.id: f"On “{one.name}”"
-        for one in visitor.workspace().all(StoredCohort)
-        if one.id != cohort.id and one.has_outcomes
-    }
-    checks = {"10": "10-fold cross-validation", "5": "5-fold cross-validation", "1": "On the same people"} | others
-    comparator = AS_IS if choices.comparator is None else str(choices.comparator)
-    falls = [marker.name for marker in cohort.markers if marker.falls] if choices.falls is None else choices.falls
-    ratio_label = ["Variance ratio", html.Span(id="screening-ratio-shown")]
+def form(address: Address, stored: StoredCohort) -> list[View]:
+    cohort = visitor.cohort(stored.id)
+    study, markers = Study(USUAL, cohort), cohort.marker_names
+    rule, comparator = address.get("rule", USUAL.rules[-1]), address.get("comparator", AUTOMATIC)
+    falling = USUAL.replace(falling=[marker.name for marker in cohort.markers if marker.falls])
+    no_covariates = {} if stored.covariates else {"disabled": True, "placeholder": "The cohort has no covariates"}
+    placed = ("rules", "fpr", "ratio", "window", "folds", "covariates", "scale", "falling")
     return [
-        dcc.Input(id=control("fit"), type="hidden", value=choices.fit or "", style={"display": "none"}),
-        ui.select(control("rule"), "Rule", rules, str(choices.rule)),
-        ui.select(control("comparator"), "Compared with", {AS_IS: "Automatic"} | rules, comparator),
-        ui.fpr_slider(control("fpr"), choices.fpr),
-        ui.slider(
-            control("ratio"),
-            ratio_label,
-            slider_position(choices.ratio or 1),
-            _RATIO_MARKS,
-            0.1,
-            "Between people ÷ within a person",
-            label=ui.POWER_OF_TWO,
-        ),
-        dmc.Checkbox(id=control("own_ratio"), label="Use the fitted ratio", checked=choices.ratio is None, size="xs"),
+        ui.select(address.id("rule"), LABELS["rules"], rule_names(study, rule), rule),
         ui.select(
-            control("window"),
-            "Count flags in",
-            WINDOW_NAMES,
-            choices.window,
-            description="Before each case’s diagnosis",
+            address.id("comparator"),
+            "Compared with",
+            {AUTOMATIC: "Automatic"} | rule_names(study, comparator),
+            comparator,
         ),
-        ui.select(
-            control("check"),
-            "Judge the rules",
-            checks,
-            choices.check,
-            wide=True,
-        ),
-        ui.more(
+        controls.fpr_slider(address),
+        *_ratio(address),
+        controls.option(address, USUAL, "window", WINDOW_NAMES),
+        _check(address, stored),
+        controls.more(
+            address,
             "More settings",
-            ui.number(
-                control("max_history"),
-                "Most earlier results used",
-                choices.max_history,
-                placeholder="All",
-                allowDecimal=False,
-            ),
+            controls.option(address, USUAL, "covariates", stored.covariates, **no_covariates),
+            controls.option(address, USUAL, "scale", SCALES),
+            controls.option(address, falling, "falling", markers, description=None),
             ui.multi_select(
-                control("covariates"),
-                "Adjust PEB for",
-                cohort.covariates,
-                choices.covariates,
-                disabled=not cohort.covariates,
-                placeholder=None if cohort.covariates else "The cohort has no covariates",
+                address.id("markers"), LABELS["markers"], markers, address.all("markers"), description="By default, all"
             ),
-            ui.select(
-                control("scale"), "Scale of the markers", {AS_IS: "As in the cohort"} | SCALES, choices.scale or AS_IS
-            ),
-            ui.multi_select(control("falls"), "Markers that fall with cancer", markers, falls),
-            ui.number(
-                control("exclude_months"),
-                "Leave out the last months",
-                choices.exclude_months,
-                description="A flag just before diagnosis gains little",
-            ),
-            ui.number(
-                control("least_follow_up"),
-                "Controls’ least follow-up, in years",
-                choices.least_follow_up,
-                description="Tayob asks for 1",
-            ),
-            ui.number(
-                control("seed"), "Seed", choices.seed, description="For the folds and the bootstrap", allowDecimal=False
-            ),
+            *sorted(controls.the_rest(address, USUAL, *placed), key=lambda one: one.id["kept"] in BayesRule.uses),
         ),
     ]
 
 
-def slider_position(ratio: float) -> float:
-    return round(math.log2(min(max(ratio, 2 ** min(_RATIO_MARKS)), 2 ** max(_RATIO_MARKS))), 1)
+def _check(address: Address, stored: StoredCohort) -> View:
+    chosen = address.get("check", str(USUAL.folds))
+    folds = dict.fromkeys(["10", "5", "2", *([chosen] if chosen.isdecimal() and len(chosen) < 4 else [])])
+    checks = {count: f"{count}-fold cross-validation" for count in folds} | {"1": "On the same people"}
+    others = (one for one in visitor.workspace().all(StoredCohort) if one.id != stored.id and one.has_outcomes)
+    checks |= {one.id: f"On “{one.name}”" for one in others}
+    return ui.select(address.id("check"), LABELS["folds"], checks, chosen, wide=True)
 
 
-def read(values: dict[str, Any], cohort: StoredCohort, as_fitted: bool) -> Choices:
-    given = {name: value for name, value in values.items() if name != "own_ratio" and value not in ("", AS_IS, None)}
-    if set(given["falls"]) == {marker.name for marker in cohort.markers if marker.falls}:
-        del given["falls"]
-    ratio = None if as_fitted else float(f"{2 ** values['ratio']:.3g}")
-    return Choices.model_validate(given | {"fpr": round(values["fpr"] / 100, 6), "ratio": ratio})
+def _ratio(address: Address) -> list[View]:
+    """`controls.ratio` in assets/controls.js keeps these in step, and writes the address."""
+    given = address.number("ratio", -1)
+    position = math.log2(min(max(abs(given), 2 ** min(_RATIO_MARKS)), 2 ** max(_RATIO_MARKS)))
+    title, hint = ["Variance ratio", html.Span(id="screening-ratio-shown")], "Between people ÷ within a person"
+    return [
+        ui.slider("screening-ratio", title, round(position, 1), _RATIO_MARKS, 0.1, hint, label=ui.POWER_OF_TWO),
+        dmc.Checkbox(id="screening-as-fitted", label="Use the fitted ratio", checked=given < 0, size="xs"),
+        dcc.Store(id="screening-fitted"),
+        dcc.Store(id="screening-given", data=None if given < 0 else given),
+    ]
+
+
+clientside_callback(
+    ClientsideFunction("controls", "ratio"),
+    Output("screening-ratio", "value"),
+    Output("screening-as-fitted", "checked"),
+    Output("screening-ratio-shown", "children"),
+    Output("screening-given", "data"),
+    Input("screening-ratio", "value"),
+    Input("screening-as-fitted", "checked"),
+    Input("screening-fitted", "data"),
+    State("screening-given", "data"),
+    prevent_initial_call=True,
+)

@@ -6,30 +6,37 @@ import numpy as np
 from dash import html
 from scipy import special
 
+from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.arrays import Ints
 from sojourn.engine.base.errors import InputError, counted
 from sojourn.engine.base.words import UNKNOWN, figure, percent, rate, share_range
 from sojourn.engine.figures import screening as figures
-from sojourn.engine.screening.bootstrap import paired_difference
 from sojourn.engine.screening.outcomes import Outcomes, Subgroup
-from sojourn.engine.screening.rules import RuleSettings
+from sojourn.engine.screening.rules import PebRule, RuleSettings
 
 from ..shared import ui
 from ..shared.ui import View
-from . import bayes
-from .contest import WINDOW_NAMES, Contest, TrialNeededError
-from .headline import in_a_sentence
+from .controls import WINDOW_NAMES
+from .headline import doubt
 from .tables import auc_cell, difference_cell, performance_table, sensitivity_cell
 
 MOST_LISTED = 40
 
 
-def _curves(contest: Contest) -> View:
-    fpr, fitted = contest.choices.fpr, contest.fitted
-    judged = {rule.label: contest.judge(rule) for rule in contest.pair}
-    resamples = contest.study.resamples.count
+def fitted_peb(study: Study) -> PebRule | None:
+    """The chosen rule, fitted on everyone, if it is a PEB rule."""
+    whole = study.whole(study.rule) if issubclass(study.rule.rule, PebRule) else None
+    return whole if isinstance(whole, PebRule) else None
+
+
+def _curves(study: Study) -> View:
+    fpr, fitted = study.settings.fpr, fitted_peb(study)
+    judged = {rule.label: study.judge(rule) for rule in study.pair}
+    resamples = study.resamples.count
     roc = ui.card(
-        figures.roc("screening-roc", judged, fpr),
+        figures.roc(
+            "screening-roc", {name: one.roc(fpr, name == study.rule.label) for name, one in judged.items()}, fpr
+        ),
         performance_table(judged, fpr),
         title="ROC curve",
         hint=f"Bands and ranges are 95% confidence intervals, from {resamples:,} resamples of people. Chance "
@@ -40,42 +47,40 @@ def _curves(contest: Contest) -> View:
     baseline = fitted.baselines[0]
     subject = f", for {baseline.scales[0].marker.name}" if len(fitted.baselines) > 1 else ""
     weights = ui.card(
-        figures.weights(contest.choices.ratio or baseline.variances.ratio),
+        figures.weights(study.settings.ratio or baseline.variances.ratio),
         title="How much history counts",
         hint=f"The weight of a person’s own mean against the population’s{subject} (Tayob’s Figure 1).",
     )
     history = ui.card(
-        figures.by_history(contest.by_history(), fpr),
+        figures.by_history(study.by_history(study.rule), fpr),
         title="How much history is enough",
         hint="With none, PEB takes the population’s threshold (Tayob’s Figure 5).",
     )
     return [roc, ui.grid(weights, history)]
 
 
-def _all_rules(contest: Contest) -> View:
-    fpr, comparator, rules, refusals = contest.choices.fpr, contest.comparator, [], []
-    for rule in contest.rules:
+def _all_rules(study: Study) -> View:
+    fpr, comparator, rules, refusals = study.settings.fpr, study.comparator, [], []
+    for rule in filter(study.is_ready, study.offered):
         try:
-            contest.judge(rule)
+            study.judge(rule)
             rules.append(rule)
-        except TrialNeededError:
-            refusals.append(bayes.invitation(contest))
-        except InputError as error:
-            refusals.append(ui.notice(f"{rule.label} is left out. {ui.plainly(error)}"))
+        except InputError as error:  # its message alone, which names no one
+            refusals.append(ui.notice(f"{rule.label} is left out. {error.message}"))
     by_window = [
         [
             rule.label,
-            *(sensitivity_cell(contest.judge(rule, name), fpr) for name in WINDOW_NAMES),
-            auc_cell(contest.judge(rule)),
+            *(sensitivity_cell(study.judge(rule, name), fpr) for name in WINDOW_NAMES),
+            auc_cell(study.judge(rule)),
         ]
         for rule in rules
     ]
-    chance = [percent(contest.judge(contest.rule, name).evaluation.chance_at(fpr)) for name in WINDOW_NAMES]
-    by_window.append(["Chance", *chance, f"{contest.judge(contest.rule).evaluation.chance_auc:.3f}"])
+    chance = [percent(study.judge(study.rule, name).evaluation.chance_at(fpr)) for name in WINDOW_NAMES]
+    by_window.append(["Chance", *chance, f"{study.judge(study.rule).evaluation.chance_auc:.3f}"])
     gains = []
     for rule in rules:
         if rule != comparator:
-            gain = paired_difference(contest.judge(rule), contest.judge(comparator), fpr)
+            gain = study.difference(rule, comparator)
             gains.append(
                 [
                     rule.label,
@@ -86,20 +91,20 @@ def _all_rules(contest: Contest) -> View:
             )
     return [
         *refusals,
-        bayes.doubt(contest, [rule for rule in rules if rule not in contest.pair]),
+        doubt(study, [rule for rule in rules if rule not in study.pair]),
         ui.card(
             ui.table(["Rule", "6 months", "12 months", "24 months", "Any time", "AUC"], by_window, folds=True),
             title="Cancers flagged before diagnosis",
             hint=f"At an equal false-positive rate of {rate(fpr)}, of the cases tested in each time, with 95% "
-            f"confidence intervals. The AUC counts flags {contest.period}.",
+            f"confidence intervals. The AUC counts flags {study.period}.",
         ),
         ui.card(
             ui.table(["Rule", "Cases", "Cancers flagged, in points", "AUC"], gains),
-            title=f"Gain over {in_a_sentence(comparator)}",
-            hint=f"Paired: on the visits that both rules score, and the same resamples, {contest.period}.",
+            title=f"Gain over {comparator.phrase}",
+            hint=f"Paired: on the visits that both rules score, and the same resamples, {study.period}.",
         ),
         ui.card(
-            ui.table(["Rule", "At equal FPR", "Locked"], [_operating_points(contest, rule) for rule in rules]),
+            ui.table(["Rule", "At equal FPR", "Locked"], [_operating_points(study, rule) for rule in rules]),
             title="Two operating points",
             hint="“At equal FPR” takes the cut-off from the people being judged, which is fair between rules. “Locked” "
             "takes it from the training controls, as real use would.",
@@ -107,17 +112,17 @@ def _all_rules(contest: Contest) -> View:
     ]
 
 
-def _operating_points(contest: Contest, rule: RuleSettings) -> list[View]:
-    locked = contest.study.locked(contest.trial(rule), contest.window(), contest.choices.fpr)
+def _operating_points(study: Study, rule: RuleSettings) -> list[View]:
+    locked = study.locked(rule)
     cells = [
         ui.with_detail(f"{one.detected:,} of {len(one.evaluation.cases):,}", f"{percent(one.fpr, 1)} false positives")
-        for one in (contest.outcomes(rule), locked)
+        for one in (study.outcomes(rule), locked)
     ]
     return [rule.label, *cells]
 
 
-def _timing(contest: Contest) -> View:
-    outcomes = {rule.label: contest.outcomes(rule) for rule in contest.pair}
+def _timing(study: Study) -> View:
+    outcomes = {rule.label: study.outcomes(rule) for rule in study.pair}
     months = [12 * one.lead_years for one in outcomes.values()]
     rows = [
         [name, f"{one.detected:,}", figure(float(np.nanmedian(lead)), 2) if one.detected else UNKNOWN]
@@ -127,7 +132,7 @@ def _timing(contest: Contest) -> View:
     gain, both = gain[~np.isnan(gain)], None
     if len(months) == 2 and gain.size:
         both = html.P(
-            f"Of the {counted(gain.size, 'cancer')} that both rules flag, {in_a_sentence(contest.rule)} is earlier in "
+            f"Of the {counted(gain.size, 'cancer')} that both rules flag, {study.rule.phrase} is earlier in "
             f"{(gain > 0).sum():,} and later in "
             f"{(gain < 0).sum():,}: on average {figure(abs(gain.mean()), 2)} months "
             f"{'later' if gain.mean() < 0 else 'earlier'}."
@@ -138,14 +143,14 @@ def _timing(contest: Contest) -> View:
             figures.lead_times(outcomes),
             ui.table(["Rule", "Cancers flagged", "Median months before diagnosis"], rows),
             title="How early the first flag comes",
-            hint=f"Counting flags {contest.period}. A very early flag may be a false alarm that happened to be right.",
+            hint=f"Counting flags {study.period}. A very early flag may be a false alarm that happened to be right.",
         ),
-        _people(contest, outcomes[contest.rule.label].missed, "Cases that are missed", "No case is missed."),
+        _people(study, outcomes[study.rule.label].missed, "Cases that are missed", "No case is missed."),
     ]
 
 
-def _false_alarms(contest: Contest) -> View:
-    outcomes = {rule.label: contest.outcomes(rule) for rule in contest.pair}
+def _false_alarms(study: Study) -> View:
+    outcomes = {rule.label: study.outcomes(rule) for rule in study.pair}
     measures: dict[str, Callable[[Outcomes], str]] = {
         "Controls with at least one false alarm": lambda one: percent(one.share_with_alarms(1)),
         "Controls with three or more": lambda one: percent(one.share_with_alarms(3)),
@@ -155,7 +160,7 @@ def _false_alarms(contest: Contest) -> View:
     if values:
         rows += [
             [
-                ui.with_detail("Positive predictive value", f"Flagged tests that are {contest.period}"),
+                ui.with_detail("Positive predictive value", f"Flagged tests that are {study.period}"),
                 *(percent(one.positive) for one in values),
             ],
             [
@@ -164,7 +169,7 @@ def _false_alarms(contest: Contest) -> View:
             ],
             ["Work-ups for each cancer found", *(figure(one.workups_per_cancer, 2) for one in values)],
         ]
-    because = contest.study.split.evaluated.design.withheld_because
+    because = study.split.evaluated.design.withheld_because
     subgroups = [
         [
             f"{groups[0].factor}: {groups[0].name}",
@@ -173,7 +178,7 @@ def _false_alarms(contest: Contest) -> View:
         ]
         for groups in _matching_subgroups(list(outcomes.values()))
     ]
-    alarms = np.nan_to_num(outcomes[contest.rule.label].false_alarms)
+    alarms = np.nan_to_num(outcomes[study.rule.label].false_alarms)
     return [
         ui.card(
             figures.alarms_per_person(outcomes),
@@ -189,7 +194,7 @@ def _false_alarms(contest: Contest) -> View:
             hint="With 95% confidence intervals that allow for repeated tests of one person.",
         ),
         _people(
-            contest,
+            study,
             np.argsort(-alarms, kind="stable")[: np.count_nonzero(alarms)],
             "Controls with false alarms, the most first",
             "No control has a false alarm.",
@@ -202,23 +207,23 @@ def _matching_subgroups(outcomes: list[Outcomes]) -> list[list[Subgroup]]:
     return [[groups[key] for groups in named] for key in named[0] if all(key in groups for groups in named)]
 
 
-def _people(contest: Contest, people: Ints, title: str, none: str) -> View:
-    ids = contest.study.split.evaluated.ids
+def _people(study: Study, people: Ints, title: str, none: str) -> View:
+    ids, everyone = study.split.evaluated.ids, study.validation or study.cohort
     links = [
-        ui.link_button(str(ids[i]), contest.choices.href("/patient", contest.cohort_id, person=i))
-        for i in people[:MOST_LISTED]
+        ui.link_button(str(id), ui.href("/patient", person=everyone.find(id), rule="", among=""))
+        for id in ids[people[:MOST_LISTED]]
     ]
     shown = (
         f"The first {MOST_LISTED} of {len(people):,}"
         if len(people) > MOST_LISTED
         else counted(len(people), "person", "people")
     )
-    hint = f"{shown}, under {in_a_sentence(contest.rule)}. Open one to see why." if links else none
+    hint = f"{shown}, under {study.rule.phrase}. Open one to see why." if links else none
     return ui.card(html.Div(links, className="row people"), title=title, hint=hint, className="on-screen")
 
 
-def _checks(contest: Contest) -> View:
-    fitted, fpr = contest.fitted, contest.choices.fpr
+def _checks(study: Study) -> View:
+    fitted, fpr = fitted_peb(study), study.settings.fpr
     if fitted is None:
         return ui.notice("These checks are of PEB’s model of the controls. Choose a PEB rule to see them.")
     rows = []
@@ -232,7 +237,7 @@ def _checks(contest: Contest) -> View:
         name = ui.with_detail(scale.marker.name, scale.describe()) if baseline.weights == (1,) else "Combined score"
         adjusted = "; ".join(f"{slope} × {label}" for slope, label in zip(slopes, labels, strict=True))
         rows.append([name, ui.with_detail(mean, adjusted), between, within, figure(baseline.variances.ratio)])
-    evaluations = contest.study.by_ratio(contest.trial(contest.rule), contest.window())
+    evaluations = study.by_ratio(study.rule)
     cards = [
         ui.card(
             ui.table(["Marker", "Mean", "Between people", "Within a person", "Ratio"], rows),
@@ -246,7 +251,7 @@ def _checks(contest: Contest) -> View:
         ),
     ]
     if len(fitted.baselines) == 1:
-        scores = contest.judge(contest.rule).evaluation.controls
+        scores = study.judge(study.rule).evaluation.controls
         summary = (
             f"Mean {figure(scores.mean(), 2)} and SD {figure(scores.std(), 3)}, where the model expects 0 and 1. A "
             "threshold from the normal curve, set for "
@@ -256,12 +261,12 @@ def _checks(contest: Contest) -> View:
     return cards
 
 
-def _keep(contest: Contest) -> View:
-    name = in_a_sentence(contest.rule)
+def _keep(study: Study) -> View:
+    name = study.rule.phrase
     return ui.grid(
         ui.card(
             html.P(
-                f"Fit {name} on this whole cohort, and lock its cut-off at {rate(contest.choices.fpr)}. The frozen "
+                f"Fit {name} on this whole cohort, and lock its cut-off at {rate(study.settings.fpr)}. The frozen "
                 "rule is a small file with no patient data, for use on another cohort or on new patients."
             ),
             ui.row(ui.button("Freeze this rule", "screening-freeze", primary=True)),
@@ -279,7 +284,7 @@ def _keep(contest: Contest) -> View:
         ),
         ui.card(
             html.P("Everything on this page, with its methods and with the cohort’s fits, as one file for colleagues."),
-            ui.row(ui.link_button("Make a report", contest.choices.href("/report", contest.cohort_id))),
+            ui.row(ui.link_button("Make a report", "/report")),
             title="Write it up",
             className="way-in",
         ),
@@ -287,7 +292,7 @@ def _keep(contest: Contest) -> View:
     )
 
 
-TABS: dict[str, tuple[str, Callable[[Contest], View]]] = {
+TABS: dict[str, tuple[str, Callable[[Study], View]]] = {
     "curves": ("Curves", _curves),
     "rules": ("All rules", _all_rules),
     "timing": ("How early", _timing),

@@ -1,11 +1,7 @@
 """Getting a cohort: the examples, and what a page shows while it has none."""
 
-from collections.abc import Callable
-from functools import wraps
-
 from dash import ALL, Input, callback, html
 
-from sojourn.engine.base.errors import InputError
 from sojourn.engine.examples import EXAMPLES
 from sojourn.engine.workspace.records import StoredCohort
 
@@ -31,26 +27,7 @@ def simulated_tag(cohort: StoredCohort) -> View:
     return ui.tag("Simulated data") if cohort.simulated else None
 
 
-def cohort_page(
-    path: str, title: str, question: str, example: str
-) -> Callable[[Callable[..., View]], Callable[..., View]]:
-    """Make a page's layout from a function of the chosen cohort and the rest of the address."""
-
-    def decorate(body: Callable[..., View]) -> Callable[..., View]:
-        @wraps(body)
-        def layout(cohort: str | None = None, **query: str) -> View:
-            try:
-                stored = visitor.workspace().get(StoredCohort, cohort)
-            except InputError as error:
-                return ui.page(title, question, ui.problem(error) if cohort else None, _no_cohort(path, example))
-            return ui.page(title, question, ui.explained(body)(stored, **query), aside=simulated_tag(stored))
-
-        return layout
-
-    return decorate
-
-
-def _no_cohort(path: str, example: str) -> View:
+def no_cohort(path: str, example: str) -> View:
     stored = visitor.workspace().all(StoredCohort)[:6]
     mine = [ui.link_button(cohort.name, ui.href(path, cohort=cohort.id)) for cohort in stored]
     return ui.stack(

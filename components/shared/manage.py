@@ -1,17 +1,14 @@
 """Renaming and deleting what is stored."""
 
-import time
-from urllib.parse import parse_qsl
-
 import dash_mantine_components as dmc
 from dash import ALL, Input, State, callback, ctx, html
 
-from sojourn.engine.workspace.records import Job, Manifest, StoredCohort, StoredRule
+from sojourn.engine.workspace.records import Job, Manifest, StoredCohort, StoredLifeTable, StoredRule
 
 from . import ui, visitor
 from .ui import View
 
-KINDS: dict[str, type[Manifest]] = {kind.noun: kind for kind in (StoredCohort, Job, StoredRule)}
+KINDS: dict[str, type[Manifest]] = {kind.noun: kind for kind in (StoredCohort, Job, StoredRule, StoredLifeTable)}
 HEADER = html.Span("Actions", className="unseen")
 
 
@@ -44,27 +41,19 @@ def actions(thing: Manifest, *more: View) -> View:
     )
 
 
-def _show_again(path: str, search: str | None, gone: str = "") -> None:
-    kept = {name: value for name, value in parse_qsl((search or "").lstrip("?")) if value != gone}
-    ui.go(path, **kept | {"changed": str(time.time_ns() // 10**6)})
-
-
-_WHERE = State("url", "pathname"), State("url", "search")
-
-
-@callback(Input(_id("rename"), "n_clicks"), State(_id("name"), "value"), *_WHERE, prevent_initial_call=True)
-def rename(_: list[int], __: list[str], path: str, search: str | None) -> None:
+@callback(Input(_id("rename"), "n_clicks"), State(_id("name"), "value"), prevent_initial_call=True)
+def rename(*_: object) -> None:
     button, workspace = ui.clicked(), visitor.workspace()
     name = next(one["value"] for one in ctx.states_list[0] if one["id"]["id"] == button["id"]).strip()
     if KINDS[button["noun"]] is Job:
         visitor.supervisor().rename(workspace, button["id"], name)
     else:
-        workspace.update(workspace.get(KINDS[button["noun"]], button["id"]).replace(name=name))
-    _show_again(path, search)
+        workspace.update(workspace.named_apart(workspace.get(KINDS[button["noun"]], button["id"]).replace(name=name)))
+    ui.go("")
 
 
-@callback(Input(_id("delete"), "n_clicks"), *_WHERE, prevent_initial_call=True)
-def delete(_: list[int], path: str, search: str | None) -> None:
+@callback(Input(_id("delete"), "n_clicks"), prevent_initial_call=True)
+def delete(_: list[int]) -> None:
     button = ui.clicked()
     visitor.delete(KINDS[button["noun"]], button["id"])
-    _show_again(path, search, gone=button["id"])
+    ui.go("", without=button["id"])

@@ -1,14 +1,17 @@
 """Choosing one person. A person goes by their position in the cohort, so that no ID reaches an address."""
 
+from contextlib import suppress
 from typing import Any
 
 import dash_mantine_components as dmc
 import numpy as np
 
 from sojourn.engine.base.arrays import Ints
+from sojourn.engine.base.errors import InputError
 from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.cohort.scale import shown_values
 
+from .address import Address
 from .ui import View
 
 MOST_OFFERED = 2_000
@@ -28,15 +31,21 @@ def options(cohort: Cohort, people: Ints | list[int]) -> list[dict[str, str]]:
     return [{"value": str(i), "label": label(cohort, i)} for i in people]
 
 
-def chooser(id: object, cohort: Cohort, people: Ints, **props: Any) -> View:
-    first = telling_case(cohort)
-    usual = {
-        "value": str(first),
-        "data": options(cohort, list(dict.fromkeys([first, *people[:MOST_OFFERED]]))),
-        "w": 200,
-    }
+def chosen(address: Address, cohort: Cohort) -> int:
+    position = address.get("person")
+    if position and not (position.isdecimal() and len(position) < 10 and int(position) < len(cohort.ids)):
+        raise InputError("This address names someone who is not in the cohort. Choose a person.")
+    return int(position) if position else telling_case(cohort)
+
+
+def chooser(address: Address, cohort: Cohort, people: Ints, **props: Any) -> View:
+    first = []
+    with suppress(InputError):
+        first.append(chosen(address, cohort))
+    offered = options(cohort, list(dict.fromkeys([*first, *people[:MOST_OFFERED]])))
+    usual = {"value": str(first[0]) if first else None, "data": offered, "w": 200}
     return dmc.Select(
-        id=id,
+        id=address.id("person"),
         label="Person",
         searchable=True,
         selectFirstOptionOnChange=True,

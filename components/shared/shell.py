@@ -1,21 +1,22 @@
 """The frame around every page: theme, navigation, the chosen cohort and the footer."""
 
 from itertools import groupby
-from urllib.parse import parse_qsl
+from typing import Any
 
-import dash
 import dash_mantine_components as dmc
 from dash import ClientsideFunction, Input, Output, callback, clientside_callback, dcc, html
 
 from sojourn.engine import __version__
+from sojourn.engine.figures.base import FONT
 from sojourn.engine.workspace.records import StoredCohort
 
 from . import ui, visitor
+from .address import Address
+from .page import PAGES
+from .status import JOBS_CHANGED
 from .ui import View
 
-JOBS_CHANGED = "jobs-changed"
 FAVICON = '<link rel="icon" href="/assets/logo.svg" type="image/svg+xml">'
-FONT = 'Inter, ui-sans-serif, system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 BLUES = ["#edf6fb", "#d7eaf5", "#aed5ec", "#7fbce0", "#4fa2d2", "#2489c3", "#0072B2", "#00639b", "#005283", "#003f65"]
 THEME = {
     "colors": {"blue": BLUES},
@@ -32,7 +33,7 @@ THEME = {
 
 
 def layout() -> View:
-    brand = dcc.Link([html.Img(src="/assets/logo.svg", alt=""), "Sojourn"], href="/", id="brand", className="brand")
+    brand = html.A([html.Img(src="/assets/logo.svg", alt=""), "Sojourn"], href="/", className="brand")
     header = [
         html.Button("Skip to the page", className="skip link-button"),
         dmc.Burger(id="burger", size="sm", hiddenFrom="md", opened=False, **{"aria-label": "Menu"}),
@@ -45,17 +46,18 @@ def layout() -> View:
         [
             dmc.AppShellHeader(header),
             dmc.AppShellNavbar([], id="navigation"),
-            dmc.AppShellMain([dash.page_container, footer], id="page", tabIndex=-1),
+            dmc.AppShellMain([html.Div(id="content"), footer], id="page", tabIndex=-1),
         ],
         id="frame",
         header={"height": 56},
         navbar={"width": 232, "breakpoint": "md", "collapsed": {"mobile": True}},
     )
     plumbing = [
-        dcc.Location(id="url", refresh=False),  # only read: written to, it mixes in parts of the old address
-        dcc.Store(id="destination"),
+        dcc.Store(
+            id="of-cohort", data=[f"{name}.{one}" for name, (page, _) in PAGES.items() for one in page.of_cohort]
+        ),
+        *(dcc.Store(id=name) for name in ("address", "settled", "visit", "destination", "pinned", "title")),
         dcc.Store(id=JOBS_CHANGED, data=""),
-        dcc.Store(id="address"),  # a page writes its settings here, to have them shown in the address bar
         dcc.Download(id="download"),
         dcc.Interval(id="running-poll", interval=1000, disabled=True),
         dmc.NotificationContainer(id="notifications", position="bottom-right"),
@@ -64,29 +66,27 @@ def layout() -> View:
 
 
 @callback(
-    Output("navigation", "children"),
-    Output("chosen-cohort", "children"),
-    Output("brand", "href"),
+    [Output(part, "children") for part in ("content", "navigation", "chosen-cohort")],
+    Output("address", "data"),
+    Output("title", "data"),
     Output("burger", "opened"),
-    Input("url", "pathname"),
-    Input("url", "search"),
+    Input("visit", "data"),
 )
-def navigate(path: str, search: str | None) -> tuple[View, View, str, bool]:
-    """Every link carries the chosen cohort and rules, so they follow the user, and each tab keeps its own."""
-    query = dict(parse_qsl((search or "").lstrip("?")))
-    wanted = query.get("cohort")
-    cohorts = visitor.workspace().all(StoredCohort)
-    chosen = next((cohort for cohort in cohorts if cohort.id == wanted), None)
-    id = chosen.id if chosen else None
+def navigate(visit: dict[str, Any]) -> tuple[View, View, View, dict[str, Any], str, bool]:
+    """Each visit has a key of its own, or the browser would keep the state of the last one's controls."""
+    address, key = Address(**visit["address"]), str(visit["number"])
+    page = PAGES.get(address.page, PAGES["not-found"])[0]
     links: list[View] = []
-    listed = [page for page in dash.page_registry.values() if "group" in page]
-    for group, pages in groupby(listed, key=lambda page: page["group"]):
+    listed = sorted((one.menu, one.title, one.path) for one, _ in PAGES.values() if one.menu)
+    for group, pages in groupby(listed, key=lambda one: one[0][1]):
         links.append(html.Div(group, className="nav-group") if group else None)
-        for page in pages:
-            style = "nav-link" + " active" * (page["path"] == path)
-            to = ui.href(page["path"], cohort=id, view=id and query.get("view"))
-            links.append(dcc.Link(page["name"], href=to, id=f"nav{page['path']}", className=style))
-    return links, _cohort_menu(cohorts, chosen, "/cohorts" if path == "/" else path), ui.href("/", cohort=id), False
+        for _, title, path in pages:
+            links.append(html.A(title, href=path, className="nav-link active" if path == page.path else "nav-link"))
+    cohorts = visitor.workspace().all(StoredCohort)
+    chosen = next((cohort for cohort in cohorts if cohort.id == address.cohort), None)
+    menu = _cohort_menu(cohorts, chosen, "/cohorts" if page.path == "/" else "")
+    title = "Sojourn" if page.path == "/" else f"{page.title} · Sojourn"
+    return html.Div(page.show(address), key=key), links, menu and html.Div(menu, key=key), vars(address), title, False
 
 
 def _cohort_menu(cohorts: list[StoredCohort], chosen: StoredCohort | None, path: str) -> View:
@@ -102,15 +102,12 @@ def _cohort_menu(cohorts: list[StoredCohort], chosen: StoredCohort | None, path:
     Output("running", "children"),
     Output("running-poll", "disabled"),
     Input("running-poll", "n_intervals"),
-    Input("brand", "href"),
-    Input("url", "search"),
+    Input("visit", "data"),
     Input(JOBS_CHANGED, "data"),
 )
-def show_running(_: int, home: str, *changes: str) -> tuple[View, bool]:
+def show_running(*_: object) -> tuple[View, bool]:
     count = len(visitor.supervisor().pending(visitor.workspace()))
-    label = dcc.Link(
-        [str(count), html.Span(f" fit{'s' * (count > 1)} running")], href="/fits" + home[1:], className="running"
-    )
+    label = html.A([str(count), html.Span(f" fit{'s' * (count > 1)} running")], href="/fits", className="running")
     return label if count else None, not count
 
 
@@ -120,5 +117,5 @@ clientside_callback(
     Output("burger", "aria-expanded"),
     Input("burger", "opened"),
 )
-clientside_callback(ClientsideFunction("sojourn", "showAddress"), Input("address", "data"))
-clientside_callback(ClientsideFunction("sojourn", "go"), Input("destination", "data"))
+clientside_callback(ClientsideFunction("sojourn", "start"), Output("visit", "data"), Input("of-cohort", "data"))
+clientside_callback("title => { document.title = title; }", Input("title", "data"), prevent_initial_call=True)

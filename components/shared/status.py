@@ -6,25 +6,21 @@ Whenever a job starts or ends under a page's eyes, the store JOBS_CHANGED gets a
 import dash_mantine_components as dmc
 from dash import ALL, MATCH, Input, Output, callback, ctx, dcc, html, no_update, set_props
 
+from sojourn.engine.base.record import Settings
 from sojourn.engine.base.words import duration, percent
 from sojourn.engine.workspace.board import Entry
-from sojourn.engine.workspace.records import Job, JobSettings
+from sojourn.engine.workspace.records import Job
 
 from . import ui, visitor
-from .shell import JOBS_CHANGED
 from .ui import View
 
-PAGES = {"multimarker": "/multimarker", "natural-history": "/natural-history", "comparison": "/comparison"}
+JOBS_CHANGED = "jobs-changed"
 POLL_MILLISECONDS = 300
 
 
-def job_href(job: Job) -> str:
-    if job.settings.kind == "trial":
-        return ui.href("/screening", cohort=job.cohort_id, tab="rules", view=job.view)
-    if job.settings.kind == "prior-check":
-        checked = visitor.job_with(job.cohort_id, job.settings.fit)
-        return ui.href(PAGES[job.settings.fit.kind], cohort=job.cohort_id, fit=checked and checked.id, tab="checks")
-    return ui.href(PAGES[job.settings.kind], cohort=job.cohort_id, fit=job.id)
+def own_page(job: Job) -> str:
+    """The link to a job that has a page named after its kind. The page's form then shows that job's settings."""
+    return ui.href(f"/{job.kind}", cohort=job.cohort_id, fit=job.id, fresh=1)
 
 
 def progress(entry: Entry | None) -> View:
@@ -80,12 +76,12 @@ def cancel(_: list[int]) -> None:
     visitor.supervisor().cancel(visitor.workspace(), ui.clicked()["id"])
 
 
-def start(name: str, cohort_id: str, settings: JobSettings) -> None:
+def start(cohort_id: str, settings: Settings) -> None:
     """From a callback: queue a job, and go to its page."""
-    ui.go(job_href(visitor.supervisor().submit(visitor.workspace(), name[:200], cohort_id, settings)))
+    ui.go(own_page(visitor.supervisor().submit(visitor.workspace(), cohort_id, settings)))
 
 
-def start_in_place(name: str, cohort_id: str, settings: JobSettings, view: str | None = None) -> None:
+def start_in_place(cohort_id: str, settings: Settings, validation_id: str | None = None) -> None:
     """From a callback: queue a job whose results belong on the present page."""
-    job = visitor.supervisor().submit(visitor.workspace(), name[:200], cohort_id, settings, view)
+    job = visitor.supervisor().submit(visitor.workspace(), cohort_id, settings, validation_id)
     set_props(JOBS_CHANGED, {"data": f"started {job.id}"})

@@ -4,16 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import wraps
+from html import unescape
 from typing import Any, Literal, ParamSpec, TypeAlias
 from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
 import pandas as pd
-from dash import Input, Output, clientside_callback, ctx, dcc, html, set_props
+from dash import ctx, dcc, html, set_props
 from dash.exceptions import PreventUpdate
 
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.export import csv_bytes
+from sojourn.engine.figures.base import CONFIG, Figure
 
 View: TypeAlias = Any  # a component, text, or a list of those
 Tone = Literal["plain", "good", "warning"]
@@ -21,14 +23,20 @@ POWER_OF_TWO = {"function": "powerOfTwo"}  # a slider's `label`, from assets/con
 Arguments = ParamSpec("Arguments")
 
 
+PER_PERSON = "per-person"  # the class of whatever shows single people, which a report leaves out unless asked
+
+
 def href(path: str, **query: object) -> str:
-    given = {name: value for name, value in query.items() if value is not None}
-    return f"{path}?{urlencode(given)}" if given else path
+    """It says only what changes: an empty path is this page, and all other settings stay as they are.
+
+    `fresh=1` drops those of the page that it leads to, and `without=ID` any that hold that ID.
+    """
+    return f"{path}?{urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)}"
 
 
 def go(path: str, **query: object) -> None:
-    """From a callback: move to another address."""
-    set_props("destination", {"data": href(path, **query)})
+    """From a callback: follow such a link."""
+    set_props("destination", {"data": href(path, **query) if query or not path else path})
 
 
 def announce(message: str) -> None:
@@ -38,7 +46,8 @@ def announce(message: str) -> None:
 
 
 def download(name: str, content: bytes | pd.DataFrame) -> None:
-    """From a callback: save a file. `name` is ours, never the user's text."""
+    """From a callback: save a file. Only plain letters, digits and dashes of its name are kept."""
+    name = re.sub(r"[^A-Za-z0-9.]+", "-", name).strip("-.")
     data = content if isinstance(content, bytes) else csv_bytes(content)
     set_props("download", {"data": dcc.send_bytes(data, name)})
 
@@ -64,8 +73,11 @@ def explained(view: Callable[Arguments, View]) -> Callable[Arguments, View]:
 
 
 def _flat(*children: View) -> list[View]:
-    """Dash takes no list within a list."""
-    return [one for child in children for one in (_flat(*child) if isinstance(child, list) else [child])]
+    """Dash takes no list within a list, and a figure only as a graph."""
+    lists = (
+        _flat(*one) if isinstance(one, list) else [graph(one) if isinstance(one, Figure) else one] for one in children
+    )
+    return [one for some in lists for one in some]
 
 
 def page(title: str, question: str, *children: View, aside: View = None) -> View:
@@ -79,16 +91,21 @@ def card(*children: View, title: View = None, hint: View = None, aside: View = N
 
 
 def grid(*children: View, kind: Literal["halves", "small", "fields"] = "halves") -> View:
-    return html.Div([child for child in children if child is not None], className=f"grid {kind}")
+    return html.Div([child for child in _flat(*children) if child is not None], className=f"grid {kind}")
 
 
 def beside(controls: Sequence[View], results: View) -> View:
     """Controls to the left of what they change; above it on a phone."""
-    return html.Div([card(*controls, className="controls"), html.Div(results, className="stack")], className="beside")
+    return html.Div([card(*controls, className="controls"), stack(results)], className="beside")
 
 
 def stack(*children: View, **props: Any) -> View:
     return html.Div(_flat(*children), className="stack", **props)
+
+
+def headed(title: View, *children: View, minor: bool = False) -> View:
+    """One of several parts of a card."""
+    return html.Div(_flat(html.H2(title, className="minor") if minor else html.H3(title), *children))
 
 
 def row(*children: View) -> View:
@@ -113,13 +130,8 @@ def notice(text: View, tone: Literal["note", "warning", "warning not-converged"]
     return html.Div(text, className=f"notice {tone}", role="note" if tone == "note" else "alert")
 
 
-def plainly(error: Exception | str) -> str:
-    """A message without its hints for the command line, such as ` (--end)`."""
-    return re.sub(r" \(--[^()]*\)", "", str(error))
-
-
-def problem(error: Exception | str) -> View:
-    return notice(plainly(error), "warning")
+def problem(error: InputError | str) -> View:
+    return notice(error if isinstance(error, str) else error.worded(), "warning")
 
 
 def withheld(what: str, because: str) -> View:
@@ -164,6 +176,14 @@ def table(
     return with_saving(scrolling, "CSV") if saveable else scrolling
 
 
+def graph(figure: Figure) -> View:
+    layout = figure.content["layout"]
+    titles = (unescape(layout[axis].get("title", {}).get("text", "")) for axis in ("yaxis", "xaxis"))
+    axes = " by ".join(filter(None, titles))
+    drawing = dcc.Graph(id=figure.id, figure=figure.content, config=CONFIG, style={"height": figure.height})
+    return with_saving(drawing, "SVG", "PNG", label=f"Chart: {axes}" if axes else "Chart")
+
+
 def with_saving(content: View, *formats: str, label: str = "") -> View:
     """`assets/save.js` does the work. A label names a figure to a screen reader."""
     named: dict[str, Any] = {"role": "figure", "aria-label": label} if label else {}
@@ -181,11 +201,11 @@ def tag(text: str, tone: Tone = "plain") -> View:
 
 
 def link(text: View, to: str) -> View:
-    return dcc.Link(text, href=to)
+    return html.A(text, href=to, className="link")
 
 
 def link_button(text: str, to: str, primary: bool = False) -> View:
-    return dcc.Link(text, href=to, className="link-button" + " primary" * primary)
+    return html.A(text, href=to, className="link-button" + " primary" * primary)
 
 
 def button(text: str, id: object, primary: bool = False, **props: Any) -> View:
@@ -229,11 +249,6 @@ def results_box(id: object, label: str, **props: Any) -> View:
     return dmc.Textarea(id=id, label=label, autoComplete="off", spellCheck=False, **usual | props)
 
 
-def remembered(under: object = True) -> dict[str, Any]:
-    """Props with which a control keeps its value for the life of the browser's tab. Never for a patient's results."""
-    return {"persistence": under, "persistence_type": "session"}
-
-
 def given(value: object) -> Any:
     """A number field's value; None if it is empty."""
     return None if value == "" else value
@@ -258,36 +273,6 @@ def slider(
 
 def labelled(label: str, control: View) -> View:
     return html.Div([html.Div(label, className="field-label"), control], role="group", **{"aria-label": label})  # type: ignore[arg-type]
-
-
-def show_rate(id: str) -> None:
-    """Registers the callback that writes an `fpr_slider`'s value beside its title."""
-    clientside_callback("rate => `${rate}%`", Output({"type": "rate-shown", "of": id}, "children"), Input(id, "value"))
-
-
-def fpr_slider(id: str, fpr: float) -> View:
-    """Its value is in per cent."""
-    marks: dict[float, str] = {1: "1%", 10: "10%", 20: "20%", 30: "30%"}
-    return slider(
-        id,
-        ["False-positive rate", html.Span(id={"type": "rate-shown", "of": id})],
-        round(100 * fpr, 6),
-        marks,
-        0.5,
-        "Of cancer-free people’s tests",
-    )
-
-
-def more(label: str, *children: View) -> View:
-    """Folded away until it is wanted."""
-    return html.Details([html.Summary(label), stack(*children)], className="more")
-
-
-def tabs(id: str, names: dict[str, str], value: str) -> View:
-    """The strip alone: a callback fills in what belongs below it, so hidden tabs cost nothing."""
-    strip = dmc.TabsList([dmc.TabsTab(name, value=key) for key, name in names.items()])
-    panels = [dmc.TabsPanel(None, value=key) for key in names]
-    return dmc.Tabs([strip, *panels], id=id, value=value if value in names else next(iter(names)))
 
 
 def live(id: Any) -> View:

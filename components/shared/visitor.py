@@ -1,26 +1,23 @@
 """The workspace of the browser that made this request, and a memory of what is slow to load or compute."""
 
-import threading
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from collections.abc import Iterable
+from typing import Any, cast
 
 import flask
-from cachetools import LRUCache
 
-from sojourn.engine.analyses.fits import Fit
+from sojourn.engine.analyses.jobs import kind_of
+from sojourn.engine.base.files import folder_bytes
+from sojourn.engine.base.memory import Memory
+from sojourn.engine.base.record import Settings
+from sojourn.engine.cohort.build import Reading
 from sojourn.engine.cohort.data import Cohort
-from sojourn.engine.workspace.jobs import stored_fit
-from sojourn.engine.workspace.records import Job, JobSettings, Manifest, StoredCohort
+from sojourn.engine.workspace.jobs import result_of
+from sojourn.engine.workspace.records import Job, Manifest, StoredCohort
 from sojourn.engine.workspace.store import Workspace
 from sojourn.engine.workspace.supervisor import Supervisor
 
-Value = TypeVar("Value")
 MEMORY_BYTES = 1_500_000_000  # roughly, for all visitors together
-_LEAST_BYTES = 1_000_000
-
-_memory: LRUCache[Hashable, tuple[Any, int]] = LRUCache(MEMORY_BYTES, getsizeof=lambda kept: kept[1])
-_computing: dict[Hashable, threading.Lock] = {}
-_lock = threading.Lock()
+_memory = Memory.holding(MEMORY_BYTES)
 
 
 def workspace() -> Workspace:
@@ -31,52 +28,45 @@ def supervisor() -> Supervisor:
     return cast(Supervisor, flask.current_app.extensions["supervisor"])
 
 
-def remember(key: Hashable, compute: Callable[[], Value], size: Callable[[Value], int] = lambda _: 0) -> Value:
-    """What `compute` gives, kept for this workspace alone. Requests that want the same thing at once share the work."""
-    key = workspace().path, key
-    with _lock:
-        turn = _computing.setdefault(key, threading.Lock())
-    try:
-        with turn:
-            with _lock:
-                kept = _memory.get(key)
-            if kept is None:
-                value = compute()
-                kept = value, min(max(size(value), _LEAST_BYTES), MEMORY_BYTES // 4)
-                with _lock:
-                    _memory[key] = kept
-            return cast(Value, kept[0])
-    finally:
-        with _lock:
-            _computing.pop(key, None)
-
-
-def cohort_bytes(cohort: Cohort) -> int:
-    return cohort.results.nbytes + 50 * len(cohort.time)
+def memory() -> Memory:
+    """Of this workspace alone."""
+    return _memory.within(workspace().path)
 
 
 def cohort(id: str) -> Cohort:
     workspace().folder(StoredCohort, id)  # still there?
-    return remember(("cohort", id), lambda: workspace().cohort(id), cohort_bytes)
+    return memory().remember(("cohort", id), lambda: workspace().cohort(id), lambda one: one.nbytes)
 
 
-def fit(id: str) -> Fit:
-    workspace().folder(Job, id)
-    return remember(("fit", id), lambda: stored_fit(workspace(), id), lambda one: one.posterior.draws.nbytes)
+def reading(id: str) -> Reading:
+    stored = workspace().get(StoredCohort, id)
+    return Reading(cohort(id), stored.columns, workspace().findings(id), stored.name, stored.simulated)
 
 
-def job_with(cohort_id: str, settings: JobSettings) -> Job | None:
-    """The newest job with just these settings, but a finished one before any other."""
-    jobs = [job for job in workspace().jobs_of(cohort_id) if (job.cohort_id, job.settings) == (cohort_id, settings)]
+def result(job: Job) -> Any:
+    folder = workspace().folder(Job, job.id)
+    return memory().remember(
+        ("result", job.id), lambda: result_of(workspace(), job, cohort), lambda _: folder_bytes(folder)
+    )
+
+
+def jobs(cohort_id: str, kind: str) -> list[Job]:
+    """The newest first."""
+    return [job for job in workspace().all(Job) if (job.cohort_id, job.kind) == (cohort_id, kind)]
+
+
+def best(jobs: Iterable[Job]) -> Job | None:
+    """The first, but a finished one before any other."""
     return max(jobs, key=lambda job: job.status == "done", default=None)
+
+
+def job_with(cohort_id: str, settings: Settings) -> Job | None:
+    return best(job for job in jobs(cohort_id, kind_of(settings)) if job.settings == settings)
 
 
 def delete(kind: type[Manifest], id: str) -> None:
     """Stop whatever is running on it, and remove it from the disk and from memory."""
-    doomed = [job.id for job in workspace().jobs_of(id)] + [id] * (kind is Job)
-    for job in doomed:
+    for job in [id] if kind is Job else [job.id for job in workspace().jobs_of(id)]:
         supervisor().cancel(workspace(), job)
     workspace().delete(kind, id)
-    with _lock:
-        for key in [key for key in _memory if cast(tuple[Any, ...], key)[0] == workspace().path]:
-            del _memory[key]
+    memory().forget()

@@ -6,10 +6,18 @@ from dash import html
 
 from sojourn.engine.base.errors import some
 from sojourn.engine.base.words import percent
-from sojourn.engine.natural_history.lives import INOUE
 from sojourn.engine.policy.life_table import US_CREDIT
 from sojourn.engine.teaching import inoue
-from sojourn.engine.teaching.inoue import AGES, PAPER_TABLE_4, START_AGE, THRESHOLD, WIDE_SLOPE_SD, Printed, Table4
+from sojourn.engine.teaching.inoue import (
+    AGES,
+    PAPER_TABLE_4,
+    START_AGE,
+    THRESHOLD,
+    VALUES,
+    WIDE_SLOPE_SD,
+    Printed,
+    Table4,
+)
 
 from ..shared import ui
 from ..shared.ui import View
@@ -37,7 +45,7 @@ def _printed(results: list[Printed]) -> View:
         ]
         for one in results
     ]
-    sds = some(f"{INOUE[name]:g}" for name in ("intercept_sd", "slope_sd", "extra_slope_sd", "noise_sd"))
+    sds = some(f"{VALUES[name]:g}" for name in ("intercept_sd", "slope_sd", "extra_slope_sd", "noise_sd"))
     return ui.card(
         ui.lead("Sojourn’s prostate preset comes within ", html.B(percent(gap)), " of each of these printed results."),
         ui.table(["Result", "Paper", "Ours"], rows),
@@ -62,7 +70,7 @@ def _table_4(table: Table4) -> View:
                 html.B(f"{_WIDE}. "),
                 f"The paper’s sensitivities and specificities come out roughly with a slope SD of {WIDE_SLOPE_SD} and "
                 f"marker time counted from age {START_AGE}. That gives log PSA an SD of {table.wide_log_sd:.1f} at age "
-                f"{AGES[-1]}, which no real population has. The preset assumes a realistic {INOUE['slope_sd']}.",
+                f"{AGES[-1]}, which no real population has. The preset assumes a realistic {VALUES['slope_sd']}.",
             ]
         ),
         html.Li(
@@ -87,7 +95,7 @@ def _table_4(table: Table4) -> View:
             "The preset’s short sojourn time also keeps its overdiagnosis low: Inoue notes that the cohort’s cancers "
             "were aggressive."
         ),
-        ui.row(ui.link_button("Try slower cancers", ui.href("/lessons", lesson=5))),
+        ui.row(ui.link_button("Try slower cancers", ui.href("/lessons", lesson=5, truth=""))),
         className="compact",
     )
 

@@ -23,7 +23,7 @@ def keep(button: str, name: str, file: CohortFile) -> None:
     same = (
         one
         for one in workspace.all(StoredCohort)
-        if one.name == name and (workspace.folder(StoredCohort, one.id) / SOURCE).read_bytes() == content
+        if one.name.startswith(name) and (workspace.folder(StoredCohort, one.id) / SOURCE).read_bytes() == content
     )
     cohort = next(same, None) or workspace.add_cohort(name, file.read(), content, simulated=True)
     ui.go("/cohorts", cohort=cohort.id)

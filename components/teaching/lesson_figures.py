@@ -28,6 +28,7 @@ from sojourn.engine.teaching.history import SPREADS, Person, Sweep, TwoThreshold
 from sojourn.engine.teaching.lead_time import Found
 from sojourn.engine.teaching.panel import Race
 
+from ..shared import ui
 from ..shared.ui import View
 
 Axis = dict[str, Any]
@@ -46,7 +47,7 @@ def _graph(traces: Sequence[Trace], x: Axis, y: Axis, **layout: Any) -> View:
     }
     legend = base.LEGEND | base.AT_THE_TOP | {"font": {"size": 16}, "traceorder": "normal"}
     graph = base.graph("lesson-figure", traces, large(x), large(y), legend=legend, hovermode=False, **others)
-    return html.Div(graph, className="lesson-figure")
+    return html.Div(ui.graph(graph), className="lesson-figure")
 
 
 def _note(text: str, **place: Any) -> dict[str, Any]:

@@ -1,61 +1,50 @@
 """The form and the results of Tayob's simulation study."""
 
 import dash_mantine_components as dmc
-from dash import ALL, dcc, html
+from dash import dcc, html
 
-from sojourn.engine.figures.base import BLUE, GREY, PALE, VERMILLION, Dash, faint, graph, line, share_axis
-from sojourn.engine.screening.evaluate import FPR_GRID
+from sojourn.engine.analyses.replication import Replication
+from sojourn.engine.figures.screening import MEAN_ROC_STYLES, mean_rocs
 from sojourn.engine.teaching.tayob import (
-    ASSUMED,
     NOISES,
     PAPER_AUC,
     PRINTED,
     RULES,
     Noise,
-    Replication,
     ReplicationSettings,
 )
 
-from ..shared import ui
+from ..shared import controls, ui
+from ..shared.address import Address
 from ..shared.ui import View
 from . import keep
 
-FIELD = {"type": "replication-setting", "name": ALL}
-_STYLES: dict[str, tuple[str, Dash, float]] = {  # the two PEB curves all but coincide, so the lower is wider
-    "peb": (faint(BLUE, 0.5), "solid", 6),
-    "peb-boxcox": (VERMILLION, "solid", 2),
-    "fixed": (GREY, "dash", 2.5),
-    "chance": (PALE, "dot", 2.5),
-}
 
-
-def study() -> View:
+def study(address: Address) -> View:
     def fields(*names: str) -> list[View]:
-        known = ReplicationSettings.model_fields
-        return [
-            ui.number(FIELD | {"name": name}, str(known[name].title), known[name].default, debounce=True)
-            for name in names
-        ]
+        return [controls.option(address, ReplicationSettings(), name) for name in names]
 
-    controls = [
+    form = [
         *fields(PRINTED[0], "seed"),
         ui.button("Run the study", "replication-run", primary=True),
-        ui.more("The paper’s design", *fields(*PRINTED[1:])),
-        ui.more("Our assumed values", *fields(*ASSUMED)),
+        controls.more(address, "The paper’s design", *fields(*PRINTED[1:])),
+        controls.more(
+            address, "Our assumed values", *controls.the_rest(address, ReplicationSettings(), *PRINTED, "seed")
+        ),
     ]
     working = html.Div(
         ui.notice([dmc.Loader(size="xs"), "Simulating the cohorts…"]), id="replication-working", hidden=True
     )
-    return ui.beside(controls, [working, ui.live("replication-results")])
+    return ui.beside(form, [working, ui.live("replication-results")])
 
 
-def results(result: Replication) -> list[View]:
+def results(result: Replication, address: Address) -> list[View]:
     assumptions = ui.card(
         html.Ul([html.Li(text) for text in result.settings.assumptions], className="points"),
         title="What we assumed",
         hint="The paper does not print these. Our starting variances are those it reports for AFP in HALT-C.",
     )
-    return [_curves(result), _beside_the_paper(result), assumptions, _keep_one(result.settings)]
+    return [_curves(result), _beside_the_paper(result), assumptions, _keep_one(result.settings, address)]
 
 
 def _curves(result: Replication) -> View:
@@ -79,7 +68,7 @@ def _curves(result: Replication) -> View:
 
 def _beside_the_paper(result: Replication) -> View:
     rows = [[name, *(_auc(result, noise, rule) for noise in NOISES)] for rule, name in RULES.items()]
-    error = max(one.auc_error for one in result.summaries.values())
+    error = max(one.auc_error for rules in result.curves.values() for one in rules.values())
     return ui.card(
         html.P(
             "The AUC’s level depends on values that the paper does not print, and we have not tuned ours to match. "
@@ -95,11 +84,11 @@ def _beside_the_paper(result: Replication) -> View:
     )
 
 
-def _keep_one(settings: ReplicationSettings) -> View:
+def _keep_one(settings: ReplicationSettings, address: Address) -> View:
     return ui.card(
         ui.grid(
-            ui.select("replication-noise", "Noise", {str(key): name for key, name in NOISES.items()}, "normal"),
-            ui.number("replication-number", f"Cohort, 1 to {settings.cohorts:,}", 1, debounce=True),
+            controls.select(address, "noise", "Noise", {str(key): name for key, name in NOISES.items()}),
+            controls.number(address, "number", f"Cohort, 1 to {settings.cohorts:,}", 1),
             kind="fields",
         ),
         keep.buttons("replication"),
@@ -109,12 +98,12 @@ def _keep_one(settings: ReplicationSettings) -> View:
 
 
 def _span(result: Replication, rule: str) -> str:
-    aucs = sorted({f"{result.summaries[noise, rule].auc:.2f}" for noise in NOISES})
+    aucs = sorted({f"{result.curves[noise][rule].auc:.2f}" for noise in NOISES})
     return aucs[0] if len(aucs) == 1 else f"{aucs[0]} to {aucs[-1]}"
 
 
 def _auc(result: Replication, noise: Noise, rule: str) -> View:
-    ours, paper = f"{result.summaries[noise, rule].auc:.3f}", PAPER_AUC.get((noise, rule))
+    ours, paper = f"{result.curves[noise][rule].auc:.3f}", PAPER_AUC.get((noise, rule))
     return ui.with_detail(ours, f"paper {paper}") if paper else ours
 
 
@@ -123,16 +112,10 @@ def _key() -> View:
     borders = {"solid": "solid", "dash": "dashed", "dot": "dotted"}
     entries = [
         html.Span([html.I(style={"borderTop": f"{width}px {borders[dash]} {colour}"}), RULES[rule]])
-        for rule, (colour, dash, width) in _STYLES.items()
+        for rule, (colour, dash, width) in MEAN_ROC_STYLES.items()
     ]
     return html.Div(entries, className="row line-key")
 
 
 def _roc(result: Replication, noise: Noise) -> View:
-    traces = [
-        line(FPR_GRID, result.summaries[noise, rule].sensitivity, RULES[rule], *style)
-        for rule, style in _STYLES.items()
-    ]
-    x, y = share_axis("False positives", dtick=0.5, tickangle=0), share_axis("Cancers flagged", dtick=0.5)
-    figure = graph(f"replication-{noise}", traces, x, y, 230, showlegend=False)
-    return html.Div([html.H2(f"{NOISES[noise]} noise", className="minor"), figure])
+    return ui.headed(f"{NOISES[noise]} noise", mean_rocs(noise, result.curves[noise]), minor=True)

@@ -8,6 +8,7 @@ import tempfile
 import threading
 import webbrowser
 from concurrent.futures import Executor
+from importlib import import_module
 from pathlib import Path
 
 import dash
@@ -33,16 +34,13 @@ def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
         "sojourn",
         title="Sojourn",
         update_title="",
-        use_pages=True,
-        pages_folder="",
         assets_folder=str(ROOT / "assets"),
         suppress_callback_exceptions=True,
-        include_pages_meta=False,
         enable_mcp=False,
-        on_error=lambda error: ui.announce(ui.plainly(explain(error))),
+        on_error=lambda error: ui.announce(explain(error)),
     )
     for page in sorted((ROOT / "pages").glob("[a-z]*.py")):
-        __import__(f"sojourn.pages.{page.stem}")
+        import_module(f"sojourn.pages.{page.stem}")
     app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace(
         "{%favicon%}", shell.FAVICON + "<!--{%favicon%}-->"
     )

@@ -1,46 +1,51 @@
 """Several natural-history models on one cohort: Bayes factors (Inoue's Table 3) and a verdict."""
 
 import math
+from pathlib import Path
 from typing import Any, Literal
 
+import pandas as pd
 from pydantic import Field
 
 from ..base.errors import InputError, some
-from ..base.files import Stored
+from ..base.files import read_record
 from ..base.record import Record
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
+from ..figures.base import Figure, Plot
+from ..figures.natural_history import evidence_gaps
 from ..mcmc.chains import sample
 from ..natural_history.evidence import evidence
 from ..natural_history.models import MODELS, ModelName
 from ..natural_history.sampler import NaturalHistorySampler
-from ..natural_history.setup import NaturalHistorySettings, offered_models, set_up
+from ..natural_history.setup import NaturalHistoryOptions, NaturalHistorySettings, offered_models
+from .natural_history import NaturalHistoryFit
+from .result import JobKind, Result
 
 POSITIVE, STRONG = 1, 3  # log Bayes factors, as Inoue reads them after Kass and Raftery
 FEWEST_DRAWS = 100
 
 
-class ComparisonSettings(Record):
+class ComparisonSettings(NaturalHistoryOptions):
     kind: Literal["comparison"] = "comparison"
-    models: tuple[ModelName, ...] = Field((), title="Models")  # none means all that the cohort supports
-    fit: NaturalHistorySettings = NaturalHistorySettings()  # all but its model
+    models: tuple[ModelName, ...] = Field((), title="Models", description="By default, all that the cohort supports")
+
+    def for_model(self, model: ModelName) -> NaturalHistorySettings:
+        """The fit that is ranked. Each model takes the priors that it can use."""
+        known = {name for one in MODELS.values() for name in one.names()}
+        priors = {name: one for name, one in self.priors.items() if name in MODELS[model].names() or name not in known}
+        return NaturalHistorySettings.of(self, model=model, priors=priors)
+
+    def chosen(self, cohort: Cohort) -> list[ModelName]:
+        return [name for name in MODELS if name in (self.models or offered_models(cohort))]
 
     def samplers(self, cohort: Cohort) -> list[NaturalHistorySampler]:
-        """Raises what is wrong with the cohort or the settings. Each model takes the priors that it can use."""
-        models, samplers = [name for name in MODELS if name in (self.models or offered_models(cohort))], []
-        for model in models:
-            priors = {
-                name: one
-                for name, one in self.fit.priors.items()
-                if name in MODELS[model].names() or all(name not in other.names() for other in MODELS.values())
-            }
-            samplers.append(
-                NaturalHistorySampler.of(*set_up(self.fit.replace(model=model, priors=priors), cohort), cohort)
-            )
+        """Raises what is wrong with the cohort or the settings."""
+        samplers = [NaturalHistoryFit.prepare(self.for_model(model), cohort)[1] for model in self.chosen(cohort)]
         if because := cohort.design.withheld_because:
-            raise InputError(f"Bayes factors are withheld, because {because} (--design).")
-        if (self.fit.sampling.draws or FEWEST_DRAWS) < FEWEST_DRAWS:
-            raise InputError(f"A comparison needs at least {FEWEST_DRAWS} draws per chain.")
+            raise InputError(f"Bayes factors are withheld, because {because}.", "design")
+        if (self.draws or FEWEST_DRAWS) < FEWEST_DRAWS:
+            raise InputError(f"A comparison needs at least {FEWEST_DRAWS} draws per chain.", "draws")
         return samplers
 
 
@@ -65,19 +70,36 @@ class Assessment(Record):
         return self.log_evidence - other.log_evidence, error
 
 
-class Comparison(Stored):
-    models: tuple[Assessment, ...]
+class Comparison(Result):
+    """The result of `compare`."""
+
+    kind: Literal["model-comparison"] = "model-comparison"
+    settings: ComparisonSettings = ComparisonSettings()
+    models: tuple[Assessment, ...] = Field(min_length=1)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row for each model."""
+        return pd.DataFrame([one.summary() for one in self.models]).set_index("model")
+
+    def plot_evidence(self) -> Plot:
+        """How far each model's log evidence lies behind the best."""
+        return self.evidence_figure().plotly()
+
+    def evidence_figure(self) -> Figure:
+        gaps = {one.model: self.ranked[0].log_bayes_factor(one) for one in self.ranked}
+        return evidence_gaps(gaps, (POSITIVE, STRONG))
 
     @property
     def ranked(self) -> list[Assessment]:
         return sorted(self.models, key=lambda one: -one.log_evidence)
 
     @property
-    def converged(self) -> bool:
-        return all(one.converged for one in self.models)
+    def unsettled(self) -> str:
+        return f"Not settled: {some((one.model for one in self.models if not one.converged), len(self.models))}."
 
-    def verdict(self) -> str:
-        """A model counts as beaten only by a margin that two Monte Carlo errors could not undo."""
+    def describe(self) -> str:
+        """The verdict. A model counts as beaten only by a margin that two Monte Carlo errors could not undo."""
         best, *others = self.ranked
         margins = {one.model: (factor := best.log_bayes_factor(one))[0] - 2 * factor[1] for one in others}
         close = [model for model, margin in margins.items() if margin < POSITIVE]
@@ -95,10 +117,10 @@ class Comparison(Stored):
 
 
 def compare(settings: ComparisonSettings, cohort: Cohort, runner: Runner = HERE) -> Comparison:
-    samplers, sampling, assessments = settings.samplers(cohort), settings.fit.sampling, []
+    samplers, assessments = settings.samplers(cohort), []
     for sampler, step in zip(samplers, runner.steps(len(samplers), "Model"), strict=True):
-        posterior = sample(sampler, sampling, step.part(0, 0.4))
-        found = evidence(sampler, posterior, sampling.seed, step.part(0.4, 1))
+        posterior = sample(sampler, settings, step.part(0, 0.4))
+        found = evidence(sampler, posterior, settings.seed, step.part(0.4, 1))
         assessments.append(
             Assessment(
                 model=sampler.setup.model,
@@ -109,4 +131,27 @@ def compare(settings: ComparisonSettings, cohort: Cohort, runner: Runner = HERE)
                 unreliable_cpos=int((found.pareto_k > 0.7).sum()),
             )
         )
-    return Comparison(models=assessments)
+    return Comparison(settings=settings, models=assessments, converged=all(one.converged for one in assessments))
+
+
+def _name(settings: ComparisonSettings, cohort: Cohort) -> str:
+    models = settings.chosen(cohort)
+    which = some(models) if len(models) <= 5 else f"{len(models)} models"
+    return ", ".join([f"{which} on {settings.marker or cohort.marker_names[0]}", *settings.unusual("models", "marker")])
+
+
+def _load(folder: Path, settings: ComparisonSettings, cohort: Cohort) -> Comparison:
+    found = read_record(folder / "comparison.json", Comparison)
+    if {len(one.log_cpo) for one in found.models} != {len(cohort.ids)}:
+        raise InputError("This comparison is damaged: it does not match its cohort. Run it again.")
+    return found.replace(settings=settings)
+
+
+JOB = JobKind(
+    ComparisonSettings,
+    _name,
+    ComparisonSettings.samplers,
+    compare,
+    lambda result, folder: result.save(folder / "comparison.json"),
+    _load,
+)

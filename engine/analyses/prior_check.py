@@ -1,33 +1,30 @@
 """How much the priors matter: the same fit under other priors, as both papers advise."""
 
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
+from pydantic import Field
 
-from ..base.files import Stored
-from ..base.record import Record
+from ..base.errors import some
+from ..base.files import read_record
+from ..base.record import Record, Settings
 from ..base.running import HERE, Runner
+from ..baseline.peb import USUAL_FPR
 from ..cohort.data import Cohort
 from ..mcmc.diagnostics import Summary
-from ..mcmc.priors import Variant
-from ..multimarker.model import MultimarkerSetup
-from ..multimarker.score import BayesRule
-from ..screening.evaluate import USUAL_FPR, WINDOWS, Evaluation
-from .fits import FitSettings, run_fit
+from ..screening.evaluate import WINDOWS, Evaluation
+from .fit import Fit, FitSettings
+from .multimarker import MultimarkerFit
+from .natural_history import NaturalHistoryFit
+from .result import JobKind, Result
 
-VARIANTS: dict[str, dict[Variant, str]] = {
-    "multimarker": {
-        "given": "As fitted",
-        "wider": "Four times the variance",
-        "lower": "Shifted down",
-        "higher": "Shifted up",
-    },
-    "natural-history": {"given": "As fitted", "doubled": "Twice the variance"},
-}
+FITS: dict[str, type[Fit]] = {"multimarker": MultimarkerFit, "natural-history": NaturalHistoryFit}
 NOTABLE_SHIFT = 0.5  # in posterior SDs
 
 
-class PriorCheckSettings(Record):
+class PriorCheckSettings(Settings):
     kind: Literal["prior-check"] = "prior-check"
     fit: FitSettings
 
@@ -39,8 +36,25 @@ class Refit(Record):
     detected: tuple[int, int] | None  # of the cases, in 12 months at USUAL_FPR, by a multi-marker fit's rule
 
 
-class PriorCheck(Stored):
-    refits: tuple[Refit, ...]  # the given priors first
+class PriorCheck(Result):
+    """The result of `check_priors`."""
+
+    kind: Literal["prior-check"] = "prior-check"
+    refits: tuple[Refit, ...] = Field(min_length=2)  # the given priors first
+
+    def describe(self) -> str:
+        moved = some(self.moved, len(self.moved)) or "none"
+        return f"Each parameter's median under other priors. Moved by over half a posterior SD: {moved}."
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {one.name: {key: found.median for key, found in one.summaries.items()} for one in self.refits}
+        )
+
+    @property
+    def unsettled(self) -> str:
+        return f"Not settled: the fits {some(f'“{one.name}”' for one in self.refits if not one.converged)}."
 
     def shifts(self, key: str) -> list[float]:
         """How far each other prior moves a parameter's median, in posterior SDs under the given priors."""
@@ -52,13 +66,27 @@ class PriorCheck(Stored):
         return [key for key in self.refits[0].summaries if max(map(abs, self.shifts(key))) > NOTABLE_SHIFT]
 
 
-def check_priors(settings: FitSettings, cohort: Cohort, runner: Runner = HERE) -> PriorCheck:
-    variants, refits = VARIANTS[settings.kind], []
+def check_priors(settings: PriorCheckSettings, cohort: Cohort, runner: Runner = HERE) -> PriorCheck:
+    model, refits = FITS[settings.fit.kind], []
+    variants = {"given": "As fitted", **model.variants}
     for (variant, name), step in zip(variants.items(), runner.steps(len(variants), "Fit"), strict=True):
-        fit, detected = run_fit(settings.replace(variant=variant), cohort, step.part(0, 0.7)), None
-        if isinstance(fit.setup, MultimarkerSetup):
-            scores = BayesRule.of(fit.setup, fit.posterior).score(cohort, step.part(0.7, 1))
-            detected = Evaluation(cohort, scores, WINDOWS["12m"]).at(USUAL_FPR)[3:]
+        fit, detected = model.run(settings.fit.replace(variant=variant), cohort, step.part(0, 0.7), False), None
+        if isinstance(fit, MultimarkerFit):
+            detected = Evaluation(cohort, fit.scored(step.part(0.7, 1)).scores, WINDOWS["12m"]).at(USUAL_FPR)[3:]
         summaries = dict(zip(fit.posterior.keys, fit.posterior.summaries, strict=True))
-        refits.append(Refit(name=name, converged=fit.posterior.converged, summaries=summaries, detected=detected))
-    return PriorCheck(refits=refits)
+        refits.append(Refit(name=name, converged=fit.converged, summaries=summaries, detected=detected))
+    return PriorCheck(refits=refits, converged=all(one.converged for one in refits))
+
+
+def _load(folder: Path, settings: PriorCheckSettings, cohort: Cohort) -> PriorCheck:
+    return read_record(folder / "priors.json", PriorCheck)
+
+
+JOB = JobKind(
+    PriorCheckSettings,
+    lambda settings, cohort: f"Other priors for {FITS[settings.fit.kind].name(settings.fit, cohort)}",
+    lambda settings, cohort: FITS[settings.fit.kind].prepare(settings.fit, cohort),
+    check_priors,
+    lambda result, folder: result.save(folder / "priors.json"),
+    _load,
+)

@@ -16,7 +16,7 @@ def cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install Sojourn with its extra: pip install '.[dask]'.") from None
+        raise InputError("A cluster needs Dask. Install Sojourn with its extra: pip install '.[dask]'.") from None
 
     class ClosingClient(Client):
         def start(self, **options: object) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import UserProvidedCacheLocator
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -15,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 # Kernels release the GIL, and divide by zero as numpy does. With numba's runtime off they cannot allocate, and in
 # return they pass arrays to each other without counting references.
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_LOCATORS = f"{__name__}.Locator,InTreeCacheLocator,UserWideCacheLocator"  # the first that can write
 
 
 @cache
@@ -31,14 +33,24 @@ def source_digest() -> str:
     return digest.hexdigest()[:16]
 
 
+class Locator(UserProvidedCacheLocator):
+    """By package, and not by path, so that a checkout and a wheel of the same source share their kernels."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return Path(py_file).parent.name
+
+
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk."""
-    settings = vars(numba.config)
-    before, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(user_cache_path("sojourn") / "kernels" / source_digest())
+    """Compile on first use and cache on disk. Other programs' use of numba is left as it was."""
+    folder = user_cache_path("sojourn") / "kernels" / source_digest()
+    settings, ours = vars(numba.config), {"CACHE_DIR": str(folder), "CACHE_LOCATOR_CLASSES": _LOCATORS}
+    before = {name: settings[name] for name in ours}
+    settings.update(ours)
     try:
         return cast(Function, numba.njit(**_OPTIONS)(function))
     finally:
-        settings["CACHE_DIR"] = before
+        settings.update(before)
 
 
 def formula(function: Function) -> Function:

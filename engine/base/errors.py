@@ -3,14 +3,33 @@
 import errno
 import logging
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class InputError(Exception):
-    """Data or settings that cannot be analysed. The message names the cause and the remedy."""
+    """Data or settings that cannot be analysed. The message names the cause and the remedy.
+
+    `fields` are the settings that put it right, as `folds` or `folds=1`; each door words them in its own way. People
+    are named apart from the message, so that a report can leave them out.
+    """
+
+    def __init__(self, message: str, *fields: str, people: Iterable[object] = ()) -> None:
+        super().__init__(message)
+        self.message, self.fields, self.people = message, fields, quoted(people)
+
+    def worded(self, spell: Callable[[str, str], str | None] = lambda field, value: None) -> str:
+        """`spell` gives a door's name for a field with a value, which may be empty; or None if it has none."""
+        hints = [hint for field in self.fields if (hint := spell(*field.partition("=")[::2]))]
+        text = f"{self.message.removesuffix('.')} ({' or '.join(hints)})." if hints else self.message
+        return f"{text} See person {self.people}." if self.people else text
+
+    def __str__(self) -> str:
+        """With the fields as Python's keywords."""
+        return self.worded(lambda field, value: f"{field}={value or '…'}")
 
 
 class UnknownNameError(InputError):
@@ -25,10 +44,24 @@ class ConvergenceWarning(UserWarning):
     """A result rests on chains that do not yet agree."""
 
 
+class SetAsideWarning(UserWarning):
+    """Some rows of a table are not part of the cohort that was read from it."""
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Begin the message of any error in this block with where it arose."""
+    try:
+        yield
+    except InputError as error:
+        error.message = f"{place}: {error.message}"
+        raise
+
+
 def explain(error: Exception) -> str:
     """What to tell the user. A fault of ours is logged by its type and place alone: its text might quote a patient."""
     if isinstance(error, InputError):
-        return str(error)
+        return error.worded()
     if isinstance(error, OSError) and error.errno in DISK_FULL:
         return "The disk is full, so this was not saved. Nothing stored earlier is lost. Free some space and try again."
     if isinstance(error, MemoryError):

@@ -9,10 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from . import format_1
 from .errors import InputError
 from .record import Record
 
-FORMAT = 1  # of everything that Sojourn stores
+FORMAT = 2  # of everything that Sojourn stores
 UNFINISHED = ".unfinished-"  # begins the name of what is still being written or deleted
 
 
@@ -94,11 +95,12 @@ def parse_record(data: bytes, kind: type[StoredType], name: str) -> StoredType:
     try:
         content = json.loads(data)
         version = int(content["format"])
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        content = format_1.upgrade(content) if version == 1 else content
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
         raise InputError(f"{name} is damaged, or was not written by Sojourn.") from None
     if version > FORMAT:
         raise InputError(f"{name} was written by a newer Sojourn (format {version}). Upgrade to open it.")
     try:
         return kind.model_validate(content)
     except InputError as error:
-        raise InputError(f"{name} is damaged, or is another kind of Sojourn file. {error}") from None
+        raise InputError(f"{name} is damaged, or is another kind of Sojourn file. {error.message}") from None

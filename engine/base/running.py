@@ -60,8 +60,14 @@ HERE = Runner()
 
 
 @contextmanager
-def on_all_cores(report: Report = _silent, threads: bool = True) -> Iterator[Runner]:
-    """A runner for scripts. Threads cost nothing to start, and suit kernels, which release the GIL."""
+def on_all_cores(report: Report = _silent, threads: bool = True, scheduler: str | None = None) -> Iterator[Runner]:
+    """A runner for scripts, here or on a Dask cluster. Threads cost nothing to start, and kernels release the GIL."""
+    if scheduler:
+        from .cluster import cluster  # imports numba, which some commands do without
+
+        with cluster(scheduler) as workers:
+            yield Runner(workers, report)
+        return
     cores = os.cpu_count()
     # A forked process need not import everything again, but forking is safe only on Linux and from a lone thread.
     context = get_context("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")

@@ -1,13 +1,28 @@
 """Parametric empirical Bayes (Tayob, section 2): a threshold that learns each person's own level."""
 
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ..base.arrays import Floats, Ints
+from ..base.errors import InputError
 from ..base.record import Record
+
+USUAL_FPR = 0.1  # Tayob's; where no one chooses another
+
+
+def check_fpr(fpr: float) -> float:
+    if not 0 < fpr < 1:
+        raise InputError(f"The false-positive rate is {fpr:g}. Give a fraction between 0 and 1, such as 0.1.", "fpr")
+    return fpr
+
+
+Fpr = Annotated[
+    float, AfterValidator(check_fpr), Field(title="False-positive rate", description="Of cancer-free people’s tests")
+]
+MaxHistory = Annotated[int | None, Field(ge=0, title="Most earlier results used", description="By default, all")]
 
 
 class History(NamedTuple):

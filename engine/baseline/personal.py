@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -11,23 +11,24 @@ from scipy import special
 
 from ..base.arrays import Bools, Floats
 from ..base.errors import InputError, some
-from ..base.record import Record
-from ..cohort.data import Marker, Transform
+from ..base.record import Settings
+from ..cohort.data import Marker
 from ..cohort.scale import Scale
-from .peb import Variances, histories
+from .peb import USUAL_FPR, Fpr, MaxHistory, Variances, histories
 
 
-class Reference(Record):
-    """A marker in cancer-free people. The mean and the variances are on `scale`, before any change of sign."""
+class Reference(Settings):
+    """A marker in cancer-free people. The mean and the variances are on its scale, before any change of sign."""
 
-    scale: Scale
-    mean: float = Field(title="Mean")
-    variances: Variances
+    mean: float = Field(title="Mean", description="Of cancer-free people, on the analysis scale")
+    between: float = Field(ge=0, title="Between-person variance")
+    within: float = Field(gt=0, title="Within-person variance")
+    transform: Literal["log", "none"] = Field("log", title="Scale", description="What the mean and variances are of")
+    falls: bool = Field(False, title="The marker falls with disease")
 
-    @classmethod
-    def of(cls, mean: float, between: float, within: float, transform: Transform, falls: bool = False) -> "Reference":
-        scale = Scale(marker=Marker(name="result", transform=transform, falls=falls))
-        return cls(scale=scale, mean=mean, variances=Variances(between=between, within=within))
+    @property
+    def scale(self) -> Scale:
+        return Scale(marker=Marker(name="result", transform=self.transform, falls=self.falls))
 
     @classmethod
     def from_cvs(
@@ -39,7 +40,7 @@ class Reference(Record):
                 "The typical level and the within-person CV must be above zero, and no CV can be negative."
             )
         within = math.log1p(within_cv**2) + math.log1p(analytical_cv**2)
-        return cls.of(math.log(median), math.log1p(between_cv**2), within, "log", falls)
+        return cls(mean=math.log(median), between=math.log1p(between_cv**2), within=within, falls=falls)
 
 
 class MarkerPreset(NamedTuple):
@@ -55,7 +56,7 @@ PRESETS = {
     "psa": MarkerPreset(
         "PSA",
         "ng/mL",
-        Reference.of(0.346847, 0.464629, 0.135567, "log"),
+        Reference(mean=0.346847, between=0.464629, within=0.135567),
         "Mean and variances of log PSA estimated from the 70 controls of the CARET prostate sub-study (Etzioni, Pepe, "
         "Longton, Hu and Goodman, 1999).",
         "That your patient and assay are like theirs. PSA's slow rise with age is not allowed for.",
@@ -63,24 +64,28 @@ PRESETS = {
     "afp": MarkerPreset(
         "AFP",
         "ng/mL",
-        Reference.of(math.log(7), 0.85, 0.19, "log"),
+        Reference(mean=math.log(7), between=0.85, within=0.19),
         f"Variances of 0.85 between and 0.19 within {_HALT_C}.",
         "A typical level of 7 ng/mL, and that the variances are of natural logs. The paper gives neither.",
     ),
     "dcp": MarkerPreset(
         "DCP",
         "mAU/mL",
-        Reference.of(math.log(30), 0.71, 1.37, "log"),
+        Reference(mean=math.log(30), between=0.71, within=1.37),
         f"Variances of 0.71 between and 1.37 within {_HALT_C}.",
         "A typical level of 30 mAU/mL, and that the variances are of natural logs. The paper gives neither.",
     ),
 }
 
 
-class ThresholdSettings(Record):
-    reference: Reference
-    fpr: float = Field(0.1, gt=0, lt=1, title="False-positive rate")
-    max_history: int | None = Field(None, ge=0, title="Most earlier results used")
+Position = Annotated[int, Field(ge=1)]
+
+
+class ThresholdSettings(Reference):
+    fpr: Fpr = USUAL_FPR
+    max_history: MaxHistory = None
+    leave_out: tuple[Position, ...] = Field((), title="Leave out", description="These results, counted from 1")
+    restarts: tuple[Position, ...] = Field((), title="Restart", description="A new history begins at these results")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,20 +101,20 @@ class Limits:
     fixed: float  # the threshold with no history
 
 
-def personal_limits(
-    settings: ThresholdSettings, results: Sequence[float], left_out: Sequence[int] = (), restarts: Sequence[int] = ()
-) -> Limits:
-    """`results` run from the oldest. Positions in `left_out` join no history, and `restarts` begin a new one."""
-    scale, variances, lab = settings.reference.scale, settings.reference.variances, np.array(results, dtype=float)
+def personal_limits(settings: ThresholdSettings, results: Sequence[float]) -> Limits:
+    """`results` run from the oldest."""
+    scale, variances, lab = settings.scale, Variances.of(settings), np.array(results, dtype=float)
+    if max(settings.leave_out, default=0) > len(lab) or max(settings.restarts, default=0) > len(lab) + 1:
+        raise InputError(f"There are only {len(lab)} results to leave out or restart at.", "leave_out", "restarts")
     bad = ~np.isfinite(lab) | ((lab <= 0) & (scale.marker.transform != "none"))
     if bad.any():
         raise InputError(
             f"Results must be above zero for this marker; see number {some(np.flatnonzero(bad) + 1)}. For a result "
             "below the detection limit, enter that limit."
         )
-    mean, values, positions = scale.sign * settings.reference.mean, scale.forward(lab), np.arange(len(lab) + 1)
-    deviations = np.where(np.isin(positions, left_out), np.nan, np.r_[values, np.nan] - mean)
-    history = histories(deviations, np.isin(positions, restarts).cumsum(), settings.max_history)
+    mean, values, positions = scale.sign * settings.mean, scale.forward(lab), np.arange(len(lab) + 1) + 1
+    deviations = np.where(np.isin(positions, settings.leave_out), np.nan, np.r_[values, np.nan] - mean)
+    history = histories(deviations, np.isin(positions, settings.restarts).cumsum(), settings.max_history)
     expected = variances.expect(mean, history)
     threshold = expected.threshold(settings.fpr)
     fixed = mean - special.ndtri(settings.fpr) * np.sqrt([variances.between + variances.within])

@@ -1,1 +1,1 @@
-"""The analysis commands. Each is a module with `run(arguments)`, imported only when it is called."""
+"""The command line. Each command is a function that adds its options to a parser, and returns what runs it."""

@@ -3,11 +3,18 @@
 from argparse import Namespace
 
 from ..base.errors import some
-from .options import read_cohort
+from .cohorts import read_cohort
+from .column_options import add_cohort_options
 from .output import show, table
+from .parser import Parser, Run
 
 
-def run(arguments: Namespace) -> None:
+def check(parser: Parser) -> Run:
+    add_cohort_options(parser)
+    return _run
+
+
+def _run(arguments: Namespace) -> None:
     reading = read_cohort(arguments)
     cohort = reading.cohort
     markers = [(marker.name, marker.transform, "falls" if marker.falls else "rises") for marker in cohort.markers]

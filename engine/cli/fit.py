@@ -1,31 +1,45 @@
 """sojourn fit"""
 
 from argparse import Namespace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from ..analyses.fits import FitSettings, run_fit, save_fit
-from ..analyses.prior_check import PriorCheck, check_priors
+from ..analyses.fit import FitSettings
+from ..analyses.prior_check import FITS, PriorCheck, PriorCheckSettings, check_priors
 from ..base.words import NOT_CONVERGED, figure
-from ..natural_history.setup import NaturalHistorySetup
-from . import models
-from .options import read_cohort
+from ..multimarker.model import MultimarkerSettings
+from ..natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
+from .cohorts import read_cohort
+from .column_options import add_cohort_options
+from .options import add_scheduler, add_settings
 from .output import note, runner, show, table
+from .parser import Parser, Run
 
 
-def run(arguments: Namespace) -> None:
-    settings: FitSettings = (
-        models.multimarker(arguments)
-        if arguments.command == "multimarker"
-        else models.natural_history(arguments, arguments.model)
-    )
+def _add(kind: type[FitSettings], parser: Parser) -> Run:
+    add_cohort_options(parser)
+    add_settings(parser, kind)
+    add_scheduler(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets draws.csv and fit.json")
+    parser.add_argument("--per-person", action="store_true", help="write the cohort and each person's posterior too")
+    parser.add_argument("--check-priors", action="store_true", help="refit under other priors, and show what moves")
+    return lambda arguments: _run(kind.of(vars(arguments)), arguments)
+
+
+multimarker = partial(_add, MultimarkerSettings)
+natural_history = partial(_add, NaturalHistorySettings)
+
+
+def _run(settings: FitSettings, arguments: Namespace) -> None:
     cohort = read_cohort(arguments).cohort
-    if settings.kind == "natural-history" and arguments.transform:
+    if settings.kind == "natural-history" and arguments.transforms:
         note("This model always works on the log scale, whatever --transform says.")
     arguments.out.mkdir(parents=True, exist_ok=True)  # so that a bad path is found before the wait
     with runner(arguments) as running:
-        fit = run_fit(settings, cohort, running)
-        save_fit(fit, arguments.out)
-        check = check_priors(settings, cohort, running) if arguments.check_priors else None
+        fit = FITS[settings.kind].run(settings, cohort, running, arguments.per_person)
+        fit.save(arguments.out, arguments.per_person)
+        check = check_priors(PriorCheckSettings(fit=settings), cohort, running) if arguments.check_priors else None
     posterior = fit.posterior
     summaries = dict(zip(posterior.keys, posterior.summaries, strict=True))
     content: dict[str, Any] = {

@@ -1,27 +1,61 @@
-"""sojourn freeze"""
+"""sojourn freeze, and sojourn apply"""
 
 from argparse import Namespace
+from pathlib import Path
+from typing import Any
 
-from ..base.errors import InputError, quoted
-from ..base.files import write_record
+from ..analyses import freeze as analysis
+from ..analyses.freeze import Applied, FreezeSettings
+from ..base.files import read_record
+from ..base.words import percent
 from ..screening.frozen import FrozenRule
-from ..screening.study import StudySettings
-from . import models
-from .options import read_cohort
-from .output import runner, show
+from .cohorts import read_cohort
+from .column_options import add_cohort_options
+from .options import add_scheduler, add_settings, new_file
+from .output import runner, show, table
+from .parser import Parser, Run
 
 
-def run(arguments: Namespace) -> None:
-    reading = read_cohort(arguments)
-    settings, *others = models.rules(arguments, [arguments.rule], reading)
-    if others:
-        raise InputError(f"This rule takes one marker. Choose one of {quoted(reading.columns.markers)} (--marker).")
-    cohort = StudySettings(least_follow_up=arguments.least_follow_up).prepare(reading.cohort)
+def freeze(parser: Parser) -> Run:
+    add_cohort_options(parser)
+    add_settings(parser, FreezeSettings)
+    add_scheduler(parser)
+    parser.add_argument("--out", type=new_file, required=True, metavar="FILE", help="the JSON file to write")
+    return _freeze
+
+
+def _freeze(arguments: Namespace) -> None:
+    settings, reading = FreezeSettings.of(vars(arguments), markers=None), read_cohort(arguments)
     with runner(arguments) as running:
-        frozen = FrozenRule.freeze(settings, cohort, arguments.fpr, running)
-    write_record(arguments.out, frozen)
-    show(
-        arguments,
-        {"rule": settings.kind, "cutoff": frozen.cutoff, "converged": frozen.converged},
-        f"Wrote {arguments.out}: {frozen.describe()}",
-    )
+        frozen = analysis.freeze(settings.replace(covariates=reading.columns.covariates), reading.cohort, running)
+    frozen.save(arguments.out)
+    content = {"rule": frozen.settings.kind, "cutoff": frozen.cutoff, "converged": frozen.converged}
+    show(arguments, content, f"Wrote {arguments.out}: {frozen.describe()}")
+
+
+def apply(parser: Parser) -> Run:
+    parser.add_argument("rule", type=Path, metavar="RULE_FILE", help="written by `freeze`, or by the dashboard")
+    add_cohort_options(parser)
+    add_scheduler(parser)
+    meaning = "a marker of the rule, and its name in FILE; the units must be the same. Repeat for more"
+    parser.add_argument("--match", nargs=2, metavar=("MARKER", "COL"), action="append", default=[], help=meaning)
+    parser.add_argument("--out", type=new_file, metavar="FILE", help="write every visit's score, threshold and flag")
+    return _apply
+
+
+def _apply(arguments: Namespace) -> None:
+    frozen = read_record(arguments.rule, FrozenRule)
+    cohort = frozen.read(lambda roles: read_cohort(arguments, roles), dict(arguments.match))
+    with runner(arguments) as running:
+        applied = Applied.of(frozen, cohort, running)
+    if arguments.out:
+        applied.save(arguments.out)
+    content: dict[str, Any] = {"visits": int(applied.table["flag"].count()), "flagged": int(applied.flags.sum())}
+    content |= {"flagged_at_latest": len(applied.latest), "converged": frozen.converged}
+    outcomes = ""
+    if found := applied.windows:
+        counts = {name: {"detected": one.detected, "cases": len(one.evaluation.cases)} for name, one in found.items()}
+        content |= {"fpr": found["any"].fpr, "windows": counts}
+        cells = [f"{one['detected']}/{one['cases']}" for one in counts.values()]
+        outcomes = table(["FPR", *counts], [[percent(content["fpr"], 1), *cells]], 0)
+    show(arguments, content, repr(applied), outcomes)

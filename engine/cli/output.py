@@ -22,6 +22,8 @@ def show(arguments: Namespace, content: dict[str, Any], *paragraphs: str) -> Non
 
 def _plain(value: Any) -> Any:
     """JSON has no NaN."""
+    if hasattr(value, "_asdict"):
+        return _plain(value._asdict())
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -51,11 +53,5 @@ def runner(arguments: Namespace, threads: bool = True) -> Iterator[Runner]:
             said.add(stage)
             note(f"{stage}…")
 
-    if getattr(arguments, "scheduler", None):
-        from ..base.cluster import cluster  # imports numba, which `threshold` and `check` do without
-
-        with cluster(arguments.scheduler) as executor:
-            yield Runner(executor, report)
-    else:
-        with on_all_cores(report, threads) as running:
-            yield running
+    with on_all_cores(report, threads, arguments.scheduler) as running:
+        yield running

@@ -2,28 +2,40 @@
 
 from argparse import Namespace
 
+from ..analyses import replication
 from ..base.words import UNKNOWN
 from ..screening.evaluate import FPR_GRID
-from ..teaching.tayob import NOISES, PAPER_AUC, RULES, ReplicationSettings, replicate
+from ..teaching.tayob import NOISES, RULES, ReplicationSettings
+from .options import add_scheduler, add_settings
 from .output import runner, show, table
+from .parser import Parser, Run
 
 
-def run(arguments: Namespace) -> None:
-    given = {
-        name: value for name in ReplicationSettings.model_fields if (value := getattr(arguments, name)) is not None
-    }
-    settings = ReplicationSettings(**given)
+def replicate(parser: Parser) -> Run:
+    add_settings(parser, ReplicationSettings)
+    add_scheduler(parser)
+    return _run
+
+
+def _run(arguments: Namespace) -> None:
+    settings = ReplicationSettings.of(vars(arguments))
     with runner(arguments, threads=False) as running:
-        result = replicate(settings, running)
-    lines = [
-        [NOISES[noise], RULES[rule], f"{one.auc:.3f}", f"{one.auc_error:.4f}", PAPER_AUC.get((noise, rule), UNKNOWN)]
-        for (noise, rule), one in result.summaries.items()
-    ]
+        result = replication.replicate(settings, running)
     rows = result.rows()
+    lines = [
+        [
+            NOISES[one["noise"]],
+            RULES[one["rule"]],
+            f"{one['auc']:.3f}",
+            f"{one['auc_error']:.4f}",
+            one["paper"] or UNKNOWN,
+        ]
+        for one in rows
+    ]
     show(
         arguments,
         {"settings": settings.model_dump(), "assumed": settings.assumptions, "fpr": FPR_GRID.tolist(), "rows": rows},
         table(["Noise", "Rule", "Mean AUC", "Simulation SE", "Paper"], lines, text_columns=2),
-        f"From {settings.cohorts:,} simulated cohorts, with seed {settings.seed}. --json adds the mean ROC curves.",
+        f"{result.describe()} --json adds the mean ROC curves.",
         "\n- ".join(["Assumed, since the paper does not print them:", *settings.assumptions]),
     )

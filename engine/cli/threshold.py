@@ -3,13 +3,20 @@
 from argparse import Namespace
 
 from ..base.errors import counted
-from ..baseline.personal import Reference, ThresholdSettings, personal_limits
+from ..baseline.personal import ThresholdSettings, personal_limits
+from .options import add_settings
 from .output import show
+from .parser import Parser, Run
 
 
-def run(arguments: Namespace) -> None:
-    reference = Reference.of(arguments.mean, arguments.between, arguments.within, arguments.transform, arguments.falls)
-    settings = ThresholdSettings(reference=reference, fpr=arguments.fpr, max_history=arguments.max_history)
+def threshold(parser: Parser) -> Run:
+    parser.add_argument("results", type=float, nargs="*", metavar="EARLIER_VALUE", help="in lab units, oldest first")
+    add_settings(parser, ThresholdSettings)
+    return _run
+
+
+def _run(arguments: Namespace) -> None:
+    settings = ThresholdSettings.of(vars(arguments))
     limits = personal_limits(settings, arguments.results)
     threshold, weight = float(limits.threshold[-1]), float(limits.weight[-1])
     show(

@@ -1,15 +1,24 @@
 """sojourn workspaces"""
 
 from argparse import Namespace
+from pathlib import Path
 
 from ..base.errors import InputError
 from ..base.files import remove_folder
 from ..workspace.folder import DataFolder
 from ..workspace.records import Job, StoredCohort
 from .output import show, table
+from .parser import Parser, Run
 
 
-def run(arguments: Namespace) -> None:
+def workspaces(parser: Parser) -> Run:
+    parser.add_argument("action", choices=("list", "delete"))
+    parser.add_argument("name", nargs="?", metavar="WORKSPACE", help="the one to delete, as `list` names it")
+    parser.add_argument("--data-dir", type=Path, metavar="DIR")
+    return _run
+
+
+def _run(arguments: Namespace) -> None:
     data = DataFolder.open(arguments.data_dir)
     workspaces = {workspace.path.name: workspace for workspace in data.workspaces()}
     if arguments.action == "delete":

@@ -1,9 +1,11 @@
 """What was set aside or changed on the way from the file to the cohort."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from ..base.arrays import Bools, Ints
 from ..base.record import Record
@@ -45,3 +47,15 @@ class Audit:
         if chosen.any():
             visits = [] if self.visits is None else self.visits[chosen].tolist()
             self.findings.append(Finding(action=action, reason=reason, rows=self.rows[chosen].tolist(), visits=visits))
+
+
+def every_row(found: Sequence[Finding]) -> pd.DataFrame:
+    """With columns for the table and the visit only where the layout has them."""
+    rows = [
+        ("people" if one.in_people_table else "main", row, visit, one.action, one.reason)
+        for one in found
+        for row, visit in zip_longest(one.rows, one.visits)
+    ]
+    table = pd.DataFrame(rows, columns=["table", "row", "visit", "action", "reason"]).astype({"visit": "Int64"})
+    needed = {"table": any(one.in_people_table for one in found), "visit": any(one.visits for one in found)}
+    return table.sort_values(list(table.columns)).drop(columns=[name for name in needed if not needed[name]])

@@ -6,12 +6,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.arrays import Bools, Floats, Ints
-from ..base.errors import InputError, quoted
+from ..base.errors import InputError, counted, quoted
 from . import cells
-from .audit import Audit, Finding
+from .audit import Audit, Finding, every_row
 from .cells import Column, Question
 from .codes import coded, coded_times
 from .columns import Columns
@@ -36,13 +37,36 @@ from .times import Clock
 _UNIT_COLUMNS = ("unit", "units", "uom", "einheit")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Reading:
     """A cohort, with how it was read."""
 
     cohort: Cohort
     columns: Columns
     findings: tuple[Finding, ...]
+    name: str = "Cohort"
+    simulated: bool = False
+
+    def __repr__(self) -> str:
+        return repr(self.cohort)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The people, cases, controls and visits that are left to analyse."""
+        return self.cohort.counts
+
+    @property
+    def audit(self) -> pd.DataFrame:
+        """Every row that was set aside or changed, and why."""
+        return every_row(self.findings)
+
+    @property
+    def set_aside(self) -> int:
+        """How many of the main table's records are left out: its rows or, in a wide file, its visits."""
+        return sum(len(one.rows) for one in self.findings if one.action == "Set aside" and not one.in_people_table)
+
+    def describe_set_aside(self) -> str:
+        return f"Set aside {counted(self.set_aside, 'visit' if self.columns.layout == 'wide' else 'row')}"
 
     def with_design(self, design: Design) -> "Reading":
         return replace(self, cohort=replace(self.cohort, design=design))
@@ -123,7 +147,7 @@ class _Builder:
         if people is None or found is None:
             return
         if not columns.people_id:
-            raise InputError("Choose the column of the people table that identifies the person (--people-id).")
+            raise InputError("Choose the column of the people table that identifies the person.", "people_id")
         self.audit.findings += check_people(people, people.find(columns.people_id), found, columns.similar_ids)
         if columns.status in self.arranged.joined:
             unlisted = self.people.reduce(found.astype(float), "max")[self.people.of_row] < 0
@@ -197,8 +221,10 @@ class _Builder:
     def require_diagnosis(self, undated: Bools) -> None:
         if undated.any() and not self.columns.end:
             raise InputError(
-                "Cases need a time of diagnosis. Choose the column that holds it (--end), or say that times count "
-                "from diagnosis (--diagnosis-at-zero)."
+                "Cases need a time of diagnosis. Choose the column that holds it, or say that times count "
+                "from diagnosis.",
+                "end",
+                "diagnosis_at_zero",
             )
         if undated.any():
             raise InputError(
@@ -211,7 +237,7 @@ class _Builder:
             raise Question(
                 "time_unit",
                 f"Follow-up from {cells.examples(self.column(self.columns.time), too_long)} lasts over {OLDEST_AGE} "
-                "years. Correct those times, or say that they are in days or months (--time-unit).",
+                "years. Correct those times, or say that they are in days or months.",
             )
 
     def marker(self, name: str, values: Floats) -> Marker:
@@ -222,7 +248,8 @@ class _Builder:
             if negative.any():
                 raise InputError(
                     f"Marker “{name}” has negative values, which have no logarithm: "
-                    f"{cells.examples(column, negative)}. Correct them, or use the marker as it is (--transform none)."
+                    f"{cells.examples(column, negative)}. Correct them, or use the marker as it is.",
+                    "transforms=none",
                 )
             self.audit.changed(values == 0, f"{name}: zero is read as the smallest positive value")
         self.audit.changed(cells.is_censored(column), f"{name}: “<x” or “>x” is read as x")
@@ -268,7 +295,7 @@ class _Builder:
                 self.audit.changed(~cells.is_missing(column), "The year of birth is read as the middle of that year")
             return self.time - people.constant(self.clock.births(), column)[people.of_row]
         if cells.holds_dates(column):
-            raise Question("age_kind", f"Column “{column.name}” holds dates. Say if they are dates of birth (--birth).")
+            raise Question("age_kind", f"Column “{column.name}” holds dates. Say if they are dates of birth.", "birth")
         if columns.age_kind == "entry":
             birth = people.reduce(self.time, "min") - people.constant(self.times(columns.age), column)
             return self.time - birth[people.of_row]

@@ -43,8 +43,8 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 class Question(InputError):
     """Only the user can say how this is to be read. `field` names the part of `Columns` that takes the answer."""
 
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, field: str, message: str, *fields: str) -> None:
+        super().__init__(message, *fields or [field])
         self.field = field
 
 
@@ -131,7 +131,7 @@ def numbers(column: Column, mark: DecimalMark | None, separator: str) -> Floats:
             raise Question(
                 "decimal",
                 f"In column “{column.name}”, {examples(column, doubtful)} could hold decimals or thousands. "
-                "Say whether the decimal mark is a point or a comma (--decimal).",
+                "Say whether the decimal mark is a point or a comma.",
             )
     values = _read_with(column, mark)
     unreadable = np.isnan(values)
@@ -189,7 +189,9 @@ def date_order(columns: Sequence[Column], answer: DateOrder | None = None) -> Da
             raise Question(
                 "date_order",
                 f"In column “{column.name}”, {examples(column, disagree)} could be day first or month first. "
-                "Say which comes first (--date-order dmy or mdy).",
+                "Say which comes first.",
+                "date_order=dmy",
+                "date_order=mdy",
             )
     return "dmy" if lead > 0 else "mdy" if lead < 0 else answer or "dmy"
 

@@ -54,10 +54,11 @@ def coded(column: Column, values: Floats, stated: Sequence[Code]) -> Bools:
     found = np.isin(plain, [code for code in stated if code != "none"])
     if "none" not in stated and (likely := likely_codes(np.where(found, np.nan, plain))).size:
         firsts = np.isin(np.arange(len(plain)), [(plain == code).argmax() for code in likely])
-        options = " ".join(f"--missing {code:.15g}" for code in likely)
         raise Question(
             "missing",
             f"In column “{column.name}”, {cells.examples(column, firsts)} could be a code for a missing value. "
-            f"List each such code, or answer “none” if these are real values ({options}, or --missing none).",
+            "List each such code, or answer “none” if these are real values.",
+            *(f"missing={code:.15g}" for code in likely),
+            "missing=none",
         )
     return found

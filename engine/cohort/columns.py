@@ -75,23 +75,23 @@ class Columns(Record):
     def check_layout(self) -> None:
         if self.layout == "results" or self.analyte or self.value:
             if self.layout in ("visits", "wide"):
-                raise InputError("Columns of tests and results go only with one row per result (--layout results).")
+                raise InputError("Columns of tests and results go only with one row per result.", "layout=results")
             if not (self.analyte and self.value) or self.analyte == self.value:
                 raise InputError(
-                    "Choose the column that names the test, and another for its result (--analyte, --value)."
+                    "Choose the column that names the test, and another for its result.", "analyte", "value"
                 )
 
     def check(self) -> None:
         """Refuse roles that leave out something needed, or that contradict each other."""
         needed = {
-            "id": "identifies the person (--id)",
-            "time": "holds the visit's time or date (--time)",
-            "status": "tells cases from controls (--status), if these are not new patients",
-            "markers": "holds a marker (--marker)",
+            "id": "identifies the person",
+            "time": "holds the visit's time or date",
+            "status": "tells cases from controls, if these are not new patients",
+            "markers": "holds a marker",
         }
         for role, purpose in needed.items():
             if not getattr(self, role) and not (role == "status" and self.no_outcomes):
-                raise InputError(f"Choose the column that {purpose}.")
+                raise InputError(f"Choose the column that {purpose}.", role)
         if self.end and self.diagnosis_at_zero:
             raise InputError("Choose either an end column or times that count from diagnosis, not both.")
         if len(self.markers) > MAX_MARKERS:
@@ -100,7 +100,7 @@ class Columns(Record):
         if twice := [name for name, count in uses.items() if name and count > 1]:
             raise InputError(f"Column {quoted(twice)} has two roles. Give each role its own column.")
         if strangers := [name for name in (*self.transforms, *self.falls) if name not in self.markers]:
-            raise InputError(f"{quoted(strangers)} has a scale or direction but is not a marker. Add it (--marker).")
+            raise InputError(f"{quoted(strangers)} has a scale or direction but is not a marker. Add it.", "markers")
 
     def describe(self) -> str:
         """The roles in one line."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from ..base.arrays import Bools, Floats, Ints, Texts
-from ..base.errors import InputError, find_name
+from ..base.errors import InputError, find_name, some
 from ..base.record import Record
 
 Transform = Literal["none", "log", "boxcox"]
@@ -34,9 +34,9 @@ class Design(Record):
     @model_validator(mode="after")
     def _fraction_goes_with_sampling(self) -> Self:
         if self.kind == "sampled" and self.control_fraction is None:
-            raise InputError("Give the fraction of controls that was drawn, such as 0.2 (--control-fraction).")
+            raise InputError("Give the fraction of controls that was drawn, such as 0.2.", "control_fraction")
         if self.kind != "sampled" and self.control_fraction is not None:
-            raise InputError("A fraction of controls goes only with the sampled design (--design sampled).")
+            raise InputError("A fraction of controls goes only with the sampled design.", "design=sampled")
         return self
 
     @property
@@ -53,7 +53,7 @@ class Design(Record):
         }.get(self.kind)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Cohort:
     """People, their visits and their results. Times are in years; visits are sorted by person, then time.
 
@@ -78,6 +78,15 @@ class Cohort:
     # One row per result:
     result_visit: Ints
     results: Floats  # (rows, markers), NaN where missing
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
+        return f"<Cohort of {counts}; markers {some(self.marker_names, 10)}; design {self.design.kind}>"
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly, with what it works out and keeps."""
+        return self.results.nbytes + 50 * len(self.time)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -126,6 +135,12 @@ class Cohort:
 
     def marker(self, name: str) -> Marker:
         return self.markers[self.position(name)]
+
+    def find(self, id: object) -> int:
+        """The position of the person with this ID."""
+        if not (matches := np.flatnonzero(self.ids == str(id))).size:
+            raise InputError("The cohort has no one with that ID.")
+        return int(matches[0])
 
     def alone(self, person: int) -> "Cohort":
         return self.subset(np.arange(len(self.ids)) == person)

@@ -36,7 +36,9 @@ def one_spelling(ids: Column, similar: SimilarIds | None) -> Column:
         raise Question(
             "similar_ids",
             f"In column “{ids.name}”, {cells.examples(distinct, alike)} differ only in letter case or spaces. "
-            "Say whether such IDs are the same person (--similar-ids same or different).",
+            "Say whether such IDs are the same person.",
+            "similar_ids=same",
+            "similar_ids=different",
         )
     first = dict(zip(distinct, distinct.groupby(loose.to_numpy()).transform("first"), strict=True))
     return cells.rewritten(ids, first.__getitem__)
@@ -65,7 +67,9 @@ def check_people(people: Table, key: str, found: Ints, similar: SimilarIds | Non
     if (found < 0).all():
         raise InputError(
             f"None of the file's IDs is in column “{key}” of the people table, which has {quoted(listed, 3)}. "
-            "Check both ID columns (--id, --people-id)."
+            "Check both ID columns.",
+            "id",
+            "people_id",
         )
     findings = [
         one.replace(reason=f"People table: {one.reason.lower()}", in_people_table=True) for one in people.findings

@@ -89,8 +89,8 @@ def _stacked(table: Table) -> Arranged:
     repeated = stems(table.names)
     if not repeated:
         raise InputError(
-            "No columns repeat for each visit, as date_1, afp_1, date_2 and afp_2 would. "
-            "Choose another layout (--layout)."
+            "No columns repeat for each visit, as date_1, afp_1, date_2 and afp_2 would. Choose another layout.",
+            "layout",
         )
     numbers = sorted({visit for visits in repeated.values() for visit in visits})
     filled = np.zeros((len(table.cells), len(numbers)), dtype=bool)
@@ -120,7 +120,7 @@ def _spread(arranged: Arranged, analyte: str, value: str) -> Arranged:
     values = arranged.column(value)
     codes, texts = pd.factorize(arranged.column(analyte))
     if len(texts) > MAX_COLUMNS:
-        raise InputError(f"Column “{analyte}” names over {MAX_COLUMNS:,} tests. Choose another column (--analyte).")
+        raise InputError(f"Column “{analyte}” names over {MAX_COLUMNS:,} tests. Choose another column.", "analyte")
     spellings: dict[str, list[int]] = defaultdict(list)
     for code, text in enumerate(texts):
         spellings[_SPACING.sub("", word(text))].append(code)

@@ -98,7 +98,9 @@ def status_codes(column: Column, case: str | None, control: str | None) -> Float
         raise Question(
             "case",
             f"Column “{column.name}” has {cells.examples(column, (codes == OTHER) & ~column.duplicated().to_numpy())}. "
-            "Say which value means a case and which a control (--case, --control).",
+            "Say which value means a case and which a control.",
+            "case",
+            "control",
         )
     return codes
 
@@ -139,13 +141,17 @@ def births(people: People, column: Column, age: Floats, time: Floats) -> Floats:
             "age_kind",
             f"In column “{column.name}”, {cells.examples(column, impossible)} would make someone "
             f"{age[impossible][0]:,.0f} "
-            "years old at a visit. Give ages in years, or say what the column holds (--age, --entry-age or --birth).",
+            "years old at a visit. Give ages in years, or say what the column holds.",
+            "age",
+            "entry_age",
+            "birth",
         )
     if clash := people.clash(time - age, column, AGE_SLACK_YEARS):
         raise Question(
             "age_kind",
             f"The ages of person “{clash[0]}” do not advance with the visit times: column “{column.name}” has "
             f"{clash[1]}. "
-            "Correct them, or say that it is the age at the first visit (--entry-age).",
+            "Correct them, or say that it is the age at the first visit.",
+            "entry_age",
         )
     return people.reduce(time - age, "mean")

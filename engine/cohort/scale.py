@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from ..base.arrays import Floats
-from ..base.errors import InputError, quoted
+from ..base.errors import InputError
 from ..base.record import Record
 from .data import Cohort, Marker
 
@@ -73,8 +73,10 @@ class Scale(Record):
         if self.marker.transform != "none" and (results < 0).any():
             people = np.unique(cohort.ids[cohort.person[cohort.result_visit[results < 0]]])
             raise InputError(
-                f"Marker “{self.marker.name}” is negative for person {quoted(people)}, so it has no logarithm. "
-                "Correct those values, or use the marker as it is (--transform none)."
+                f"Marker “{self.marker.name}” has negative values, which have no logarithm. Correct them, or use the "
+                "marker as it is.",
+                "scale=none",
+                people=people,
             )
         return _visit_means(cohort, self.forward(results))
 

@@ -3,18 +3,15 @@
 import html
 import zlib
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from dash import dcc
 from numpy.typing import ArrayLike
-
-from sojourn.components.shared.shell import FONT
-from sojourn.components.shared.ui import View, with_saving
 
 from ..base.arrays import Floats
 
 Trace = dict[str, Any]
+Plot: TypeAlias = Any  # a `plotly.graph_objects.Figure`, which has no types
 Dash = Literal["solid", "dash", "dot", "dashdot", "longdash"]
 
 # Okabe and Ito's colours. Blue is the rule or the posterior, vermillion disease or a flag, and grey what they are
@@ -22,6 +19,7 @@ Dash = Literal["solid", "dash", "dot", "dashdot", "longdash"]
 BLUE, VERMILLION, GREEN, PURPLE, GREY, PALE = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#66707a", "#aab2ba"
 SERIES = (BLUE, VERMILLION, GREEN, PURPLE)
 DASHES: tuple[Dash, ...] = ("solid", "dash", "dashdot", "longdash")
+FONT = 'Inter, ui-sans-serif, system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 INK, RULE = "#2b3640", "#e9edf1"
 LEGEND = {
     "orientation": "h",
@@ -36,6 +34,17 @@ LEGEND = {
 AT_THE_TOP = {"yref": "container", "y": 1, "yanchor": "top"}
 # Plotly's own toolbar would offer to upload the chart, patients and all.
 CONFIG: Any = {"showSendToCloud": False, "displayModeBar": False, "responsive": True}
+
+
+class Figure(NamedTuple):
+    id: str
+    content: dict[str, Any]  # Plotly's `data` and `layout`
+    height: int
+
+    def plotly(self) -> Plot:
+        from .plot import PrivateFigure  # slow to import, and the dashboard does without
+
+        return PrivateFigure(self.content, layout_template="none", layout_height=self.height + 100)
 
 
 def text(users: object) -> str:
@@ -181,7 +190,7 @@ def upright(x: float | str, label: str = "", colour: str = GREY) -> dict[str, An
 
 def graph(
     id: str, traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 320, **layout: Any
-) -> View:
+) -> Figure:
     figure = {
         "data": list(traces),
         "layout": {
@@ -200,6 +209,4 @@ def graph(
         }
         | layout,
     }
-    axes = " by ".join(filter(None, (html.unescape(one.get("title", {}).get("text", "")) for one in (y, x))))
-    drawing = dcc.Graph(id=id, figure=figure, config=CONFIG, style={"height": height})
-    return with_saving(drawing, "SVG", "PNG", label=f"Chart: {axes}" if axes else "Chart")
+    return Figure(id, figure, height)

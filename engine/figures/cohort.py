@@ -3,17 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from sojourn.components.shared.ui import View
-
 from ..base.arrays import Bools, Floats
 from ..cohort.data import Cohort
 from ..cohort.scale import shown_values
-from .base import BLUE, VERMILLION, Trace, axis, faint, graph, lab_axis, line
+from .base import BLUE, VERMILLION, Figure, Trace, axis, faint, graph, lab_axis, line
 
 MOST_PEOPLE, MOST_VISITS = 60, 3_000  # drawn in each group; the median uses everyone
 
 
-def trajectories(cohort: Cohort, marker: str) -> dict[str, View]:
+def trajectories(cohort: Cohort, marker: str) -> dict[str, Figure]:
     """One figure for the cases and one for the controls, on the same axes."""
     values, logarithmic = shown_values(cohort, marker), cohort.marker(marker).transform != "none"
     groups = {

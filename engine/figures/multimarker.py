@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sojourn.components.shared.ui import View
-
 from ..base.arrays import Floats
+from ..cohort.data import Cohort
 from ..cohort.scale import Scale
 from ..mcmc.band import Band
 from ..multimarker.findings import CaseFit
+from ..multimarker.model import MultimarkerSetup
 from ..multimarker.risk import Calibration, Reliability, Triage
 from .base import (
     BLUE,
@@ -20,6 +20,7 @@ from .base import (
     PALE,
     SERIES,
     VERMILLION,
+    Figure,
     axis,
     band,
     bars,
@@ -48,7 +49,7 @@ def _powers(scores: Floats) -> Floats:
     return np.asarray(np.minimum(scores / math.log(10), math.log10(_RATIOS[-1])))
 
 
-def prior_rises(lags: Floats, rises: Floats, scale: Scale) -> View:
+def prior_rises(lags: Floats, rises: Floats, scale: Scale) -> Figure:
     gaps = np.full((len(rises), 1), np.nan)
     x, y = np.tile(np.r_[lags, np.nan], len(rises)), scale.sign * np.hstack([rises, gaps]).ravel()
     top = 1.3 * np.quantile(rises[:, -1], 0.9) or 1
@@ -65,7 +66,7 @@ def prior_rises(lags: Floats, rises: Floats, scale: Scale) -> View:
     )
 
 
-def signal_counts(shares: Band) -> View:
+def signal_counts(shares: Band) -> Figure:
     trace = bars(
         np.arange(len(shares.median)), shares.median, error_y=whiskers(shares.median, shares.low, shares.high, INK)
     )
@@ -74,25 +75,29 @@ def signal_counts(shares: Band) -> View:
     )
 
 
-def case_fit(id: str, fit: CaseFit, lags: Floats, values: Floats, scale: Scale, max_lead: float) -> View:
+def case_fit(fit: CaseFit, case: Cohort, setup: MultimarkerSetup, k: int) -> Figure:
+    scale = setup.scales[k]
+    values = scale.lab_values(case)
     traces = [
         band(fit.lags, fit.level.low, fit.level.high),
         line(fit.lags, fit.level.median, "Fitted level", width=2),
-        points(lags, values, "Result", INK),
-        histogram_below(fit.leads, np.linspace(0, max_lead, 21), fit.chance, "Start of the rise", VERMILLION),
+        points(case.lag, values, "Result", INK),
+        histogram_below(fit.leads, np.linspace(0, setup.max_lead, 21), fit.chance, "Start of the rise", VERMILLION),
     ]
     y = lab_axis(scale.marker.name, scale.marker.transform != "none", np.r_[values, fit.level.low, fit.level.high])
-    return graph(id, traces, axis("Years before diagnosis", range=[1.03 * fit.lags[0], 0], anchor="y2"), **under(y))
+    return graph(
+        f"case-{k}", traces, axis("Years before diagnosis", range=[1.03 * fit.lags[0], 0], anchor="y2"), **under(y)
+    )
 
 
-def risk_curve(curve: Calibration) -> View:
+def risk_curve(curve: Calibration) -> Figure:
     scores = np.linspace(max(np.sinh(curve.knots[0]), np.log(_RATIOS[0])), np.log(_RATIOS[-1]), 100)
     return graph(
         "risk-curve", [line(_powers(scores), curve.risk(scores))], _ratio_axis("Likelihood ratio"), share_axis("Risk")
     )
 
 
-def calibration(groups: Reliability) -> View:
+def calibration(groups: Reliability) -> Figure:
     top = min(1.02, 1.08 * max(groups.high.max(), groups.predicted.max()))
     traces = [
         line([0, 1], [0, 1], "", PALE, "dash", 1.5),
@@ -105,7 +110,7 @@ def calibration(groups: Reliability) -> View:
 
 def risk_over_time(
     years: Floats, measure: Floats, triage: Triage, is_risk: bool, end: tuple[float, str] | None
-) -> View:
+) -> Figure:
     (x, shapes), cuts = years_axis(years, end), np.array([triage.repeat, triage.refer])
     shown, heights = (measure, cuts) if is_risk else (_powers(np.log(np.maximum(measure, 1e-9))), _powers(np.log(cuts)))
     traces = [
@@ -121,7 +126,7 @@ def risk_over_time(
     return graph("risk-over-time", traces, x, y, 280, shapes=shapes)
 
 
-def drivers(years: Floats, scores: Mapping[str, Floats]) -> View:
+def drivers(years: Floats, scores: Mapping[str, Floats]) -> Figure:
     traces = [
         line(
             years,

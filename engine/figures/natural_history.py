@@ -5,13 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import ndimage
 
-from sojourn.components.shared.ui import View
-
-from ..analyses.comparison import POSITIVE, STRONG, Comparison
 from ..base.arrays import Floats, Ints, Texts
 from ..cohort.data import LOCALIZED, METASTATIC, UNKNOWN_STAGE
 from ..mcmc.band import Band
-from ..natural_history.curves import Incidence
+from ..natural_history.curves import Incidence, onset_by_age, sojourn_years, undiagnosed_after_onset
+from ..natural_history.lives import Disease
+from ..natural_history.setup import NaturalHistorySetup
 from .base import (
     BLUE,
     DASHES,
@@ -20,6 +19,7 @@ from .base import (
     PURPLE,
     SERIES,
     VERMILLION,
+    Figure,
     axis,
     band,
     bars,
@@ -43,7 +43,7 @@ _STAGES = {
 }
 
 
-def share_curves(id: str, x: Floats, curves: Mapping[str, Band], x_title: str, y_title: str) -> View:
+def share_curves(id: str, x: Floats, curves: Mapping[str, Band], x_title: str, y_title: str) -> Figure:
     traces = []
     for (name, curve), colour, dash in zip(curves.items(), SERIES, DASHES, strict=False):
         traces += [
@@ -54,7 +54,18 @@ def share_curves(id: str, x: Floats, curves: Mapping[str, Band], x_title: str, y
     return graph(id, traces, axis(x_title), share_axis(y_title, range=[0, top], tickformat=".1~%"), 300)
 
 
-def level_curve(ages: Floats, level: Band, marker: str, onset_age: float) -> View:
+def onset_curve(disease: Disease, setup: NaturalHistorySetup) -> Figure:
+    ages = np.linspace(setup.origin, setup.oldest_age, 60)
+    return share_curves("onset-curve", ages, {"Median": onset_by_age(disease, ages)}, "Age", "Disease has begun")
+
+
+def detection_curve(disease: Disease, onset_age: float) -> Figure:
+    years = np.linspace(0, np.ceil(min(sojourn_years(disease, onset_age)[1][1], 60)), 31)
+    curve = {"Median": undiagnosed_after_onset(disease, onset_age, years)}
+    return share_curves("detection-curve", years, curve, "Years since onset", "Still undiagnosed")
+
+
+def level_curve(ages: Floats, level: Band, marker: str, onset_age: float) -> Figure:
     traces = [band(ages, level.low, level.high), line(ages, level.median)]
     return graph(
         "level-curve",
@@ -66,7 +77,7 @@ def level_curve(ages: Floats, level: Band, marker: str, onset_age: float) -> Vie
     )
 
 
-def levels(samples: Mapping[str, Floats], marker: str) -> View:
+def levels(samples: Mapping[str, Floats], marker: str) -> Figure:
     low, high = np.quantile(np.log(np.concatenate(list(samples.values()))), [0.0005, 0.9995])
     edges = np.linspace(low, high, 90)
     x, traces = np.exp((edges[1:] + edges[:-1]) / 2), []
@@ -76,7 +87,7 @@ def levels(samples: Mapping[str, Floats], marker: str) -> View:
     return graph("levels", traces, lab_axis(marker, True, x), axis(showticklabels=False, showgrid=False), 260)
 
 
-def incidence(found: Incidence) -> View:
+def incidence(found: Incidence) -> Figure:
     kept = found.years > 0.005 * found.years.sum()
     ages, observed, predicted = (
         (found.edges[1:] - 2.5)[kept],
@@ -94,7 +105,7 @@ def incidence(found: Incidence) -> View:
     )
 
 
-def by_stage(id: str, values: Band, stage: Ints, ids: Texts) -> View:
+def by_stage(id: str, values: Band, stage: Ints, ids: Texts) -> Figure:
     place, traces = np.lexsort((values.median, stage)).argsort(), []
     for code, (name, colour, symbol) in _STAGES.items():
         if (mine := stage == code).any():
@@ -119,7 +130,7 @@ def person_fit(
     events: Mapping[str, Floats],
     marker: str,
     end: tuple[float, str],
-) -> View:
+) -> Figure:
     """`events` holds draws of ages, infinite where there was no onset."""
     begun = events["Onset"][np.isfinite(events["Onset"])]
     first = min(ages[0], np.quantile(begun, 0.03) if len(begun) > 40 else np.inf)
@@ -141,23 +152,18 @@ def person_fit(
     )
 
 
-def evidence_gaps(comparison: Comparison) -> View:
-    best, ranked = comparison.ranked[0], comparison.ranked[::-1]
-    gaps, errors = np.array([best.log_bayes_factor(one) for one in ranked]).T
-    names = [one.model + " (best)" * (one is best) for one in ranked]
+def evidence_gaps(models: Mapping[str, tuple[float, float]], marks: tuple[float, ...]) -> Figure:
+    """From the best model to the worst: each one's log Bayes factor behind the best, and its error."""
+    best, *others = models
+    gaps, errors = np.array(list(models.values())[::-1]).T
+    names = [*others[::-1], f"{best} (best)"]
     trace = bars(gaps, names, orientation="h", error_x=whiskers(gaps, gaps - errors, gaps + errors, INK))
-    x = axis(f"Log Bayes factor behind {best.model}", range=[0, 1.1 * max((gaps + errors).max(), STRONG + 0.5)])
-    return graph(
-        "evidence-gaps",
-        [trace],
-        x,
-        axis(type="category", showgrid=False),
-        90 + 24 * len(ranked),
-        shapes=[upright(POSITIVE), upright(STRONG)],
-    )
+    x = axis(f"Log Bayes factor behind {best}", range=[0, 1.1 * max((gaps + errors).max(), max(marks) + 0.5)])
+    y = axis(type="category", showgrid=False)
+    return graph("evidence-gaps", [trace], x, y, 90 + 24 * len(models), shapes=[upright(mark) for mark in marks])
 
 
-def cpos(models: Mapping[str, Floats], ids: Texts) -> View:
+def cpos(models: Mapping[str, Floats], ids: Texts) -> Figure:
     place = next(iter(models.values())).argsort().argsort()
     named = {"text": numbers(ids), "hovertemplate": "%{text}: %{y}<extra>%{fullData.name}</extra>"}
     styles = zip(models.items(), (GREY, BLUE, VERMILLION), ("circle", "diamond-open", "square-open"), strict=False)

@@ -1,19 +1,18 @@
 """Figures of what screening does to a population."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
-from sojourn.components.shared.ui import View
-
 from ..base.words import figure, percent
 from ..policy.overdiagnosis import OverdiagnosisTable
 from ..policy.programmes import Programme, Yield
-from .base import DASHES, SERIES, axis, band, graph, line, points, share_axis
+from .base import DASHES, SERIES, Figure, axis, band, graph, line, points, share_axis
 
 
-def by_threshold(result: OverdiagnosisTable, measure: str) -> View:
+def by_threshold(result: OverdiagnosisTable, measure: str) -> Figure:
     """One line for each age at the screen."""
     estimate, x, traces = result.estimates[measure], result.settings.thresholds, []
     for a, age in enumerate(result.settings.ages):
@@ -24,10 +23,10 @@ def by_threshold(result: OverdiagnosisTable, measure: str) -> View:
     return graph(f"{measure}-by-threshold", traces, axis("Threshold, in the lab’s units"), y, 260)
 
 
-def trade_off(programmes: Mapping[str, tuple[Programme, Yield]], staged: bool) -> View:
+def trade_off(programmes: Mapping[str, Programme], yields: Sequence[Yield], staged: bool) -> Figure:
     """Benefit against overdiagnosis, as each programme's threshold moves."""
     traces = []
-    for (name, (programme, found)), colour, dash in zip(programmes.items(), SERIES, DASHES, strict=False):
+    for (name, programme), found, colour, dash in zip(programmes.items(), yields, cycle(SERIES), cycle(DASHES)):
         thresholds, benefit = (
             programme.nearby_thresholds(),
             found.spread_averted if staged else found.found - found.overdiagnosed,
@@ -39,7 +38,16 @@ def trade_off(programmes: Mapping[str, tuple[Programme, Yield]], staged: bool) -
         ]
         hover: dict[str, Any] = {"text": labels, "hovertemplate": "%{text}: %{x}, %{y}<extra></extra>"}
         traces.append(
-            line(found.overdiagnosed[order], benefit[order], name, colour, dash, 2, mode="lines+markers", **hover)
+            line(
+                found.overdiagnosed[order],
+                benefit[order],
+                f"Programme {name}",
+                colour,
+                dash,
+                2,
+                mode="lines+markers",
+                **hover,
+            )
         )
         traces.append(points(found.overdiagnosed[:1], benefit[:1], "", colour, "diamond", 15))
     y = axis("Found before they would have spread" if staged else "Found earlier", rangemode="tozero")

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.components.shared.ui import View
-
 from ..base.arrays import Bools, Floats
 from ..baseline.personal import Limits
 from .base import (
@@ -15,6 +13,7 @@ from .base import (
     GREY,
     INK,
     VERMILLION,
+    Figure,
     Trace,
     axis,
     band,
@@ -51,7 +50,7 @@ def personal_limits(
     restarts: Sequence[int],
     title: str,
     logarithmic: bool,
-) -> View:
+) -> Figure:
     """Each result between the limits that its earlier ones gave it, and the limits for the next."""
     values, x = np.array(results, dtype=float), np.arange(len(results) + 1.0)
     edges = np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x))
@@ -85,7 +84,7 @@ def timeline(
     title: str,
     logarithmic: bool,
     end: tuple[float, str] | None,
-) -> View:
+) -> Figure:
     """Values over the years since the first visit, with up to two rules' thresholds, and the end of follow-up."""
     mode = "lines" if len(years) > 1 else "markers"
     traces = [

@@ -3,24 +3,22 @@
 import numpy as np
 from scipy import ndimage
 
-from sojourn.components.shared.ui import View
-
 from ..base.arrays import Floats
 from ..mcmc.priors import LOWEST, PRIOR_SHARES, Parameter
 from ..mcmc.walk import log_prior_density
-from .base import BLUE, GREY, SERIES, axis, faint, graph, line
+from .base import BLUE, GREY, SERIES, Figure, axis, faint, graph, line
 
 MOST_POINTS = 500  # of each chain's trace
 RANK_BINS = 20
 
 
-def traces(draws: Floats, id: str) -> View:
+def traces(draws: Floats, id: str) -> Figure:
     kept = np.arange(0, draws.shape[1], -(-draws.shape[1] // MOST_POINTS))
     lines = [line(kept + 1, chain[kept], "", faint(SERIES[c % 4], 0.7), width=1) for c, chain in enumerate(draws)]
     return graph(id, lines, axis("Draw", hoverformat="d"), axis(), 190)
 
 
-def ranks(draws: Floats, id: str) -> View:
+def ranks(draws: Floats, id: str) -> Figure:
     """Where each chain's draws rank among all draws. Chains that agree are all flat."""
     rank = draws.argsort(axis=None).argsort().reshape(draws.shape) / draws.size
     edges, lines = np.linspace(0, 1, RANK_BINS + 1), []
@@ -30,7 +28,7 @@ def ranks(draws: Floats, id: str) -> View:
     return graph(id, lines, axis("Rank among all draws", tickformat=".0%"), axis(rangemode="tozero"), 190)
 
 
-def prior_and_posterior(parameter: Parameter, draws: Floats, weights: Floats, id: str) -> View:
+def prior_and_posterior(parameter: Parameter, draws: Floats, weights: Floats, id: str) -> Figure:
     """`weights` tilt the prior, at PRIOR_SHARES, where it is held in order with another."""
     low, high = np.quantile(draws, [0.002, 0.995])
     margin = 0.35 * (high - low) or 1e-6

@@ -1,20 +1,18 @@
 """Figures that compare screening rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import cycle, islice
 
 import numpy as np
 from scipy import special
 
-from sojourn.components.shared.ui import View
-
 from ..base.arrays import Floats
 from ..base.words import figure
 from ..baseline.peb import history_weight
-from ..screening.bootstrap import Bootstrap
+from ..screening.bootstrap import Bootstrap, Roc
 from ..screening.evaluate import FPR_GRID, Evaluation
 from ..screening.outcomes import Outcomes
-from ..screening.study import HISTORY_CAPS, RATIOS
+from ..teaching.tayob import RULES, MeanCurve
 from .base import (
     BLUE,
     DASHES,
@@ -23,9 +21,12 @@ from .base import (
     PALE,
     PURPLE,
     VERMILLION,
+    Dash,
+    Figure,
     axis,
     band,
     bars,
+    faint,
     graph,
     line,
     points,
@@ -36,27 +37,35 @@ from .base import (
 
 SENSITIVITY = "Cancers flagged"
 PAIR = (BLUE, GREY)  # a rule and its comparator
+MEAN_ROC_STYLES: dict[str, tuple[str, Dash, float]] = {  # the two PEB curves all but coincide, so the lower is wider
+    "peb": (faint(BLUE, 0.5), "solid", 6),
+    "peb-boxcox": (VERMILLION, "solid", 2),
+    "fixed": (GREY, "dash", 2.5),
+    "chance": (PALE, "dot", 2.5),
+}
 
 
-def roc(id: str, rules: Mapping[str, Bootstrap], fpr: float, height: int = 340) -> View:
+def roc(id: str, rules: Mapping[str, Roc], fpr: float, height: int = 340) -> Figure:
     """The first rule leads, with its band; the last is the grey comparator."""
     first = next(iter(rules.values()))
     colours = [BLUE, *islice(cycle([VERMILLION, GREEN, PURPLE]), max(0, len(rules) - 2)), GREY]
-    traces = [
-        band(FPR_GRID, *first.band),
-        line(FPR_GRID, first.evaluation.chance_sensitivity(), "Chance", PALE, "dot", 2, legendrank=2000),
-    ]
+    traces = [] if first.band is None else [band(FPR_GRID, *first.band)]
+    traces.append(line(FPR_GRID, first.chance, "Chance", PALE, "dot", 2, legendrank=2000))
     for i, (name, rule) in reversed(list(enumerate(rules.items()))):
-        point = rule.evaluation.at(fpr)
-        traces.append(
-            line(FPR_GRID, rule.evaluation.sensitivity(), name, colours[i], DASHES[i and 1 + (i - 1) % 3], legendrank=i)
-        )
-        traces.append(points([point.fpr], [point.sensitivity], "", colours[i]))
+        traces.append(line(FPR_GRID, rule.sensitivity, name, colours[i], DASHES[i and 1 + (i - 1) % 3], legendrank=i))
+        traces.append(points(rule.point[:1], rule.point[1:], "", colours[i]))
     x = share_axis("False-positive rate, per test", range=[-0.01, 1])
     return graph(id, traces, x, share_axis(SENSITIVITY), height, shapes=[upright(fpr)])
 
 
-def weights(ratio: float) -> View:
+def mean_rocs(noise: str, curves: Mapping[str, MeanCurve], legend: bool = False) -> Figure:
+    """Tayob's Figure 2."""
+    traces = [line(FPR_GRID, curves[rule].sensitivity, RULES[rule], *style) for rule, style in MEAN_ROC_STYLES.items()]
+    x, y = share_axis("False positives", dtick=0.5, tickangle=0), share_axis(SENSITIVITY, dtick=0.5)
+    return graph(f"replication-{noise}", traces, x, y, 230, showlegend=legend)
+
+
+def weights(ratio: float) -> Figure:
     """Tayob's Figure 1."""
     counts, traces, labels = np.arange(11.0), [], []
     for other in (0.1, 0.25, 1, 4):
@@ -69,31 +78,32 @@ def weights(ratio: float) -> View:
     return graph("weights", traces, x, share_axis("Weight of own history"), 280, annotations=labels)
 
 
-def by_history(rules: Sequence[Bootstrap], fpr: float) -> View:
+def by_history(rules: Mapping[int | None, Bootstrap], fpr: float) -> Figure:
     """Tayob's Figure 5."""
-    value, low, high = np.array([rule.sensitivity(fpr) for rule in rules]).T
-    caps = ["all" if cap is None else str(cap) for cap in HISTORY_CAPS]
+    value, low, high = np.array([rule.sensitivity(fpr) for rule in rules.values()]).T
+    caps = ["all" if cap is None else str(cap) for cap in rules]
     trace = points(caps, value, "Estimate, with 95% confidence interval", error_y=whiskers(value, low, high))
     return graph(
         "by-history", [trace], axis("Most earlier results used", type="category"), share_axis(SENSITIVITY), 280
     )
 
 
-def by_ratio(evaluations: Sequence[Evaluation], fpr: float, fitted: float) -> View:
-    powers = np.log2(RATIOS)
+def by_ratio(rules: Mapping[float, Evaluation], fpr: float, fitted: float) -> Figure:
+    ratios, evaluations = list(rules), list(rules.values())
+    powers = np.log2(ratios)
     traces = [
         line(powers, [one.at(fpr).sensitivity for one in evaluations], SENSITIVITY, mode="lines+markers"),
         line(powers, [one.auc for one in evaluations], "AUC", GREEN, "dash", mode="lines+markers"),
         line(powers[[0, -1]], [evaluations[0].chance_auc] * 2, "AUC by chance", PALE, "dot", 2),
     ]
-    labels = [f"{ratio:g}" if ratio >= 1 else f"1/{1 / ratio:g}" for ratio in RATIOS[::2]]
+    labels = [f"{ratio:g}" if ratio >= 1 else f"1/{1 / ratio:g}" for ratio in ratios[::2]]
     x = axis("Variance ratio, between ÷ within", tickvals=powers[::2].tolist(), ticktext=labels)
-    mark = upright(float(np.log2(np.clip(fitted, RATIOS[0], RATIOS[-1]))), "fitted ")
+    mark = upright(float(np.log2(np.clip(fitted, ratios[0], ratios[-1]))), "fitted ")
     mark["label"] |= {"textposition": "start", "yanchor": "bottom"}
     return graph("by-ratio", traces, x, share_axis(""), shapes=[mark])
 
 
-def lead_times(rules: Mapping[str, Outcomes]) -> View:
+def lead_times(rules: Mapping[str, Outcomes]) -> Figure:
     """The share of cases that were flagged at least so long before diagnosis."""
     evaluation = next(iter(rules.values())).evaluation
     longest = evaluation.window.length or evaluation.cohort.lag[evaluation.case_visits].max()
@@ -111,7 +121,7 @@ def lead_times(rules: Mapping[str, Outcomes]) -> View:
     )
 
 
-def alarms_per_person(rules: Mapping[str, Outcomes]) -> View:
+def alarms_per_person(rules: Mapping[str, Outcomes]) -> Figure:
     traces = []
     for (name, one), colour in zip(rules.items(), PAIR, strict=False):
         at_least = np.array([one.share_with_alarms(count) for count in range(1, 6)])
@@ -120,7 +130,7 @@ def alarms_per_person(rules: Mapping[str, Outcomes]) -> View:
     return graph("alarms", traces, x, share_axis("Share of controls", range=None), 280)
 
 
-def z_scores(scores: Floats) -> View:
+def z_scores(scores: Floats) -> Figure:
     edges = np.linspace(-5, 5, 41)
     density, _ = np.histogram(np.clip(scores, -5, 5), edges, density=True)
     grid = np.linspace(-5, 5, 201)

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, Numbers
 
 
 class Band(NamedTuple):
     """The median, with the central 95% interval."""
 
-    low: Floats
-    median: Floats
-    high: Floats
+    low: Numbers
+    median: Numbers
+    high: Numbers
 
     @classmethod
     def of(cls, draws: Floats) -> "Band":
@@ -26,3 +26,7 @@ class Band(NamedTuple):
 
     def at(self, index: int) -> "Band":
         return Band(*(part[index] for part in self))
+
+    def parts(self) -> list[tuple[str, Floats]]:
+        """Each with the ending of its column's name."""
+        return [("", self.median), ("_low", self.low), ("_high", self.high)]

@@ -13,10 +13,10 @@ from pydantic import Field, model_validator
 
 from ..base.arrays import Floats
 from ..base.errors import InputError
-from ..base.record import Record
+from ..base.record import Settings
 from ..base.running import Runner
 from .diagnostics import MIN_ESS, Summary, summarise
-from .priors import Parameter
+from .priors import Parameter, PriorChanges
 
 WARMUP_DRAWS = 150
 FIRST_DRAWS = 500  # per chain, before the first check
@@ -29,16 +29,27 @@ MOST_DRAWS_IN_ALL = 1_000_000
 Latents = dict[str, NDArray[np.float32]]
 
 
-class Sampling(Record):
+class Sampling(Settings):
+    """The options that every fit has."""
+
+    priors: PriorChanges = Field({}, title="Priors", description="Changes to the defaults, as in a priors file")
     chains: int = Field(4, ge=1, le=16, title="Chains")
-    seed: int = Field(1, ge=0, lt=2**53, title="Seed")
-    draws: int | None = Field(None, ge=10, le=MOST_DRAWS_IN_ALL, title="Draws per chain")  # None runs to convergence
+    draws: int | None = Field(
+        None, ge=10, le=MOST_DRAWS_IN_ALL, title="Draws per chain", description="By default, until they converge"
+    )
+    seed: int = Field(1, ge=0, lt=2**53, title="Seed", description="The same seed gives the same numbers")
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
         if self.chains * (self.draws or 0) > MOST_DRAWS_IN_ALL:
-            raise InputError(f"Ask for at most {MOST_DRAWS_IN_ALL:,} draws over all chains.")
+            raise InputError(f"Ask for at most {MOST_DRAWS_IN_ALL:,} draws over all chains.", "draws", "chains")
         return self
+
+    def longer(self) -> Self | None:
+        """The same until it converges or, if it has run that long, with four times the draws. None at the limit."""
+        had = self.draws or MOST_DRAWS
+        draws = None if had < MOST_DRAWS else min(4 * had, MOST_DRAWS_IN_ALL // self.chains)
+        return None if draws == had else self.replace(draws=draws)
 
 
 class Sampler(Protocol):

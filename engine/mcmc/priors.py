@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +16,10 @@ from ..base.record import Record
 Family = Literal["normal", "lognormal", "gamma", "inverse_gamma", "inverse_gamma_on_square", "beta", "beta_on_logistic"]
 Support = Literal["real", "positive", "unit", "above_minus_one"]
 Variant = Literal["given", "doubled", "wider", "lower", "higher"]
-PriorChanges = dict[str, dict[str, float | list[float | None]]]  # in a list, null keeps a default
+# By `lead_mean` for all markers, or by `lead_mean[AFP]` for one. In a list, which has a place for each marker, null
+# keeps the default.
+PriorChanges = dict[str, dict[str, float | list[float | None]]]
+PriorsFile = Mapping[str, Any] | Path  # what one holds, or its path
 
 # The two numbers of each family, as a priors file names them. Kernels know a family by its position here.
 KEYS: dict[Family, tuple[str, str]] = {
@@ -132,38 +136,53 @@ class Parameter(Record):
         return float(special.ndtr((self.prior.first - LOWEST[self.support]) / math.sqrt(self.prior.second)))
 
 
-def parse_priors(text: str | bytes) -> dict[str, Any]:
+def parse_priors(source: Any) -> dict[str, Any]:
+    """From a priors file's path, its text, or what it holds."""
+    content = source.read_bytes() if isinstance(source, Path) else source
     try:
-        content = json.loads(text)
+        content = json.loads(content.strip() or "{}") if isinstance(content, str | bytes) else content
     except (ValueError, RecursionError) as error:
-        raise InputError(f"The priors file is not valid JSON: {error}.") from None
-    if not isinstance(content, dict):
-        raise InputError('A priors file holds one JSON object, such as {"lead_mean": {"mean": 1, "variance": 0.1}}.')
-    return content
+        raise InputError(f"The priors file is not valid JSON: {error}.", "priors") from None
+    if not isinstance(content, Mapping):
+        example = '{"lead_mean": {"mean": 1, "variance": 0.1}}'
+        raise InputError(f"A priors file holds one JSON object, such as {example}.", "priors")
+    return dict(content)
+
+
+def split_key(key: str) -> tuple[str, str | None]:
+    """`lead_mean[AFP]` as the parameter's name and its marker."""
+    name, bracket, rest = key.partition("[")
+    return (name, rest[:-1]) if bracket and rest.endswith("]") else (key, None)
+
+
+def by_marker(changes: PriorChanges, markers: Mapping[str, Sequence[str]]) -> PriorChanges:
+    """With no lists: each entry goes under its marker's name. `markers` has those of each parameter that has any."""
+    named: PriorChanges = {}
+    for name, values in sorted(changes.items()):  # so that an entry with its marker's name comes last, and wins
+        for key, value in values.items():
+            owners = [f"{name}[{marker}]" for marker in markers.get(name, ())] or [name]
+            if isinstance(value, list) and len(value) != len(owners):
+                advice = f"Give one number, or a list of {len(owners)}."
+                raise InputError(f"The prior of {name} lists {len(value)} values. {advice}", "priors")
+            for owner, number in zip(owners, value, strict=True) if isinstance(value, list) else [(name, value)]:
+                if number is not None:
+                    named.setdefault(owner, {})[key] = number
+    return named
 
 
 def change_priors(
     parameters: Sequence[Parameter], changes: PriorChanges, families: Mapping[str, Sequence[Family]]
 ) -> tuple[Parameter, ...]:
     """Apply a priors file. `families` lists each name that it may use, with the families allowed for it."""
-    if unknown := [name for name in changes if name not in families]:
-        raise InputError(f"The priors name {quoted(unknown)}, which this model lacks. It has {quoted(families, 30)}.")
-    changed = []
-    for parameter in parameters:
-        namesakes = [other for other in parameters if other.name == parameter.name]
-        values = {
-            key: own
-            for key, value in changes.get(parameter.name, {}).items()
-            if (own := _for_marker(parameter.name, value, namesakes.index(parameter), len(namesakes))) is not None
-        }
-        changed.append(parameter.replace(prior=_changed_prior(parameter, values, families[parameter.name])))
-    return tuple(changed)
-
-
-def _for_marker(name: str, value: float | list[float | None], position: int, count: int) -> float | None:
-    if isinstance(value, list) and len(value) != count:
-        raise InputError(f"The prior of {name} lists {len(value)} values. Give one number, or a list of {count}.")
-    return value[position] if isinstance(value, list) else value
+    per_marker = {one.name for one in parameters if one.marker}
+    if unknown := [key for key in changes if key not in families and split_key(key)[0] not in per_marker]:
+        has = quoted(families, 30)
+        raise InputError(f"The priors name {quoted(unknown)}, which this model lacks. It has {has}.", "priors")
+    named: dict[str, Any] = by_marker(changes, {})
+    return tuple(
+        one.replace(prior=_changed_prior(one, named.get(one.name, {}) | named.get(one.key, {}), families[one.name]))
+        for one in parameters
+    )
 
 
 def _changed_prior(parameter: Parameter, values: dict[str, float], families: Sequence[Family]) -> Prior:
@@ -174,10 +193,11 @@ def _changed_prior(parameter: Parameter, values: dict[str, float], families: Seq
         new = prior(family, *(values[key] for key in KEYS[family]))
     else:
         wanted = ", or ".join(" and ".join(KEYS[family]) for family in families)
-        raise InputError(f"The prior of {parameter.name} takes {wanted}; it was given {quoted(values)}.")
+        raise InputError(f"The prior of {parameter.name} takes {wanted}; it was given {quoted(values)}.", "priors")
     if not new.is_proper and (parameter.name, new.first, new.second) != ("within_variance", 0, 0):
         raise InputError(
             f"The prior of {parameter.name} ({parameter.replace(prior=new).describe_prior()}) is no distribution. "
-            "Only a mean can be zero or negative."
+            "Only a mean can be zero or negative.",
+            "priors",
         )
     return new

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..base.arrays import Floats
 from ..base.errors import InputError, counted
@@ -23,7 +23,19 @@ from ..baseline.reml import fit_reml
 from ..cohort.data import Cohort
 from ..cohort.scale import Scale
 from ..mcmc.chains import Sampling
-from ..mcmc.priors import Family, Parameter, Prior, PriorChanges, Support, Variant, change_priors, prior
+from ..mcmc.priors import (
+    Family,
+    Parameter,
+    Prior,
+    PriorChanges,
+    Support,
+    Variant,
+    by_marker,
+    change_priors,
+    parse_priors,
+    prior,
+    split_key,
+)
 
 MOST_MARKERS = 10
 FEWEST_CASES = 5
@@ -42,23 +54,50 @@ FIELD: dict[str, tuple[Support, Family]] = {
     "mrf_intercept": ("real", "beta_on_logistic"),
     "mrf_coupling": ("unit", "beta"),
 }
+MEANINGS = {
+    "baseline_mean": "Typical baseline, of cases and controls",
+    "between_variance": "Variance between people",
+    "within_variance": "Variance within a person",
+    "log_slope_mean": "Speed of the rise: mean of its log",
+    "log_slope_variance": "Speed of the rise: variance of its log",
+    "lead_mean": "Years of rise before diagnosis: centre",
+    "lead_variance": "Years of rise before diagnosis: variance",
+    "mrf_intercept": "Log odds of signalling alone",
+    "mrf_coupling": "Log odds added for each other signal",
+}
 _OF_CONTROLS = ("baseline_mean", "between_variance", "within_variance")
 WIDTH = len(PER_MARKER)
 BASELINE, BETWEEN, WITHIN, SLOPE_MEAN, SLOPE_VARIANCE, LEAD_MEAN, LEAD_VARIANCE = range(WIDTH)
 
 
-class MultimarkerSettings(Record):
-    kind: Literal["multimarker"] = "multimarker"
-    markers: tuple[str, ...] = ()  # none means all
-    max_lead: float = Field(2, ge=0.1, le=30, title="Longest lead time, in years")
-    horizon: float = Field(1, ge=0.1, le=10, title="Horizon, in years")
-    priors: PriorChanges = Field({}, title="Priors")
-    variant: Variant = "given"  # of the priors on the changepoints, for a check of how much they matter
-    sampling: Sampling = Sampling()
+class ChangepointOptions(Sampling):
+    """Of the multi-marker model, whether it is fitted for its own sake or as a screening rule."""
 
-    def with_priors_file(self, content: dict[str, Any]) -> "MultimarkerSettings":
-        changes = dict(content)
-        return self.replace(max_lead=changes.pop("max_lead", self.max_lead), priors=changes)
+    max_lead: float = Field(
+        2, ge=0.1, le=30, title="Longest lead time, in years", description="From the start of a rise to diagnosis"
+    )
+    horizon: float = Field(
+        1, ge=0.1, le=10, title="Horizon, in years", description="Risk is of a diagnosis within this"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_priors(cls, given: Any) -> Any:
+        """A priors file may hold `max_lead`, which gives way to the option. Its lists go under markers' names."""
+        if not (isinstance(given, dict) and given.get("priors")):
+            return given
+        priors = parse_priors(given["priors"])
+        lead = {"max_lead": priors.pop("max_lead")} if "max_lead" in priors else {}
+        priors = Sampling(priors=priors).priors
+        if isinstance(markers := given.get("markers"), list | tuple) and markers:
+            priors = by_marker(priors, dict.fromkeys(PER_MARKER, markers))
+        return lead | given | {"priors": priors}
+
+
+class MultimarkerSettings(ChangepointOptions):
+    kind: Literal["multimarker"] = "multimarker"
+    markers: tuple[str, ...] = Field((), title="Markers", description="By default, all")
+    variant: Variant = "given"  # of the priors on the changepoints, for a check of how much they matter
 
 
 class MultimarkerSetup(Record):
@@ -73,6 +112,10 @@ class MultimarkerSetup(Record):
     @property
     def markers(self) -> tuple[str, ...]:
         return tuple(scale.marker.name for scale in self.scales)
+
+    def reports(self, name: str) -> bool:
+        """No study design withholds a parameter of this model."""
+        return True
 
     def values(self, cohort: Cohort) -> Floats:
         """(markers, visits), on the analysis scales."""
@@ -96,7 +139,9 @@ def set_up(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSe
     cohort.require_outcomes()
     names = settings.markers or cohort.marker_names
     if len(names) > MOST_MARKERS:
-        raise InputError(f"The multi-marker model takes up to {MOST_MARKERS} markers, not {len(names)}. Choose fewer.")
+        raise InputError(
+            f"The multi-marker model takes up to {MOST_MARKERS} markers, not {len(names)}. Choose fewer.", "markers"
+        )
     scales = tuple(Scale.learn(cohort, cohort.marker(name)) for name in names)
     setup = MultimarkerSetup(
         scales=scales, max_lead=settings.max_lead, horizon=settings.horizon, cases=max(1, cohort.counts["cases"])
@@ -111,9 +156,13 @@ def set_up(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSe
         defaults += _parameters(PER_MARKER, _marker_priors(scale.sign * mean, between, within, settings.max_lead), name)
     defaults += _parameters(FIELD, _field_priors(len(names)), None)
     families = {name: [family] for name, (_, family) in (PER_MARKER | FIELD).items()}
+    changes: PriorChanges = {}
+    for key, change in settings.replace(markers=names).priors.items():
+        name, marker = split_key(key)  # a marker of the cohort that is left out of this fit is passed over
+        changes[key if marker is None else f"{name}[{cohort.marker(marker).name}]"] = change
     return setup, tuple(
         one if one.name in _OF_CONTROLS else one.replace(prior=one.prior.varied(settings.variant))
-        for one in change_priors(defaults, settings.priors, families)
+        for one in change_priors(defaults, changes, families)
     )
 
 

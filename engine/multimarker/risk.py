@@ -104,7 +104,7 @@ class Triage(Record):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.repeat > self.refer:
-            raise InputError("The cut-off for a repeat test cannot be above the one for referral.")
+            raise InputError("The cut-off for a repeat test cannot be above the one for referral.", "repeat", "refer")
         return self
 
     def per(self, total: float) -> "Triage":

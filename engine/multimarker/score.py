@@ -1,7 +1,7 @@
-"""The Bayesian screening rule: a fitted multi-marker model that scores visits."""
+"""A fitted multi-marker model that scores visits."""
 
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from pydantic import model_validator
@@ -15,7 +15,6 @@ from ..cohort.data import Cohort
 from ..mcmc.chains import Posterior
 from . import integrate
 from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_VARIANCE, WIDTH, WITHIN, MultimarkerSetup
-from .risk import Calibration
 
 MOST_DRAWS, FEWEST_DRAWS = 24, 8
 _CASE_DRAWS = 4_800  # cases × draws: more cases give a narrower posterior, whose average takes fewer draws
@@ -23,12 +22,9 @@ _VISITS_PER_TASK = 300
 _CDF_POINTS = 257
 
 
-class BayesRule(Record):
-    kind: Literal["bayes"] = "bayes"
+class Scorer(Record):
     setup: MultimarkerSetup
-    converged: bool
     draws: tuple[tuple[float, ...], ...]  # of the population parameters, over which each likelihood is averaged
-    calibration: Calibration | None = None  # from score to absolute risk, where the training design allows it
 
     @model_validator(mode="after")
     def _draws_fit_the_markers(self) -> Self:
@@ -41,9 +37,9 @@ class BayesRule(Record):
         return self
 
     @classmethod
-    def of(cls, setup: MultimarkerSetup, posterior: Posterior) -> "BayesRule":
+    def fitted(cls, setup: MultimarkerSetup, posterior: Posterior) -> Self:
         draws = setup.vectors(posterior.spread(min(max(_CASE_DRAWS // setup.cases, FEWEST_DRAWS), MOST_DRAWS)))
-        return cls(setup=setup, converged=posterior.converged, draws=draws.tolist())
+        return cls.of(setup=setup, converged=posterior.converged, draws=draws.tolist())
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         """Each visit's log likelihood ratio of "diagnosed within the horizon" against "cancer-free"."""
@@ -64,9 +60,6 @@ class BayesRule(Record):
             (self.setup.values(cohort) - theta[:, BASELINE]) / np.sqrt(theta[:, BETWEEN] + theta[:, WITHIN])
         )
 
-    def calibrated(self, training: Cohort, scores: Floats) -> "BayesRule":
-        return self.replace(calibration=Calibration.fit(training, scores, self.setup.horizon))
-
     def _score(self, cohort: Cohort, values: Floats, runner: Runner) -> Floats:
         model, first = self._model(), cohort.first_visit
         edges = np.unique(np.searchsorted(first, np.r_[: first[-1] : _VISITS_PER_TASK, first[-1]]))
@@ -75,10 +68,6 @@ class BayesRule(Record):
             visits = slice(first[start], first[stop])
             tasks.append((model, first[start : stop + 1] - first[start], cohort.time[visits], values[:, visits].copy()))
         return np.concatenate(runner.map(_score_people, tasks, "Scoring visits"))
-
-    def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:
-        """No marker has a threshold of its own."""
-        return {}
 
     def _model(self) -> integrate.Draws:
         theta, max_lead = np.array(self.draws), self.setup.max_lead

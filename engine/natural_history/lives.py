@@ -5,46 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 from scipy import special
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError
-from ..base.record import Record
 from ..mcmc.chains import Posterior
 from . import hazards as h
 from .models import MODELS, ModelName
 from .setup import USUAL_ORIGIN, NaturalHistorySetup
-
-# Model M7.1, recovered from the results that Inoue prints. The paper prints no SD, so those four are assumed.
-INOUE = {
-    "intercept_mean": -1.39,
-    "slope_mean": 0.0356,
-    "extra_slope_mean": 0.181,
-    "intercept_sd": 0.5,
-    "slope_sd": 0.012,
-    "extra_slope_sd": 0.08,
-    "noise_sd": 0.25,
-    "onset_rate": 1.722e-4,
-    "metastasis_rate": 0.0140,
-    "detection_intercept": -1.222,
-    "detection_time_effect": 0.023,
-}
-
-
-class Preset(Record):
-    """The `inoue` preset, or a disease that differs from it by these factors."""
-
-    sojourn: float = Field(1, ge=0.1, le=10, title="Factor on the sojourn time")
-    onset: float = Field(1, ge=0.1, le=10, title="Factor on the onset rate")
-    growth: float = Field(1, ge=0.1, le=10, title="Factor on the extra growth")
-
-    def disease(self) -> "Disease":
-        factors = {"onset_rate": self.onset, "detection_time_effect": 1 / self.sojourn}
-        factors |= {"extra_slope_mean": self.growth, "extra_slope_sd": self.growth}
-        values = {name: value * factors.get(name, 1) for name, value in INOUE.items()}
-        return Disease.of("M7.1", values | {"detection_intercept": INOUE["detection_intercept"] - np.log(self.sojourn)})
-
 
 Shape = tuple[int, ...]
 
@@ -77,15 +45,16 @@ class Disease:
     staged: bool = True  # whether anything is known of metastasis
 
     @classmethod
-    def of(cls, model: ModelName, values: Mapping[str, Floats | float]) -> "Disease":
-        return cls(MODELS[model].theta(values).reshape(h.SLOTS, -1, 1), MODELS[model].form, USUAL_ORIGIN)
+    def of(cls, model: ModelName, values: Mapping[str, Floats | float], origin: float = USUAL_ORIGIN) -> "Disease":
+        return cls(MODELS[model].theta(values).reshape(h.SLOTS, -1, 1), MODELS[model].form, origin)
 
     @classmethod
     def fitted(cls, setup: NaturalHistorySetup, posterior: Posterior, draws: int) -> "Disease":
         if setup.withheld_because:
             raise InputError(
                 f"Onset, sojourn time and overdiagnosis are withheld, because {setup.withheld_because}. They need a "
-                "whole cohort, or all cases with a known fraction of the controls (--design)."
+                "whole cohort, or all cases with a known fraction of the controls.",
+                "design",
             )
         theta = setup.theta(posterior.spread(draws)).reshape(h.SLOTS, -1, 1)
         return cls(theta, MODELS[setup.model].form, setup.origin, setup.staged)

@@ -90,8 +90,9 @@ class NaturalHistorySampler:
         if not sweep.run(rng, self.data, state, sick, candidates, done, WARMUP_DRAWS, SWEEPS_PER_DRAW, draws):
             raise InputError(
                 "The fit reached an onset rate so high that almost no one would still be undiagnosed at the ages at "
-                "which these people joined. Use the default priors, start time at a later age (--origin), or turn "
-                "delayed entry off."
+                "which these people joined. Use the default priors, start time at a later age, or turn "
+                "delayed entry off.",
+                "origin",
             )
         return draws[:, _slots(parameter.name for parameter in self.parameters)]
 

@@ -1,10 +1,10 @@
 """The settings of a natural-history fit, and what it takes from its cohort before it samples."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..base.arrays import Floats
 from ..base.errors import InputError, quoted
@@ -12,22 +12,36 @@ from ..base.record import Record
 from ..cohort.data import Cohort, Marker
 from ..cohort.scale import Scale
 from ..mcmc.chains import Sampling
-from ..mcmc.priors import Parameter, PriorChanges, Variant
+from ..mcmc.priors import Parameter, Variant, parse_priors
 from .models import MODELS, ModelName, PriorSet, parameters
 
 USUAL_ORIGIN = 20.0
 
 
-class NaturalHistorySettings(Record):
+class NaturalHistoryOptions(Sampling):
+    """What a fit and a comparison of models share."""
+
+    marker: str | None = Field(None, title="Marker", description="The one to follow, if the cohort has several")
+    delayed_entry: bool = Field(True, title="Delayed entry", description="People had to be undiagnosed to join")
+    origin: float | None = Field(
+        None, ge=0, title="Age at which time starts", description="By default 20, or the youngest age if lower"
+    )
+    prior_set: PriorSet = Field("default", title="Set of priors", description="Weak and plausible ones, or Inoue’s")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_priors(cls, given: Any) -> Any:
+        """The name of a set may stand in place of a priors file."""
+        if not (isinstance(given, dict) and (priors := given.get("priors"))):
+            return given
+        is_set = str(priors) in get_args(PriorSet)
+        return given | ({"prior_set": str(priors), "priors": {}} if is_set else {"priors": parse_priors(priors)})
+
+
+class NaturalHistorySettings(NaturalHistoryOptions):
     kind: Literal["natural-history"] = "natural-history"
-    marker: str | None = None  # may be left out if the cohort has only one
-    model: ModelName = "M7.1"
-    prior_set: PriorSet = "default"
-    priors: PriorChanges = Field({}, title="Priors")
+    model: ModelName = Field("M7.1", title="Model", description="As numbered in Inoue’s Table 2")
     variant: Variant = "given"  # of the priors, for a check of how much they matter
-    delayed_entry: bool = True
-    origin: float | None = Field(None, ge=0, title="Age at which time starts")  # 20, or the youngest age if lower
-    sampling: Sampling = Sampling()
 
 
 class NaturalHistorySetup(Record):
@@ -65,11 +79,14 @@ def set_up(settings: NaturalHistorySettings, cohort: Cohort) -> tuple[NaturalHis
         raise InputError(f"The model needs controls whose {scale.marker.name} varies, to learn its normal course.")
     youngest = float((cohort.time - cohort.birth[cohort.person]).min())
     if settings.origin is not None and settings.origin > youngest:
-        raise InputError(f"Time cannot start at age {settings.origin:g}: the youngest visit is at {youngest:.1f}.")
+        raise InputError(
+            f"Time cannot start at age {settings.origin:g}: the youngest visit is at {youngest:.1f}.", "origin"
+        )
     if settings.model not in offered_models(cohort):
         raise InputError(
-            f"Model {settings.model} is about metastasis, and no case has a stage. Choose another model, or add stages "
-            "(--stage)."
+            f"Model {settings.model} is about metastasis, and no case has a stage. Choose another, or add stages.",
+            "model",
+            "stage",
         )
     typical, ages = float(controls.mean()), cohort.end - cohort.birth
     origin = min(USUAL_ORIGIN, youngest) if settings.origin is None else settings.origin
@@ -100,9 +117,9 @@ def check_cohort(cohort: Cohort) -> None:
     cohort.require_outcomes()
     unknown = np.isnan(cohort.birth)
     if unknown.all():
-        raise InputError("The cohort has no ages, and onset is modelled by age. Choose its age column (--age).")
+        raise InputError("The cohort has no ages, and onset is modelled by age. Choose its age column.", "age")
     if unknown.any():
-        raise InputError(f"Person {quoted(cohort.ids[unknown])} has no age. Fill it in, or remove the person.")
+        raise InputError("Someone has no age. Fill it in, or remove the person.", people=cohort.ids[unknown])
     if not cohort.is_case.any():
         raise InputError("The cohort has no cases, so it cannot show when disease starts or how it is found.")
     if cohort.is_case.all():
@@ -111,7 +128,7 @@ def check_cohort(cohort: Cohort) -> None:
 
 def _marker(settings: NaturalHistorySettings, cohort: Cohort) -> Marker:
     if settings.marker is None and len(cohort.markers) > 1:
-        raise InputError(f"This model follows one marker. Choose one of {quoted(cohort.marker_names)} (--marker).")
+        raise InputError(f"This model follows one marker. Choose one of {quoted(cohort.marker_names)}.", "marker")
     marker = cohort.marker(settings.marker or cohort.marker_names[0])
     if marker.falls or (cohort.results[:, cohort.position(marker.name)] < 0).any():
         raise InputError(

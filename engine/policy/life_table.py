@@ -1,37 +1,42 @@
 """Death from other causes."""
 
 import re
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from ..base.arrays import Floats
 from ..base.errors import InputError, quoted
+from ..base.record import Record
 from ..cohort import cells
-from ..cohort.table import Table, read_file
+from ..cohort.reading import Source, table_of
+from ..cohort.table import Table
 
 Sex = Literal["male", "female"]
 US_CREDIT = "United States Life Tables, 2014, National Center for Health Statistics"
 _FOREVER = 1_000.0
 _YEARS_AFTER, _OLD_ENOUGH = 10, 99
+_WHOM = {"male": "Men", "female": "Women", "qx": "Everyone"}
 _WORDS = {"male": {"male", "males", "men", "m"}, "female": {"female", "females", "women", "f"}}
 
 
-@dataclass(frozen=True, eq=False)
-class LifeTable:
+class LifeTable(Record):
     """The hazard is constant within each year of age, and stays at its last value after the table ends."""
 
-    ages: Floats
-    cumulative_hazard: Floats
+    name: str = "a life table"
+    first_age: float = Field(title="The life table's first age")
+    qx: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(min_length=1, title="The life table's chances")
 
-    @classmethod
-    def of(cls, ages: Floats | list[float], qx: Floats | list[float]) -> "LifeTable":
-        hazard = -np.log1p(-np.minimum(qx, 1 - 1e-12))
-        edges = np.r_[ages, _FOREVER]
-        return cls(edges, np.r_[0, np.cumsum(hazard * np.diff(edges))])
+    @property
+    def ages(self) -> Floats:
+        return np.append(self.first_age + np.arange(len(self.qx)), _FOREVER)
+
+    @property
+    def cumulative_hazard(self) -> Floats:
+        return np.append(0, np.cumsum(-np.log1p(-np.minimum(self.qx, 1 - 1e-12)) * np.diff(self.ages)))
 
     def check_screens(self, first: float, last: float) -> None:
         """Overdiagnosis turns on the deaths in the years after a screen, so the table must hold those."""
@@ -58,18 +63,19 @@ class LifeTable:
 
 @cache
 def us_life_table(sex: Sex) -> LifeTable:
-    return read_life_table(read_file(Path(__file__).with_name("us-life-table-2014.csv")), sex)
+    table = read_life_table(Path(__file__).with_name("us-life-table-2014.csv"), sex)
+    return table.replace(name=f"{US_CREDIT}, {sex}")
 
 
-def read_life_table(table: Table, sex: Sex) -> LifeTable:
-    columns = life_table_columns(table)
-    if sex not in columns and "qx" not in columns:
-        raise InputError(f"The life table has no column named “qx” or “qx_{sex}”. Choose the other sex (--sex).")
-    return LifeTable.of(*columns[sex if sex in columns else "qx"])
+def read_life_table(source: Source, sex: Sex) -> LifeTable:
+    tables = life_tables(table_of(source), Path(source).name if isinstance(source, str | Path) else "a DataFrame")
+    if sex not in tables and "qx" not in tables:
+        raise InputError(f"The life table has no column named “qx” or “qx_{sex}”. Choose the other sex.", "sex")
+    return tables[sex if sex in tables else "qx"]
 
 
-def life_table_columns(table: Table) -> dict[str, tuple[Floats, Floats]]:
-    """Ages, and the chances of dying in those years: under `male` and `female`, or under `qx` if it has no sexes."""
+def life_tables(table: Table, file_name: str) -> dict[str, LifeTable]:
+    """Under `male` and `female`, or under `qx` if it has no sexes."""
     words = {name: set(re.findall("[a-z]+", name.lower())) for name in table.names}
     names = [name for name in table.names if "qx" in words[name]] or table.names
     found = {sex: [name for name in names if words[name] & spellings] for sex, spellings in _WORDS.items()}
@@ -79,10 +85,10 @@ def life_table_columns(table: Table) -> dict[str, tuple[Floats, Floats]]:
             "A life table needs one column named “qx”, or “qx_male” and “qx_female”. This has "
             f"{quoted(table.names, 10)}."
         )
-    return {key: _column(table, name) for key, (name,) in found.items()}
+    return {key: _column(table, name).replace(name=f"{_WHOM[key]}, from {file_name}") for key, (name,) in found.items()}
 
 
-def _column(table: Table, name: str) -> tuple[Floats, Floats]:
+def _column(table: Table, name: str) -> LifeTable:
     age_column, qx_column = table.cells[table.find("age")], table.cells[name]
     ages = cells.numbers(age_column.str.rstrip("+"), None, table.separator)
     qx = cells.numbers(qx_column, None, table.separator)
@@ -97,4 +103,4 @@ def _column(table: Table, name: str) -> tuple[Floats, Floats]:
         )
     if qx[order[0]] > max(0.5, qx[order[-1]]):
         raise InputError(f"Column “{name}” begins near 1 and falls with age. Give chances of dying, not of surviving.")
-    return ages[order], qx[order]
+    return LifeTable(first_age=ages[order[0]], qx=qx[order].tolist())

@@ -10,33 +10,53 @@ Only lives with an onset before the screen are simulated. The test's noise and t
 exactly, and specificity has a closed form, so there is far less simulation error than in a plain count of lives.
 """
 
-from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 from scipy import special
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, Numbers
 from ..base.errors import InputError
 from ..base.record import Record
 from ..natural_history import hazards as h
-from ..natural_history.lives import Disease, Lines, Preset
+from ..natural_history.lives import Disease, Lines
 from .life_table import LifeTable, Sex
+from .presets import INOUE, DiseaseSettings
 
 BATCHES = 100  # of lives; from a fit, each batch has its own posterior draw
 _USUAL_AGE = 65
 MEASURES = ("sensitivity", "specificity", "overdiagnosis")
 
 
-class OverdiagnosisSettings(Record):
-    ages: tuple[Annotated[float, Field(gt=0, le=105)], ...] = Field((50, 60, 70, 80), min_length=1, max_length=12)
-    thresholds: tuple[Annotated[float, Field(gt=0)], ...] = Field(
-        (2, 2.5, 3, 3.5, 4, 4.5, 5), min_length=1, max_length=12
+INOUE_AGES: tuple[float, ...] = (50, 60, 70, 80)
+INOUE_THRESHOLDS = (2, 2.5, 3, 3.5, 4, 4.5, 5)
+
+
+class PopulationSettings(DiseaseSettings):
+    """Of whatever is worked out on simulated lives."""
+
+    sex: Sex = Field("male", title="Sex", description="Whose life table gives the deaths from other causes")
+    seed: int = Field(1, ge=0, title="Seed", description="The same seed gives the same numbers")
+
+
+class OverdiagnosisSettings(PopulationSettings):
+    ages: tuple[Annotated[float, Field(gt=0, le=105)], ...] = Field(
+        (), max_length=12, title="Ages at the screen", description="By default, Inoue’s"
     )
-    sex: Sex = "male"
+    thresholds: tuple[Annotated[float, Field(gt=0)], ...] = Field(
+        (),
+        max_length=12,
+        title="Thresholds, in the lab’s units",
+        description="By default Inoue’s, scaled to the marker",
+    )
     lives: int = Field(500_000, ge=10_000, le=5_000_000, title="Simulated lives")
-    seed: int = Field(1, ge=0)
+
+    def filled_in(self, disease: Disease) -> Self:
+        """In order, and with Inoue's grid where none is given, as far as it suits this marker and these ages."""
+        ages = self.ages or [age for age in INOUE_AGES if age > disease.origin] or [disease.origin + 1]
+        thresholds = self.thresholds or [float(f"{threshold_factor(disease) * one:g}") for one in INOUE_THRESHOLDS]
+        return self.replace(ages=sorted(set(ages)), thresholds=sorted(set(thresholds)))
 
 
 def threshold_factor(disease: Disease) -> float:
@@ -45,27 +65,19 @@ def threshold_factor(disease: Disease) -> float:
     def level(one: Disease) -> float:
         return float(np.median(one.result_before_onset(_USUAL_AGE - one.origin)[0]))
 
-    ratio = np.exp(level(disease) - level(Preset().disease()))
+    ratio = np.exp(level(disease) - level(INOUE.disease()))
     return 1.0 if 1 / 3 < ratio < 3 else float(f"{ratio:.1g}")
-
-
-def usual_settings(disease: Disease) -> OverdiagnosisSettings:
-    """Inoue's grid, as far as it suits this marker and these ages."""
-    inoue, factor = OverdiagnosisSettings(), threshold_factor(disease)
-    ages = [age for age in inoue.ages if age > disease.origin] or [disease.origin + 1]
-    return OverdiagnosisSettings(ages=ages, thresholds=[f"{factor * one:g}" for one in inoue.thresholds])
 
 
 class Estimate(NamedTuple):
     """Arrays of (ages, thresholds). NaN where no simulated life tested positive."""
 
-    value: Floats
-    low: Floats
-    high: Floats
+    value: Numbers
+    low: Numbers
+    high: Numbers
 
 
-@dataclass(frozen=True, eq=False)
-class OverdiagnosisTable:
+class OverdiagnosisTable(Record):
     settings: OverdiagnosisSettings
     estimates: dict[str, Estimate]
     from_posterior: bool
@@ -89,9 +101,10 @@ class OverdiagnosisTable:
 
 def overdiagnosis_table(disease: Disease, life_table: LifeTable, settings: OverdiagnosisSettings) -> OverdiagnosisTable:
     """`disease` has one set of parameters, or BATCHES posterior draws."""
+    settings = settings.filled_in(disease)
     if min(settings.ages) <= disease.origin:
         raise InputError(
-            f"In this model disease begins only after age {disease.origin:g}. Choose later screening ages."
+            f"In this model disease begins only after age {disease.origin:g}. Choose later screening ages.", "ages"
         )
     life_table.check_screens(min(settings.ages), max(settings.ages))
     rng = np.random.default_rng(settings.seed)
@@ -109,7 +122,7 @@ def overdiagnosis_table(disease: Disease, life_table: LifeTable, settings: Overd
     )
     with np.errstate(invalid="ignore", divide="ignore"):
         estimates = {measure: estimate(*ratio) for measure, ratio in zip(MEASURES, ratios, strict=True)}
-    return OverdiagnosisTable(settings, estimates, disease.draws > 1)
+    return OverdiagnosisTable(settings=settings, estimates=estimates, from_posterior=disease.draws > 1)
 
 
 def _screen(

@@ -4,16 +4,17 @@ A positive test after onset finds the cancer and ends screening. Finding a cance
 life, and nothing here says what treatment does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from string import ascii_uppercase
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 from scipy import special
 
-from ..base.arrays import Floats
-from ..base.errors import InputError
+from ..base.arrays import Floats, Numbers
+from ..base.errors import InputError, within
 from ..base.record import Record
 from ..base.words import rate
 from ..baseline.peb import History, Variances
@@ -21,7 +22,7 @@ from ..baseline.reml import fit_reml
 from ..natural_history import hazards as h
 from ..natural_history.lives import Disease, Lines
 from .life_table import LifeTable
-from .overdiagnosis import BATCHES
+from .overdiagnosis import BATCHES, PopulationSettings
 
 MOST_TESTS = 101
 LIVES = 100_000
@@ -64,18 +65,42 @@ class Programme(Record):
         return np.asarray(special.expit(special.logit(self.threshold) + 2 * np.log(factors)))
 
 
+class ProgrammeSettings(PopulationSettings):
+    programmes: dict[str, Programme] = Field(
+        title="Programmes",
+        description="Each is a first age, a last age, the years between tests, `fixed` or `peb`, and a threshold or "
+        "a false-positive rate: 50 70 2 fixed 4",
+    )
+    lives: int = Field(LIVES, ge=10_000, le=2_000_000, title="Simulated lives")
+
+    @field_validator("programmes", mode="before")
+    @classmethod
+    def _lettered(cls, given: Any) -> Any:
+        """From a list as well, in which a programme may be its five values in order."""
+        if not isinstance(given, Sized) or not 1 <= len(given) <= len(ascii_uppercase):
+            raise InputError(f"Give from 1 to {len(ascii_uppercase)} programmes.", "programmes")
+        programmes = {}
+        for name, one in given.items() if isinstance(given, dict) else zip(ascii_uppercase, given, strict=False):  # type: ignore[call-overload]
+            with within(f"Programme {name}"):
+                is_row = isinstance(one, list | tuple) and len(one) == len(Programme.model_fields)
+                programmes[name] = Programme.model_validate(
+                    dict(zip(Programme.model_fields, one, strict=True)) if is_row else one
+                )
+        return programmes
+
+
 class Yield(NamedTuple):
     """Per 1,000 people, with one entry for each threshold. What is about metastasis is NaN if no stage is known."""
 
-    tests: Floats
-    false_alarms: Floats
-    people_alarmed: Floats  # with a false alarm, and no cancer found by screening
-    found: Floats
-    found_localized: Floats
-    spread_averted: Floats  # found while localized, and otherwise metastatic at clinical diagnosis
-    overdiagnosed: Floats
-    lead_years: Floats  # the mean, among those found who are not overdiagnosed
-    fpr: Floats  # achieved, per test before onset
+    tests: Numbers
+    false_alarms: Numbers
+    people_alarmed: Numbers  # with a false alarm, and no cancer found by screening
+    found: Numbers
+    found_localized: Numbers
+    spread_averted: Numbers  # found while localized, and otherwise metastatic at clinical diagnosis
+    overdiagnosed: Numbers
+    lead_years: Numbers  # the mean, among those found who are not overdiagnosed
+    fpr: Numbers  # achieved, per test before onset
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,10 +185,10 @@ def _peb(lives: Lives, programme: Programme) -> tuple[float, float, Variances]:
 
 
 def run_programmes(
-    disease: Disease, life_table: LifeTable, programmes: Sequence[Programme], seed: int = 1
+    disease: Disease, life_table: LifeTable, programmes: Sequence[Programme], seed: int = 1, count: int = LIVES
 ) -> list[Yield]:
     """Per 1,000 people who are alive and undiagnosed at the earliest start, at each one's `nearby_thresholds`."""
     first = min(one.start for one in programmes)
     life_table.check_screens(first, max(one.ages[-1] for one in programmes))
-    lives = Lives.simulate(disease, life_table, first, seed)
+    lives = Lives.simulate(disease, life_table, first, seed, count)
     return [run_programme(lives, one, one.nearby_thresholds()) for one in programmes]

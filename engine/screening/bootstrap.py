@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Floats, Ints, Numbers
 from ..cohort.data import Cohort
 from .evaluate import FPR_GRID, Evaluation, allowed_positives
 
@@ -56,6 +56,15 @@ class Resamples:
     @property
     def count(self) -> int:
         return int(self.times_drawn.shape[1])
+
+
+class Roc(NamedTuple):
+    """One rule's curve, at each rate of FPR_GRID."""
+
+    sensitivity: Numbers
+    chance: Numbers
+    band: Numbers | None  # the low and the high end of the pointwise 95% interval
+    point: tuple[float, float]  # the false-positive rate and the sensitivity at the chosen rate
 
 
 class _Controls(NamedTuple):
@@ -117,6 +126,11 @@ class Bootstrap:
 
     def auc(self) -> Interval:
         return Interval.of(self.evaluation.auc, self.aucs)
+
+    def roc(self, fpr: float, with_band: bool = True) -> Roc:
+        judged, point = self.evaluation, self.evaluation.at(fpr)
+        band = np.array(self.band, dtype=float) if with_band else None
+        return Roc(judged.sensitivity(), judged.chance_sensitivity(), band, (point.fpr, point.sensitivity))
 
     @cached_property
     def band(self) -> tuple[Floats, Floats]:

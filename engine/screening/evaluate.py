@@ -6,7 +6,7 @@ False positives are counted per control visit and sensitivity per case, as in Ta
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -16,7 +16,6 @@ from ..base.errors import InputError
 from ..base.record import Record
 from ..cohort.data import Cohort
 
-USUAL_FPR = 0.1  # Tayob's; where no one chooses another
 FPR_GRID = np.r_[np.linspace(0, 0.3, 61), np.linspace(0.31, 1, 70)].round(4)
 
 
@@ -30,6 +29,7 @@ class Window(Record):
         return (lag > round(self.exclude, 9)) & (lag <= (self.length or math.inf))
 
 
+WindowName = Literal["6m", "12m", "24m", "any"]
 WINDOWS = {"any": Window(), "6m": Window(length=0.5), "12m": Window(length=1), "24m": Window(length=2)}
 
 
@@ -49,12 +49,6 @@ class Point(NamedTuple):
     @property
     def sensitivity(self) -> float:
         return self.detected / self.cases if self.cases else math.nan
-
-
-def check_fpr(fpr: float) -> float:
-    if not 0 < fpr < 1:
-        raise InputError(f"The false-positive rate is {fpr:g}. Give a fraction between 0 and 1, such as 0.1.")
-    return fpr
 
 
 def allowed_positives(fpr: Floats | float, visits: Floats | float) -> Floats:

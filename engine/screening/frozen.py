@@ -1,25 +1,27 @@
 """A rule that is frozen for use on other people, and the table of what a rule says at each visit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from .. import __version__
 from ..base.arrays import Floats
-from ..base.errors import InputError, counted
-from ..base.files import Stored
-from ..base.running import HERE, Runner
+from ..base.errors import InputError, UnknownNameError, counted, find_name
+from ..base.files import Stored, write_record
+from ..base.running import HERE, Runner, on_all_cores
 from ..base.words import rate
+from ..baseline.peb import Fpr, check_fpr
+from ..cohort.build import Reading
 from ..cohort.data import Cohort
+from ..cohort.reading import Source, reader
 from ..cohort.scale import shown_values
-from ..multimarker.score import BayesRule
-from .evaluate import Evaluation, Window, check_fpr
+from .evaluate import Evaluation, Window
 from .held_out import HeldOut
-from .rules import Rule, RuleSettings, fit_rule
+from .rules import AnyRule, Rule, RuleSettings, fit_rule
 
 _DOUBT = {"warning": "not converged"}
 
@@ -30,26 +32,35 @@ class FrozenRule(Stored):
     kind: Literal["sojourn-rule"] = "sojourn-rule"
     version: str = __version__
     settings: RuleSettings
-    rule: Rule
-    fpr: float = Field(gt=0, lt=1, title="False-positive rate")
+    rule: AnyRule
+    fpr: Fpr
     cutoff: float  # from the training controls; a positive score is strictly greater
     trained_on: dict[str, int]
 
     @classmethod
     def freeze(cls, settings: RuleSettings, cohort: Cohort, fpr: float, runner: Runner = HERE) -> "FrozenRule":
         rule = fit_rule(settings, cohort, runner)
-        return cls.of(settings, rule, cohort, rule.score(cohort, runner), fpr)
+        return cls.locked(settings, rule, cohort, rule.score(cohort, runner), fpr)
 
     @classmethod
-    def of(cls, settings: RuleSettings, rule: Rule, cohort: Cohort, scores: Floats, fpr: float) -> "FrozenRule":
+    def locked(cls, settings: RuleSettings, rule: Rule, cohort: Cohort, scores: Floats, fpr: float) -> "FrozenRule":
         """From a rule that was fitted on `cohort`, and its scores there."""
         cutoff = Evaluation(cohort, scores, Window()).at(check_fpr(fpr)).cutoff
-        rule = rule.calibrated(cohort, scores) if isinstance(rule, BayesRule) else rule
+        rule = rule.calibrated(cohort, scores)
         return cls(settings=settings, rule=rule, fpr=fpr, cutoff=cutoff, trained_on=cohort.counts)
 
     @property
     def converged(self) -> bool:
-        return not isinstance(self.rule, BayesRule) or self.rule.converged
+        return self.rule.converged
+
+    def __repr__(self) -> str:
+        return f"<{self.describe()}>"
+
+    __str__ = __repr__
+
+    def save(self, path: str | Path) -> None:
+        """As JSON, which `load_result`, the command line and the dashboard all open."""
+        write_record(Path(path), self)
 
     def describe(self) -> str:
         doubt = " It is not converged." * (not self.converged)
@@ -67,25 +78,49 @@ class FrozenRule(Stored):
         markers = (cohort.markers[k].replace(name=own) for k, own in zip(columns, self.settings.markers, strict=True))
         return replace(cohort, markers=tuple(markers), results=cohort.results[:, columns])
 
-    def apply(self, cohort: Cohort, runner: Runner = HERE) -> pd.DataFrame:
+    def read(self, read: Callable[[dict[str, Any]], Reading], match: Mapping[str, str]) -> Cohort:
+        """Other people, with or without outcomes. `read` is given the column roles that this rule needs."""
+        own = self.settings.markers
+        names = {find_name(marker, own, "marker"): column for marker, column in match.items()}
+        check_match(columns := [names.get(marker, marker) for marker in own])
+        try:
+            reading = read({"no_outcomes": True, "markers": columns, "covariates": self.settings.covariates})
+            return self.matched(reading.cohort, dict(zip(own, columns, strict=True)))
+        except UnknownNameError as error:
+            if error.name not in own:
+                raise
+            raise InputError(f"{error} If the rule’s “{error.name}” has another name here, give it.", "match") from None
+
+    def apply(self, visits: Source | Reading, match: Mapping[str, str] | None = None) -> pd.DataFrame:
+        """One row for each visit, with its score, any thresholds and risk, and its flag.
+
+        Args:
+            visits: A DataFrame or a file, whose column roles are guessed; or a loaded cohort.
+            match: For each of the rule's markers that has another name in `visits`, that name.
+        """
+        with on_all_cores() as runner:
+            return self.table(self.read(reader(visits), match or {}), runner)
+
+    def table(self, cohort: Cohort, runner: Runner = HERE) -> pd.DataFrame:
         scores = self.rule.score(cohort, runner)
         table = visit_table(cohort, self.settings, scores, self.cutoff, self.rule.thresholds(cohort, self.cutoff))
-        if isinstance(self.rule, BayesRule) and self.rule.calibration:
-            table["risk"] = self.rule.calibration.risk(scores)
+        if (risks := self.rule.risk(cohort, scores)) is not None:
+            table["risk"] = risks
         return table if self.converged else table.assign(**_DOUBT)
 
 
 def check_match(chosen: Sequence[str]) -> None:
     """Of the cohort's markers that were chosen to stand for a rule's."""
     if twice := next((name for name in chosen if chosen.count(name) > 1), None):
-        raise InputError(f"“{twice}” cannot stand for two of the rule’s markers. Give each its own.")
+        raise InputError(f"“{twice}” cannot stand for two of the rule’s markers. Give each its own.", "match")
 
 
-def trial_table(trial: HeldOut, fpr: float) -> pd.DataFrame:
-    """The `visit_table` of a trial, at equal FPR."""
-    cutoff = Evaluation(trial.split.evaluated, trial.scores, Window()).at(fpr).cutoff
-    table = visit_table(trial.split.evaluated, trial.settings, trial.scores, cutoff, trial.thresholds(cutoff))
-    return table if trial.converged else table.assign(**_DOUBT)
+def held_out_table(held_out: HeldOut, fpr: float) -> pd.DataFrame:
+    """The `visit_table` of the people who were judged, at equal FPR."""
+    cohort, scores = held_out.split.evaluated, held_out.scores
+    cutoff = Evaluation(cohort, scores, Window()).at(fpr).cutoff
+    table = visit_table(cohort, held_out.settings, scores, cutoff, held_out.thresholds(cutoff))
+    return table if held_out.converged else table.assign(**_DOUBT)
 
 
 def visit_table(

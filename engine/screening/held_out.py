@@ -6,40 +6,31 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError, counted
-from ..base.record import Record
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
-from ..multimarker.score import BayesRule
 from .evaluate import cutoffs
-from .rules import Rule, RuleSettings, Tuning, fit_rule, tuned
+from .rules import Rule, RuleSettings, fit_rule
 
 
-class Folds(Record):
-    count: int = Field(10, ge=1, le=100, title="Folds")  # 1 fits and evaluates on everyone
-    seed: int = Field(1, ge=0)
-
-    def describe(self) -> str:
-        return f"{self.count}-fold cross-validation" if self.count > 1 else "fitted and evaluated on the same people"
-
-    def assign(self, cohort: Cohort) -> Ints:
-        """Each person's fold. Cases and controls are dealt out separately, so every fold has its share of both."""
-        cohort.require_outcomes()
-        for group, noun in ((~cohort.is_case, "control"), (cohort.is_case, "case")):
-            if not group.any():
-                raise InputError(f"The cohort has no {noun}s, and cross-validation needs both cases and controls.")
-            if group.sum() < self.count:
-                raise InputError(
-                    f"The cohort has {counted(int(group.sum()), noun)}, too few for {self.count} folds. "
-                    "Use fewer folds, or fit and evaluate on everyone (--folds 1)."
-                )
-        shuffled = np.random.default_rng(self.seed).permutation(len(cohort.ids))
-        fold = np.empty(len(shuffled), dtype=np.int64)
-        fold[shuffled[np.argsort(cohort.is_case[shuffled], kind="stable")]] = np.arange(len(fold)) % self.count
-        return fold
+def deal(cohort: Cohort, folds: int, seed: int) -> Ints:
+    """Each person's fold. Cases and controls are dealt out separately, so every fold has its share of both."""
+    cohort.require_outcomes()
+    for group, noun in ((~cohort.is_case, "control"), (cohort.is_case, "case")):
+        if not group.any():
+            raise InputError(f"The cohort has no {noun}s, and cross-validation needs both cases and controls.")
+        if group.sum() < folds:
+            raise InputError(
+                f"The cohort has {counted(int(group.sum()), noun)}, too few for {folds} folds. "
+                "Use fewer folds, or fit and evaluate on everyone.",
+                "folds=1",
+            )
+    shuffled = np.random.default_rng(seed).permutation(len(cohort.ids))
+    fold = np.empty(len(shuffled), dtype=np.int64)
+    fold[shuffled[np.argsort(cohort.is_case[shuffled], kind="stable")]] = np.arange(len(fold)) % folds
+    return fold
 
 
 class Part(NamedTuple):
@@ -57,16 +48,19 @@ class Split:
     parts: tuple[Part, ...]
 
     @classmethod
-    def of(cls, cohort: Cohort, check: Folds | Cohort) -> "Split":
-        if isinstance(check, Cohort) or check.count == 1:
-            evaluated = check if isinstance(check, Cohort) else cohort
-            evaluated.require_outcomes()
-            everyone = np.ones(len(cohort.ids), dtype=bool)
-            return cls(cohort, evaluated, (Part(everyone, evaluated, np.ones(len(evaluated.time), dtype=bool)),))
-        held_out = check.assign(cohort) == np.arange(check.count)[:, None]
+    def into_folds(cls, cohort: Cohort, folds: int, seed: int) -> "Split":
+        if folds == 1:
+            return cls.judged_on(cohort, cohort)
+        held_out = deal(cohort, folds, seed) == np.arange(folds)[:, None]
         return cls(cohort, cohort, tuple(Part(~one, cohort.subset(one), one[cohort.person]) for one in held_out))
 
-    def trial(self, settings: RuleSettings, runner: Runner = HERE) -> "HeldOut":
+    @classmethod
+    def judged_on(cls, cohort: Cohort, evaluated: Cohort) -> "Split":
+        evaluated.require_outcomes()
+        everyone = np.ones(len(cohort.ids), dtype=bool)
+        return cls(cohort, evaluated, (Part(everyone, evaluated, np.ones(len(evaluated.time), dtype=bool)),))
+
+    def hold_out(self, settings: RuleSettings, runner: Runner = HERE) -> "HeldOut":
         """Everything that the rule learns, its scale included, is learned from each part's training people alone."""
         steps = runner.part(0, 0.7).steps(len(self.parts), "Fold")
         rules = [
@@ -92,11 +86,10 @@ class HeldOut:
 
     @property
     def converged(self) -> bool:
-        return all(rule.converged for rule in self.rules if isinstance(rule, BayesRule))
+        return all(rule.converged for rule in self.rules)
 
-    def with_tuning(self, tuning: Tuning) -> "HeldOut":
-        rules = tuple(tuned(rule, tuning) for rule in self.rules)
-        return replace(self, settings=self.settings.replace(tuning=tuning), rules=rules)
+    def tuned(self, settings: RuleSettings) -> "HeldOut":
+        return replace(self, settings=settings, rules=tuple(rule.tuned(settings) for rule in self.rules))
 
     @cached_property
     def scores(self) -> Floats:

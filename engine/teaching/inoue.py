@@ -7,11 +7,13 @@ import numpy as np
 from ..base.arrays import Floats
 from ..natural_history import curves
 from ..natural_history import hazards as h
-from ..natural_history.lives import INOUE, Disease, Lines, Preset
+from ..natural_history.lives import Disease, Lines
 from ..policy.life_table import us_life_table
 from ..policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from ..policy.presets import INOUE, PRESETS
 from .lifetimes import Lifetimes
 
+VALUES = PRESETS["inoue"].values
 AGES, THRESHOLD = (50, 60, 70, 80), 4
 PAPER_TABLE_4 = {  # its column for 4 ng/mL
     "sensitivity": (0.17, 0.41, 0.54, 0.62),
@@ -39,7 +41,7 @@ class Table4(NamedTuple):
 
 
 def printed_results() -> list[Printed]:
-    disease = Preset().disease()
+    disease = INOUE.disease()
     no_onset = 1 - curves.onset_by_age(disease, np.array([70.0])).median[0]
     undiagnosed = curves.undiagnosed_after_onset(disease, _ONSET_AGE, np.array([1.0, 2.0])).median
     psa, spread = _median_man(disease, np.array([5.0, 10.0]))
@@ -70,10 +72,10 @@ def _median_man(disease: Disease, years: Floats) -> tuple[Floats, Floats]:
 def table_4() -> Table4:
     """The preset's Table 4, and the two variants that account for most of its distance from the paper's."""
     life_table, settings = us_life_table("male"), OverdiagnosisSettings(ages=AGES, thresholds=(THRESHOLD,))
-    table = overdiagnosis_table(Preset().disease(), life_table, settings)
+    table = overdiagnosis_table(INOUE.disease(), life_table, settings)
     preset = {measure: estimate.value[:, 0] for measure, estimate in table.estimates.items()}
     # Under M7.1 the marker has no part in onset or diagnosis, so its clock can move while theirs stays.
-    wide = Disease.of("M7.1", INOUE | {"slope_sd": WIDE_SLOPE_SD})
+    wide = Disease.of("M7.1", VALUES | {"slope_sd": WIDE_SLOPE_SD})
     lives = Lifetimes.simulate(np.random.default_rng(1), wide, life_table, _LIVES)._replace(origin=START_AGE)
     screens = [lives.screen(age, THRESHOLD) for age in AGES]
     # Death is independent of the disease, and whoever died before the screen also died before diagnosis.

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from ..base.arrays import Bools, Floats
 from ..examples import EXAMPLES, prostate_study
-from ..natural_history.lives import Preset
 from ..policy.life_table import us_life_table
+from ..policy.presets import INOUE
 from .lesson import LessonSettings
 from .lifetimes import Lifetimes
 from .simulated import CohortFile
@@ -23,7 +23,7 @@ class LeadTimeSettings(LessonSettings):
 
     def file(self) -> CohortFile:
         """No study sees whole lives. This is one that follows men with the same disease."""
-        study = prostate_study(np.random.default_rng(self.seed), Preset(sojourn=self.slowness).disease())
+        study = prostate_study(np.random.default_rng(self.seed), INOUE.replace(sojourn_factor=self.slowness).disease())
         return CohortFile(study, EXAMPLES["prostate"].columns)
 
 
@@ -59,5 +59,5 @@ def screen_once(settings: LeadTimeSettings) -> Found:
 
 @lru_cache(maxsize=4)
 def _lives(slowness: float, seed: int) -> Lifetimes:
-    disease = Preset(sojourn=slowness).disease()
+    disease = INOUE.replace(sojourn_factor=slowness).disease()
     return Lifetimes.simulate(np.random.default_rng(seed), disease, us_life_table("male"), MEN)

@@ -17,7 +17,7 @@ from ..cohort.study import WHOLE_COHORT, cohort_of_study
 from ..cohort.table import read_table
 from ..multimarker.simulate import simulate_study
 from ..screening.evaluate import Evaluation, Window
-from ..screening.rules import RuleKind, RuleSettings, fit_rule
+from ..screening.rules import RuleSettings, fit_rule
 
 _ALMOST = 1 - 1e-12  # so that a share of one has finite odds
 
@@ -99,7 +99,7 @@ def simulate(rng: np.random.Generator, plan: Plan, level: float, between_sd: flo
     return Simulated(rises, offset, rng.standard_normal(offset.shape), level, between_sd, within_sd)
 
 
-def evaluate(cohort: Cohort, kind: RuleKind, window: Window, markers: tuple[str, ...] = ()) -> Evaluation:
+def evaluate(cohort: Cohort, kind: str, window: Window, markers: tuple[str, ...] = ()) -> Evaluation:
     """A rule, fitted on this cohort's controls and judged on this cohort. By default it uses all the markers."""
     rule = fit_rule(RuleSettings(kind=kind, markers=markers or cohort.marker_names), cohort)
     return Evaluation(cohort, rule.score(cohort), window)

@@ -1,16 +1,16 @@
 """Tayob's simulation study (section 2, Figure 2): does PEB need a marker that is normally distributed?"""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 from scipy import special
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, Numbers
 from ..base.errors import InputError
-from ..base.record import Record
+from ..base.record import Settings
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
 from ..screening.evaluate import FPR_GRID, WINDOWS, Evaluation
@@ -27,15 +27,14 @@ PAPER_AUC: dict[tuple[Noise, str], float] = {  # all that the paper's text print
     ("weibull", "peb-boxcox"): 0.87,
 }
 PRINTED = ("cohorts", "people", "cases", "years", "gap_months", "rising_share", "max_lead")
-ASSUMED = ("between", "within", "slope", "weibull_shape")
 MOST_VISITS = 30_000_000  # planned, in all cohorts together: fifteen times the paper's
 LEVEL_IN_SDS = 7  # how far the mean is above zero: Box-Cox needs positive values
 LOG_SLOPE_SD = 0.5
 _COHORTS_PER_TASK = 10
 
 
-class ReplicationSettings(Record):
-    """The defaults of `PRINTED` are the paper's. It gives none for `ASSUMED`: the variances are HALT-C's for AFP."""
+class ReplicationSettings(Settings):
+    """The defaults of `PRINTED` are the paper's. It gives none for the rest: the variances are HALT-C's for AFP."""
 
     cohorts: int = Field(500, ge=2, le=2_000, title="Cohorts")
     people: int = Field(400, ge=50, le=5_000, title="People in each")
@@ -53,7 +52,9 @@ class ReplicationSettings(Record):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if 2 * self.cases > self.people:
-            raise InputError("At most half of the people can be cases. Give fewer cases (--cases), or more people.")
+            raise InputError(
+                "At most half of the people can be cases. Give fewer cases, or more people.", "cases", "people"
+            )
         if self.cohorts * self.people * 12 * self.years / self.gap_months > MOST_VISITS:
             raise InputError(f"That plans over {MOST_VISITS:,} tests in all. Give fewer cohorts, people or tests.")
         return self
@@ -79,40 +80,19 @@ class MeanCurve(NamedTuple):
 
     auc: float
     auc_error: float  # the Monte Carlo standard error of that mean
-    sensitivity: Floats  # the mean ROC curve, at `FPR_GRID`
+    sensitivity: Numbers  # the mean ROC curve, at `FPR_GRID`
 
 
-@dataclass(frozen=True, eq=False)
-class Replication:
-    settings: ReplicationSettings
-    summaries: dict[tuple[Noise, str], MeanCurve]
-
-    def rows(self) -> list[dict[str, object]]:
-        return [
-            {
-                "noise": noise,
-                "rule": rule,
-                "auc": one.auc,
-                "auc_error": one.auc_error,
-                "paper": PAPER_AUC.get((noise, rule)),
-                "sensitivity": one.sensitivity.tolist(),
-            }
-            for (noise, rule), one in self.summaries.items()
-        ]
-
-
-def replicate(settings: ReplicationSettings, runner: Runner = HERE) -> Replication:
+def mean_curves(settings: ReplicationSettings, runner: Runner = HERE) -> dict[Noise, dict[str, MeanCurve]]:
     """Each cohort has its own random stream, so the result does not depend on how the work is shared out."""
     numbers = range(settings.cohorts)
     tasks = [(settings, numbers[start : start + _COHORTS_PER_TASK]) for start in numbers[::_COHORTS_PER_TASK]]
     results = np.concatenate(runner.map(_judge_cohorts, tasks, "Simulating cohorts"))
     means, errors = results.mean(axis=0), results[..., 0].std(axis=0, ddof=1) / math.sqrt(settings.cohorts)
-    summaries = {
-        (noise, rule): MeanCurve(float(means[n, r, 0]), float(errors[n, r]), means[n, r, 1:])
+    return {
+        noise: {rule: MeanCurve(means[n, r, 0], errors[n, r], means[n, r, 1:]) for r, rule in enumerate(RULES)}
         for n, noise in enumerate(NOISES)
-        for r, rule in enumerate(RULES)
     }
-    return Replication(settings, summaries)
 
 
 def simulate_cohort(settings: ReplicationSettings, number: int) -> dict[Noise, Simulated]:

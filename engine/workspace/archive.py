@@ -12,13 +12,12 @@ import numpy as np
 from ..base.errors import DISK_FULL, InputError
 from ..base.files import Stored, parse_record, scratch_folder
 from ..cohort.data import Cohort
-from ..multimarker.model import MultimarkerSetup
 from . import jobs
-from .records import ID, Job, Manifest, StoredCohort, StoredRule, TrialSettings, new_id
+from .records import ID, Job, Manifest, StoredCohort, StoredLifeTable, StoredRule, new_id
 from .store import MOST_BYTES_PER_WORKSPACE, Workspace
 
 _CONTENTS = "sojourn.json"
-_MEMBER = re.compile(rf"(cohorts|fits|rules)/{ID}/((result/)?\w[\w.-]{{0,40}})", re.ASCII)
+_MEMBER = re.compile(rf"(cohorts|fits|rules|tables)/{ID}/((result/)?\w[\w.-]{{0,40}})", re.ASCII)
 _MOST_MEMBERS = 5_000
 _DAMAGED = "This file is damaged, or is not an export from Sojourn. Export it again."
 
@@ -31,7 +30,10 @@ def export(workspace: Workspace, target: IO[bytes], cohort_id: str | None = None
     """One cohort with its fits, or else the whole workspace."""
     cohorts = [workspace.get(StoredCohort, cohort_id)] if cohort_id else workspace.all(StoredCohort)
     ids = {cohort.id for cohort in cohorts}
-    things: list[Manifest] = [*cohorts, *([] if cohort_id else workspace.all(StoredRule))]
+    things: list[Manifest] = [
+        *cohorts,
+        *([] if cohort_id else [*workspace.all(StoredRule), *workspace.all(StoredLifeTable)]),
+    ]
     things += [job for job in workspace.all(Job) if job.status == "done" and ids.issuperset(job.cohort_ids)]
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_CONTENTS, Contents().model_dump_json())
@@ -84,7 +86,7 @@ def _unpack(source: Path, folder: Path, workspace: Workspace) -> None:
 def _checked(staged: Workspace) -> list[Manifest]:
     """Read everything once. Kernels check no bounds, so no array may be taken on trust."""
     things: list[Manifest] = []
-    for kind in (StoredCohort, Job, StoredRule):
+    for kind in (StoredCohort, Job, StoredRule, StoredLifeTable):
         for folder in sorted((staged.path / kind.shelf).glob("*")):
             things.append(thing := staged.get(kind, folder.name))
             if thing.id != folder.name or not _is_whole(staged, thing):
@@ -97,7 +99,7 @@ def _checked(staged: Workspace) -> list[Manifest]:
 def _is_whole(staged: Workspace, thing: Manifest) -> bool:
     if isinstance(thing, StoredCohort):
         return _cohort_is_whole(staged, thing)
-    return not isinstance(thing, Job) or _job_is_whole(staged, thing)
+    return not isinstance(thing, Job) or jobs.result_of(staged, thing) is not None  # a result checks itself
 
 
 def _cohort_is_whole(staged: Workspace, manifest: StoredCohort) -> bool:
@@ -135,42 +137,11 @@ def _is_in_order(cohort: Cohort) -> bool:
     )
 
 
-def _job_is_whole(staged: Workspace, job: Job) -> bool:
-    counts = staged.get(StoredCohort, job.cohort_id).counts
-    if job.status != "done":
-        return False
-    if isinstance(job.settings, TrialSettings):
-        study = jobs.study_of(staged, job.cohort_id, job.settings)
-        trial = jobs.stored_trial(staged, job.id, study, jobs.stored_rule(staged, job.id).settings)
-        return trial.scores.shape == study.split.evaluated.time.shape and len(trial.training_scores) == len(
-            study.split.parts
-        )
-    if job.settings.kind == "comparison":
-        return {len(one.log_cpo) for one in jobs.stored_comparison(staged, job.id).models} == {counts["people"]}
-    if job.settings.kind == "prior-check":
-        return len(jobs.stored_prior_check(staged, job.id).refits) > 1
-    fit = jobs.stored_fit(staged, job.id)
-    shape: tuple[int, ...] = (counts["people"],)
-    if isinstance(fit.setup, MultimarkerSetup):
-        shape = (len(jobs.stored_rule(staged, job.id).settings.markers), counts["cases"])
-        if jobs.stored_scores(staged, job.id).shape != (counts["visits"],):
-            return False
-    return (fit.settings, fit.counts, {one.shape[1:] for one in fit.posterior.latents.values()}) == (
-        job.settings,
-        counts,
-        {shape},
-    )
-
-
 def _renamed(things: Sequence[Manifest]) -> list[Manifest]:
     ids = {thing.id: new_id() for thing in things}
     renamed = []
     for thing in things:
         if isinstance(thing, Job):
-            settings = thing.settings
-            if isinstance(settings, TrialSettings) and settings.validation_id:
-                settings = settings.replace(validation_id=ids[settings.validation_id])
-            view = thing.view and re.sub(ID, lambda old: ids.get(old[0], old[0]), thing.view)
-            thing = thing.replace(cohort_id=ids[thing.cohort_id], settings=settings, view=view)
+            thing = thing.replace(cohort_id=ids[thing.cohort_id], validation_id=ids.get(str(thing.validation_id)))
         renamed.append(thing.replace(id=ids[thing.id]))
     return renamed

@@ -8,15 +8,16 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 
 import numpy as np
 
-from ..analyses.fits import prepare
+from ..analyses.multimarker import MultimarkerFit
+from ..analyses.natural_history import NaturalHistoryFit
 from ..examples import EXAMPLES
 from ..mcmc.chains import Sampler
 from ..mcmc.diagnostics import summarise
 from ..multimarker.model import MultimarkerSettings, set_up
-from ..multimarker.score import BayesRule
-from ..natural_history.lives import Preset
+from ..multimarker.score import Scorer
 from ..natural_history.outlook import outlook
 from ..natural_history.setup import NaturalHistorySettings
+from ..policy.presets import INOUE
 
 MOST_WORKERS = 8
 
@@ -48,8 +49,8 @@ def warm_pages() -> None:
     cohort = EXAMPLES["liver"].read().cohort
     setup, parameters = set_up(MultimarkerSettings(), cohort)
     middle = setup.vectors({one.key: one.quantile(np.array([0.5])) for one in parameters})
-    BayesRule(setup=setup, converged=False, draws=middle.tolist()).score(cohort.subset(cohort.is_case))
-    outlook(Preset().disease(), np.array([60.0]), np.array([1.0]))
+    Scorer(setup=setup, draws=middle.tolist()).score(cohort.subset(cohort.is_case))
+    outlook(INOUE.disease(), np.array([60.0]), np.array([1.0]))
 
 
 def _begin_worker() -> None:
@@ -69,12 +70,12 @@ def _exit_with_parent() -> None:
 
 def _warm_multimarker() -> None:
     """Compile the kernels, or load them from their cache, before anyone is waiting."""
-    _take_a_step(prepare(MultimarkerSettings(), EXAMPLES["liver"].read().cohort)[1])
+    _take_a_step(MultimarkerFit.prepare(MultimarkerSettings(), EXAMPLES["liver"].read().cohort)[1])
     warm_pages()
 
 
 def _warm_natural_history() -> None:
-    _take_a_step(prepare(NaturalHistorySettings(), EXAMPLES["prostate"].read().cohort)[1])
+    _take_a_step(NaturalHistoryFit.prepare(NaturalHistorySettings(), EXAMPLES["prostate"].read().cohort)[1])
 
 
 def _take_a_step(sampler: Sampler) -> None:

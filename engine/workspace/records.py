@@ -2,23 +2,22 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from pydantic import AwareDatetime, Field
 
 from .. import __version__
-from ..analyses.comparison import ComparisonSettings
-from ..analyses.fits import FitSettings
-from ..analyses.prior_check import PriorCheckSettings
+from ..analyses.jobs import JobSettings, kind_of
 from ..base.files import Stored
 from ..base.record import Record
 from ..cohort.audit import Finding
 from ..cohort.columns import Columns
-from ..cohort.data import Design, Marker, TimeUnit
+from ..cohort.data import Design
+from ..cohort.stored import CohortFacts
+from ..policy.life_table import LifeTable
 from ..screening.frozen import FrozenRule
-from ..screening.rules import RuleSettings
-from ..screening.study import StudySettings
 
+LONGEST_NAME = 200
 ID = "[0-9a-f]{16}"  # what `new_id` gives, as a regular expression
 
 
@@ -31,9 +30,26 @@ class Manifest(Stored):
     noun: ClassVar[str]
 
     id: str = Field(default_factory=new_id)
-    name: str = Field(min_length=1, max_length=200, title="Name")
+    name: str = Field(min_length=1, max_length=LONGEST_NAME, title="Name")
     created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     version: str = __version__
+
+    @property
+    def group(self) -> str:
+        """Things of one kind and group are listed together, and so need names that differ."""
+        return ""
+
+    def named(self, name: str, ending: str = "") -> Self:
+        return self.replace(name=name[: LONGEST_NAME - len(ending)] + ending)
+
+
+class Draft(Record):
+    """An upload's form, as the user left it."""
+
+    columns: Columns
+    design: str | None
+    control_fraction: float | None
+    name: str
 
 
 class Upload(Manifest):
@@ -44,39 +60,24 @@ class Upload(Manifest):
     columns: Columns | None = None  # with the next two, what it starts from if it is a stored cohort's file
     design: Design = Design()
     simulated: bool = False
+    draft: Draft | None = None
+
+    @property
+    def group(self) -> str:
+        return self.id
 
 
-class StoredCohort(Manifest):
+class StoredCohort(Manifest, CohortFacts):
     """Never changes but for its name, so a fit always describes the cohort that it names."""
 
     shelf, noun = "cohorts", "cohort"
 
     simulated: bool
     columns: Columns
-    markers: tuple[Marker, ...]
-    design: Design
-    has_outcomes: bool
-    time_unit: TimeUnit | None
-    covariates: tuple[str, ...]
-    counts: dict[str, int]
 
 
 class StoredAudit(Stored):
     findings: tuple[Finding, ...]
-
-
-class TrialSettings(Record):
-    """The Bayesian rule's part in a contest of rules."""
-
-    kind: Literal["trial"] = "trial"
-    rule: RuleSettings
-    study: StudySettings
-    validation_id: str | None = None
-
-
-JobSettings = Annotated[
-    FitSettings | PriorCheckSettings | ComparisonSettings | TrialSettings, Field(discriminator="kind")
-]
 
 
 class Job(Manifest):
@@ -84,7 +85,7 @@ class Job(Manifest):
 
     cohort_id: str
     settings: JobSettings
-    view: str | None = None  # the page's settings under which its results show, if they are not the usual ones
+    validation_id: str | None = None  # a second cohort
     status: Literal["pending", "done", "failed", "cancelled"] = "pending"
     attempts: int = 0  # begun and not stopped in good order
     error: str | None = None
@@ -92,12 +93,25 @@ class Job(Manifest):
     seconds: float | None = None
 
     @property
+    def kind(self) -> str:
+        return kind_of(self.settings)
+
+    @property
+    def group(self) -> str:
+        return self.cohort_id
+
+    @property
     def cohort_ids(self) -> list[str]:
-        second = self.settings.validation_id if isinstance(self.settings, TrialSettings) else None
-        return [self.cohort_id, *filter(None, [second])]
+        return [self.cohort_id, *filter(None, [self.validation_id])]
 
 
 class StoredRule(Manifest):
     shelf, noun = "rules", "rule"
 
     frozen: FrozenRule
+
+
+class StoredLifeTable(Manifest):
+    shelf, noun = "tables", "life table"
+
+    table: LifeTable

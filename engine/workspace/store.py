@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from pathlib import Path
 from typing import TypeVar
-
-import numpy as np
 
 from ..base.errors import InputError
 from ..base.files import folder_bytes, new_folder, read_record, remove_folder, write_record
 from ..cohort.audit import Finding
 from ..cohort.build import Reading
 from ..cohort.data import Cohort
+from ..cohort.stored import facts_of, save_arrays
 from .records import ID, Job, Manifest, StoredAudit, StoredCohort, Upload
 
 Kind = TypeVar("Kind", bound=Manifest)
@@ -24,7 +24,6 @@ PEOPLE = "people"  # their table of people beside it, if they gave one
 MOST_BYTES_PER_WORKSPACE, MOST_BYTES_IN_ALL = 2 * 10**9, 20 * 10**9
 UNCONFIRMED_FOR = timedelta(days=1)
 MANIFEST = "manifest.json"
-_ARRAYS = ("ids", "is_case", "end", "birth", "stage", "person", "time", "result_visit", "results")
 
 
 class NotFoundError(InputError):
@@ -53,17 +52,24 @@ class Workspace:
                 found.append(self.get(kind, folder.name))
         return sorted(found, key=lambda manifest: manifest.created, reverse=True)
 
+    def named_apart(self, manifest: Kind) -> Kind:
+        """With a number after its name, if another in its group has that name."""
+        taken = {one.name for one in self.all(type(manifest)) if one.group == manifest.group and one.id != manifest.id}
+        names = (manifest.named(manifest.name, f" ({n})" if n > 1 else "") for n in count(1))
+        return next(one for one in names if one.name not in taken)
+
     @contextmanager
     def adding(self, manifest: Manifest) -> Iterator[Path]:
         """A folder to put the thing's files in. The thing exists once the block ends, and not before."""
         with new_folder(self.path / manifest.shelf / manifest.id) as folder:
             yield folder
-            write_record(folder / MANIFEST, manifest)
+            write_record(folder / MANIFEST, self.named_apart(manifest))
             self.require_room()
 
     def add(self, manifest: Kind) -> Kind:
         with self.adding(manifest):
-            return manifest
+            pass
+        return self.get(type(manifest), manifest.id)
 
     def update(self, manifest: Kind) -> Kind:
         write_record(self.folder(type(manifest), manifest.id) / MANIFEST, manifest)
@@ -111,21 +117,9 @@ class Workspace:
     def add_cohort(
         self, name: str, reading: Reading, source: Path | bytes, simulated: bool = False, people: Path | None = None
     ) -> StoredCohort:
-        cohort = reading.cohort
-        manifest = StoredCohort(
-            name=name,
-            simulated=simulated,
-            columns=reading.columns,
-            markers=cohort.markers,
-            design=cohort.design,
-            has_outcomes=cohort.has_outcomes,
-            time_unit=cohort.time_unit,
-            covariates=tuple(cohort.covariates),
-            counts=cohort.counts,
-        )
+        manifest = StoredCohort.of(facts_of(reading.cohort), name=name, simulated=simulated, columns=reading.columns)
         with self.adding(manifest) as folder:
-            arrays = {name: getattr(cohort, name) for name in _ARRAYS}
-            np.savez(folder / "cohort.npz", *cohort.covariates.values(), allow_pickle=False, **arrays)
+            save_arrays(reading.cohort, folder)
             write_record(folder / "audit.json", StoredAudit(findings=reading.findings))
             if isinstance(source, bytes):
                 (folder / SOURCE).write_bytes(source)
@@ -133,19 +127,10 @@ class Workspace:
                 shutil.copyfile(source, folder / SOURCE)
             if people:
                 shutil.copyfile(people, folder / PEOPLE)
-        return manifest
+        return self.get(StoredCohort, manifest.id)
 
     def cohort(self, id: str) -> Cohort:
-        manifest = self.get(StoredCohort, id)
-        with np.load(self.folder(StoredCohort, id) / "cohort.npz", allow_pickle=False) as arrays:
-            return Cohort(
-                markers=manifest.markers,
-                design=manifest.design,
-                has_outcomes=manifest.has_outcomes,
-                time_unit=manifest.time_unit,
-                covariates={name: arrays[f"arr_{i}"] for i, name in enumerate(manifest.covariates)},
-                **{name: arrays[name] for name in _ARRAYS},
-            )
+        return self.get(StoredCohort, id).load(self.folder(StoredCohort, id))
 
     def findings(self, id: str) -> tuple[Finding, ...]:
         return read_record(self.folder(StoredCohort, id) / "audit.json", StoredAudit).findings

@@ -12,12 +12,13 @@ from filelock import FileLock, Timeout
 
 from ..base.errors import InputError, explain
 from ..base.files import new_folder, remove_folder
+from ..base.record import Settings
 from ..base.running import Runner
 from .board import Board, Entry
 from .folder import DataFolder
-from .jobs import RESULT, carry_out, check
+from .jobs import RESULT, carry_out, checked
 from .pool import Pool
-from .records import Job, JobSettings
+from .records import Job
 from .store import NotFoundError, Workspace
 
 AT_ONCE = 2
@@ -55,18 +56,16 @@ class Supervisor:
     def wait_until_warm(self) -> None:
         wait(self._pool.warming)
 
-    def submit(
-        self, workspace: Workspace, name: str, cohort_id: str, settings: JobSettings, view: str | None = None
-    ) -> Job:
-        """Queue a job. What is wrong with its cohort or its settings is raised now, not later."""
-        check(workspace, job := Job(name=name, cohort_id=cohort_id, settings=settings, view=view))
+    def submit(self, workspace: Workspace, cohort_id: str, settings: Settings, validation_id: str | None = None) -> Job:
+        """Queue a job. What is wrong with its cohorts or its settings is raised now, not later."""
+        job = checked(workspace, Job(name="Job", cohort_id=cohort_id, validation_id=validation_id, settings=settings))
         with self._changed:
             pending = Counter(entry.workspace for entry in self._board.entries())
             if pending[workspace.path.name] >= MOST_PENDING_PER_WORKSPACE:
                 raise InputError(f"You have {MOST_PENDING_PER_WORKSPACE} fits under way. Wait for one, or cancel one.")
             if pending.total() >= MOST_PENDING:
                 raise InputError(f"This server has {MOST_PENDING} fits under way. Try again in a few minutes.")
-            workspace.add(job)
+            job = workspace.add(job)
             self._board.put(Entry(workspace=workspace.path.name, job=job.id))
             self._changed.notify()
         return job
@@ -84,7 +83,7 @@ class Supervisor:
 
     def rename(self, workspace: Workspace, id: str, name: str) -> None:
         with self._changed:
-            workspace.update(workspace.get(Job, id).replace(name=name))
+            workspace.update(workspace.named_apart(workspace.get(Job, id).replace(name=name)))
 
     def close(self) -> None:
         """Stop in good order. Pending jobs stay pending, and run again from their seed at the next start."""

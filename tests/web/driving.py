@@ -9,8 +9,9 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 APP = Path(__file__).parents[2] / "app.py"
-PATIENCE = 140_000  # milliseconds; only so that a failure ends
-expect.set_options(timeout=40_000)
+WAIT = int(os.environ.get("SOJOURN_WAIT_SECONDS", 40)) * 1000  # milliseconds; only so that a failure ends
+PATIENCE = 3.5 * WAIT
+expect.set_options(timeout=WAIT)
 
 
 def browser_options():
@@ -45,7 +46,7 @@ class User:
         page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("request", lambda sent: sent.url.startswith((url, "data:", "blob:")) or self.problems.append(sent.url))
-        page.set_default_timeout(40_000)
+        page.set_default_timeout(WAIT)
         page.goto(url)
 
     def sees(self, text, timeout=None):
@@ -62,7 +63,8 @@ class User:
         self.page.get_by_role(role, name=name).first.click()
 
     def unfolds(self, name):
-        self.page.locator("summary", has_text=name).click()
+        if not (summary := self.page.locator("summary", has_text=name)).evaluate("one => one.parentElement.open"):
+            summary.click()
 
     def chooses(self, label, option):
         self.page.get_by_role("textbox", name=label, exact=True).click()

@@ -4,11 +4,10 @@ from urllib.parse import urlsplit
 import httpx
 import pandas as pd
 
-from sojourn.engine.analyses.fits import run_fit
 from sojourn.engine.base.files import UNFINISHED
-from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.multimarker.model import MultimarkerSettings
 
+from ..helpers import run_fit
 from .driving import PATIENCE, Server, User
 
 
@@ -31,9 +30,7 @@ def test_killing_the_server_in_mid_fit_and_mid_upload_loses_nothing(page, tmp_pa
         user.sees("the Bayesian rule flags", PATIENCE)
         user.clicks("Parameters", "tab")
         draws = pd.read_csv(user.downloads("Download draws"))
-    pd.testing.assert_frame_equal(
-        draws, run_fit(MultimarkerSettings(sampling=Sampling(draws=8000)), liver).draws, check_exact=True
-    )
+    pd.testing.assert_frame_equal(draws, run_fit(MultimarkerSettings(draws=8000), liver).draws, check_exact=True)
     assert [*server.data.rglob(f"{UNFINISHED}*"), *server.data.glob("workspaces/*/uploads/*")] == []
 
 

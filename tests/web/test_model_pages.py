@@ -4,8 +4,6 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from sojourn.engine.analyses.fits import run_longer
-from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.multimarker.model import MultimarkerSettings
 
 from .driving import PATIENCE
@@ -19,7 +17,9 @@ def test_the_multimarker_model_from_priors_to_a_new_patient(user):
     before = user.traces("prior-rises")
     page.get_by_label("log_slope_mean[AFP]: mean").fill("1e0")
     page.keyboard.press("Tab")
-    expect(page.get_by_label("As a priors file")).to_have_value(json.dumps({"log_slope_mean": {"mean": [1.0, None]}}))
+    expect(page.get_by_label("As a priors file")).to_have_value(
+        json.dumps({"log_slope_mean[AFP]": {"mean": 1}}, separators=(",", ":"))
+    )
     page.wait_for_function(
         "old => JSON.stringify(document.querySelector('#prior-rises .js-plotly-plot').data[0].y) !== "
         "JSON.stringify(old)",
@@ -57,10 +57,11 @@ def test_the_multimarker_model_from_priors_to_a_new_patient(user):
     user.types("new patient’s visits", "2020 400 2\n2020.5 450 2\n2021 500 2\n2021.5 560 2\n2022 630 2\n2022.5 700 -")
     user.sees(re.compile("but see the warning.*The latest AFP is beyond.*DCP was not measured"))
 
-    user.opens("Screening performance")
-    user.chooses("Rule", "Bayesian rule")
-    user.chooses("Judge the rules", "5-fold")
-    user.sees("once for each of the 5 folds")
+    user.opens("Multi-marker model")
+    user.clicks("Screening", "tab")
+    user.clicks("Cross-validate it", "link")
+    user.chooses("Judge the rules", "2-fold")
+    user.sees("once for each of the 2 folds, with priors log slope mean[AFP] mean 1")
     user.clicks("Fit the Bayesian rule")
     user.sees("the Bayesian rule flags", PATIENCE)
     user.clicks("Freeze or download", "tab")
@@ -111,7 +112,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
 
     user.opens("Natural history")
     user.clicks("Fit again for longer")
-    expect(user.page.locator(".fit-heading")).to_contain_text("M5 on PSA, longerConverged", timeout=PATIENCE)
+    expect(user.page.locator(".fit-heading")).to_contain_text("M5 on PSAConverged", timeout=PATIENCE)
 
     user.opens("Model comparison")
     for model in ("M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M6", "M7", "M7.2"):
@@ -125,9 +126,9 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
 
 def test_a_longer_fit_changes_only_its_draws_until_the_limit():
     def fit(draws):
-        return MultimarkerSettings(max_lead=3, sampling=Sampling(seed=7, draws=draws))
+        return MultimarkerSettings(max_lead=3, seed=7, draws=draws)
 
-    longer = [run_longer(fit(draws)) for draws in (40, None, 160_000, 250_000)]
+    longer = [fit(draws).longer() for draws in (40, None, 160_000, 250_000)]
     assert longer == [fit(None), fit(160_000), fit(250_000), None]
 
 

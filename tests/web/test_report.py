@@ -1,23 +1,20 @@
 import re
-import subprocess
-import sys
 
 from playwright.sync_api import expect
 
 from sojourn.engine.api import example
+from sojourn.engine.cli.parser import execute
 
 from ..helpers import small_study
-from .driving import APP, PATIENCE
+from .driving import PATIENCE
 
 
-def assert_repeats(page, report, file):
+def assert_repeats(page, report, file, *more):
     """The report's own command gives the same report."""
     with page.expect_download() as download:
         page.get_by_role("link", name="settings.json").click()
     command = ["report", file, "--settings", download.value.path(), "--out", again := report.with_name("again.html")]
-    subprocess.run([sys.executable, APP, *command], check=True, capture_output=True)
-    refused = subprocess.run([sys.executable, APP, *command, "--fpr", "0.05"], capture_output=True, text=True)
-    assert (refused.returncode, "already decides “fpr”" in refused.stderr) == (2, True)
+    assert execute([*map(str, command), *map(str, more)]) == 0
     assert again.read_text().split("<h2", 1)[1] == report.read_text().split("<h2", 1)[1]
 
 
@@ -34,9 +31,8 @@ def test_a_report_stands_alone_hides_people_and_can_be_made_again(user, tmp_path
     user.slides("False-positive rate", "End")
     expect(user.lead).to_contain_text("At a 30%")
     answer = user.lead.inner_text()
-    user.page.locator("#navigation").hover()
-    expect(user.page.get_by_role("link", name="Report", exact=True)).to_have_attribute("href", re.compile("view="))
     user.opens("Report")
+    expect(user.lead).to_have_text(answer)
     (plain := tmp_path / "plain.html").write_bytes(user.downloads("Download the report").read_bytes())
     user.page.get_by_label("Include single people").check(force=True)
     assert "One person" in user.downloads("Download the report").read_text()
@@ -70,7 +66,10 @@ def test_a_report_carries_the_chosen_screens_and_life_table(user, tmp_path):
     answer = user.lead.inner_text()
     user.page.reload()
     expect(user.lead).to_have_text(answer)
-    (report := tmp_path / "report.html").write_bytes(user.downloads("Download a report").read_bytes())
+    user.clicks("Report on this", "link")
+    user.page.get_by_label("Include screening programmes").check(force=True)
+    user.sees("A. Ages 50 to 70")
+    (report := tmp_path / "report.html").write_bytes(user.downloads("Download the report").read_bytes())
 
     page = user.page.context.new_page()
     page.goto(report.as_uri())
@@ -82,3 +81,48 @@ def test_a_report_carries_the_chosen_screens_and_life_table(user, tmp_path):
     ):
         expect(page.locator("main")).to_contain_text(text)
     assert_repeats(page, report, file)
+
+
+def test_a_report_on_a_second_cohort_with_its_own_columns_and_design_repeats(user, tmp_path):
+    small_study(1, people=60, cases=20).to_csv(first := tmp_path / "first.csv", index=False)
+    other = small_study(2, people=60, cases=20).rename(columns={"id": "patient", "time": "years"})
+    other.to_csv(second := tmp_path / "second.csv", index=False)
+    user.drops(second)
+    user.page.get_by_label("All cases, and a random").check()
+    user.types("Fraction of the controls", "0.1")
+    user.saves("All cases, and a random")
+    user.uploads(first)
+    user.opens("Screening performance")
+    user.chooses("Judge the rules", "second")
+    user.clicks("False alarms", "tab")
+    user.sees("judged on “second”")
+    predictive = user.row("Positive predictive value").locator("td").nth(1).inner_text()
+    assert int(predictive.rstrip("%")) < 20  # a whole cohort would give over 50%
+    user.opens("Report")
+    (report := tmp_path / "report.html").write_bytes(user.downloads("Download the report").read_bytes())
+    page = user.page.context.new_page()
+    page.goto(report.as_uri())
+    expect(page.locator("tr", has_text="Positive predictive value")).to_contain_text(predictive)
+    assert_repeats(page, report, first, "--validate", second)
+
+
+def test_a_report_names_no_one_in_an_error_and_refuses_what_is_not_fitted(user, tmp_path):
+    study = small_study(1, people=60, cases=20)
+    study.assign(b=study.b - 1).to_csv(file := tmp_path / "study.csv", index=False)
+    user.uploads(file)
+    user.opens("Screening performance")
+    user.unfolds("More settings")
+    user.chooses("Scale of the markers", "Log")
+    user.opens("Report")
+    report = user.downloads("Download the report").read_text()
+    assert "PEB on b is left out. Marker “b” has negative values" in report
+    assert not re.search(r"\bp0\d\d\b", report)
+    for rule, refusal in (
+        ("PEB on b", "has negative values.*See person “p0"),
+        ("Bayesian rule", "Fit the Bayesian rule"),
+    ):
+        user.opens("Screening performance")
+        user.chooses("Rule", rule)
+        user.opens("Report")
+        user.clicks("Download the report")
+        expect(user.page.locator("#report-refusal")).to_contain_text(re.compile(refusal))

@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from sojourn.engine.analyses.replication import replicate
 from sojourn.engine.base.words import percent
 from sojourn.engine.teaching import history, panel
-from sojourn.engine.teaching.tayob import ReplicationSettings, replicate
+from sojourn.engine.teaching.tayob import ReplicationSettings
 
 from .driving import PATIENCE
 
@@ -44,7 +45,10 @@ def test_figure_sentence_and_address_follow_the_controls(user):
     user.slides("Markers in the panel", "ArrowRight")
     user.sees("the panel of 4")
     user.clicks("Simulate again")
-    expect(user.page).to_have_url(re.compile("seed=2&markers=4"))
+    expect(user.page).to_have_url(re.compile("markers=4&seed=2"))
+    address = user.page.url
+    user.clicks("4 Panels", "link")
+    assert user.page.url == address
     user.page.reload()
     caught = panel.race_panel(panel.PanelSettings(markers=4, seed=2)).panel.point.sensitivity
     user.sees(f"the panel of 4 catches {percent(caught)}")
@@ -74,10 +78,14 @@ def test_the_replication_of_both_papers(user):
     user.types("Cohorts", "4")
     user.page.keyboard.press("Enter")
     user.sees("From 4 simulated cohorts")
-    expected = replicate(ReplicationSettings(cohorts=4)).summaries["weibull", "peb"]
+    expected = replicate(ReplicationSettings(cohorts=4)).curves["weibull"]["peb"]
     expect(user.row("PEB")).to_contain_text(f"{expected.auc:.3f}paper 0.86")
     assert user.traces("replication-weibull")["PEB"] == pytest.approx(expected.sensitivity, abs=1e-5)
     assert pd.read_csv(user.downloads("Download CSV")).groupby("id")["status"].max().sum() == 50
+    user.opens("Home")
+    user.page.go_back()
+    user.sees("From 4 simulated cohorts")
     user.clicks("Inoue’s results", "tab")
+    user.page.reload()
     user.sees("They are ours, not the authors’ statements")
     expect(user.row("His PSA at 80")).to_contain_text("13.07 ng/mL12.88 ng/mL")

@@ -1,0 +1,104 @@
+"""A page that starts one kind of job, and shows its results in tabs. It is named after that kind."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import dash_mantine_components as dmc
+from dash import Input, html
+from dash.exceptions import PreventUpdate
+
+from sojourn.engine.base.record import Settings
+from sojourn.engine.base.words import duration
+from sojourn.engine.workspace.records import Job
+from sojourn.engine.workspace.store import NotFoundError
+
+from ..shared import controls, convergence, status, ui, visitor
+from ..shared.address import Address, control_id
+from ..shared.page import Page
+from ..shared.ui import View
+
+Chosen = TypeVar("Chosen", bound=Settings)
+Tabs = Mapping[str, tuple[str, Callable[[Any, Address], View]]]  # each view takes the job's result
+OF_COHORT = ("fit", "markers", "marker", "priors", "person", "group", "origin", "model", "models", "onset_age")
+
+
+@dataclass(frozen=True)
+class JobPage(Generic[Chosen]):
+    """Creating one registers its callbacks."""
+
+    page: Page
+    defaults: Chosen
+    tabs: Tabs
+    hidden: Callable[[Any], Collection[str]] = lambda result: ()  # the tabs that have nothing to show for a result
+
+    def __post_init__(self) -> None:
+        page, changed = self.page, Input(status.JOBS_CHANGED, "data")
+        page.on_click(self.id("start"), self.id("refusal"), slow=True)(self._start)
+        page.fills(self.id("panel"), also=(changed,), follows=False, prevent_initial_call=True)(self._show_ended)
+        page.fills(self.id("results"), also=(Input(control_id(page.name, "tab"), "value"), changed), follows=False)(
+            self._show_tab
+        )
+
+    def id(self, name: str) -> str:
+        return f"{self.page.name}-{name}"
+
+    def job(self, address: Address) -> Job | None:
+        """The one that the address names, or else the newest."""
+        jobs, wanted = visitor.jobs(address.cohort, self.page.name), address.get("fit")
+        return next((job for job in jobs if job.id == wanted or not wanted), None)
+
+    def shown(self, address: Address) -> Job:
+        if not (job := self.job(address)):
+            raise NotFoundError(
+                "The fit that this address names is not here. It was deleted, or belongs to another browser."
+            )
+        return job
+
+    def result(self, address: Address) -> Any:
+        return visitor.result(self.shown(address))
+
+    def usual(self, address: Address) -> Chosen:
+        """What the form shows until it is changed: the settings of the job beside it."""
+        job = self.job(address)
+        return job.settings if job and isinstance(job.settings, type(self.defaults)) else self.defaults
+
+    def settings(self, address: Address, *unread: str) -> Chosen:
+        return address.settings(self.usual(address), *unread)
+
+    def layout(self, address: Address, form: list[View], actions: tuple[str, str], nothing: View) -> View:
+        """`actions` name the button before the first job, and after."""
+        jobs = visitor.jobs(address.cohort, self.page.name)
+        start = [ui.button(actions[bool(jobs)], self.id("start"), primary=True), html.Div(id=self.id("refusal"))]
+        return ui.beside([*form, *start], self._panel(address, jobs) if jobs or address.get("fit") else nothing)
+
+    def _panel(self, address: Address, jobs: list[Job]) -> View:
+        try:
+            address.pin(fit=self.shown(address).id)
+        except NotFoundError as error:
+            way_on = ui.link_button("Show the newest fit" if jobs else "Start afresh", ui.href("", fit=""))
+            return [ui.problem(error), ui.row(way_on)]
+        items = [dmc.MenuItem(f"{job.name}, {ui.when(job.created)}", href=status.own_page(job)) for job in jobs[:12]]
+        others = html.Div(ui.menu(f"All {len(jobs)} fits", items), className="other-fits") if len(jobs) > 1 else None
+        return [others, ui.stack(*self._body(address), id=self.id("panel"))]
+
+    def _body(self, address: Address) -> list[View]:
+        job = self.shown(address)
+        about = ui.small(ui.when(job.created) + (f" · took {duration(job.seconds)}" if job.seconds else ""))
+        heading = html.Div([html.H2(job.name), status.status_tag(job), about], className="fit-heading")
+        if job.status != "done":
+            return [heading, ui.card(status.unfinished(job))]
+        hidden = self.hidden(visitor.result(job))
+        strip = controls.tabs(address, {key: name for key, (name, _) in self.tabs.items() if key not in hidden})
+        return [heading, convergence.warning(job), strip, ui.live(self.id("results"))]
+
+    def _start(self, address: Address) -> None:
+        status.start(address.cohort, self.settings(address))
+
+    def _show_ended(self, address: Address, changed: str) -> list[View]:
+        if changed != address.get("fit"):
+            raise PreventUpdate
+        return self._body(address)
+
+    def _show_tab(self, address: Address, tab: str, _: str) -> View:
+        return ui.stack(self.tabs[tab][1](self.result(address), address))

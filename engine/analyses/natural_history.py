@@ -1,0 +1,123 @@
+"""A fit of one of Inoue's natural-history models."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import InputError
+from ..cohort.data import Cohort
+from ..figures import natural_history as figures
+from ..figures.base import Figure, Plot
+from ..mcmc.band import Band
+from ..mcmc.priors import Variant
+from ..natural_history import curves
+from ..natural_history.lives import Disease, Lines
+from ..natural_history.parameters import PARAMETERS
+from ..natural_history.sampler import NaturalHistorySampler
+from ..natural_history.setup import NaturalHistorySettings, NaturalHistorySetup, set_up
+from .fit import Fit, summarise_people
+
+CURVE_DRAWS = 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NaturalHistoryFit(Fit):
+    """The result of `fit_natural_history`."""
+
+    meanings: ClassVar[dict[str, str]] = {name: row.meaning for name, row in PARAMETERS.items()}
+    variants: ClassVar[dict[Variant, str]] = {"doubled": "Twice the variance"}
+
+    settings: NaturalHistorySettings
+    setup: NaturalHistorySetup
+
+    @classmethod
+    def prepare(
+        cls, settings: NaturalHistorySettings, cohort: Cohort
+    ) -> tuple[NaturalHistorySetup, NaturalHistorySampler]:
+        setup, parameters = set_up(settings, cohort)
+        return setup, NaturalHistorySampler.of(setup, parameters, cohort)
+
+    @classmethod
+    def name(cls, settings: NaturalHistorySettings, cohort: Cohort) -> str:
+        return _name(settings, settings.marker or cohort.marker_names[0])
+
+    @property
+    def title(self) -> str:
+        return _name(self.settings, self.marker)
+
+    @property
+    def marker(self) -> str:
+        return self.setup.scale.marker.name
+
+    @property
+    def _latent_shape(self) -> tuple[int, ...]:
+        return (self.counts["people"],)
+
+    def disease(self, draws: int = CURVE_DRAWS) -> Disease:
+        return Disease.fitted(self.setup, self.posterior, draws)
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """Each person's yearly growth and, if the design allows, their chance of an onset and its age."""
+        ids, drawn = self.cohort.ids, self.posterior.latents
+        columns = summarise_people("growth_before", np.expm1(drawn["slope"]))
+        columns |= summarise_people("growth_after", np.expm1(drawn["slope"] + drawn["extra"]))
+        if "onset" in drawn:
+            columns["onset_chance"] = np.isfinite(drawn["onset"]).mean(axis=0)
+        for name in filter(drawn.__contains__, ("onset", "metastasis")):
+            ages = self.setup.origin + drawn[name]
+            columns |= summarise_people(f"{name}_age", np.where(np.isfinite(ages), ages, np.nan))
+        return pd.DataFrame(columns, pd.Index(ids, name="id"))
+
+    @cached_property
+    def incidence(self) -> curves.Incidence:
+        return curves.incidence(self.disease(), self.cohort)
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        """Diagnoses per 1,000 years at risk, observed and predicted, in five-year bands of age."""
+        found = self.incidence
+        bands = {"observed": found.observed, "predicted": found.predicted}
+        rates = {name + end: part for name, band in bands.items() for end, part in band.parts()}
+        return pd.DataFrame(
+            {"cases": found.cases, "years": found.years} | rates, pd.Index(found.edges[:-1], name="age")
+        )
+
+    def plot_onset(self) -> Plot:
+        """The share of people whose disease has begun, by age."""
+        return figures.onset_curve(self.disease(), self.setup).plotly()
+
+    def plot_detection(self) -> Plot:
+        """The share of cancers that are still undiagnosed, by years since onset."""
+        return figures.detection_curve(self.disease(), self.setup.diagnosis_age).plotly()
+
+    def plot_incidence(self) -> Plot:
+        """The cohort's diagnoses by age, against the fit's."""
+        return figures.incidence(self.incidence).plotly()
+
+    def plot_person(self, id: object) -> Plot:
+        """One person's results, their fitted level, and the ages of onset and metastasis."""
+        return self.person_figure(self.cohort.find(id)).plotly()
+
+    def person_figure(self, person: int) -> Figure:
+        alone, origin = self.cohort.alone(person), self.setup.origin
+        if self.setup.withheld_because:
+            raise InputError(f"Each person’s onset is withheld, because {self.setup.withheld_because}.", "design")
+        drawn = {name: values[:, person, None].astype(float) for name, values in self.posterior.latents.items()}
+        times, (end,) = self.setup.times(alone)
+        grid = np.linspace(times[0], end, 80)
+        level = Band.of(np.exp(Lines(*(drawn[name] for name in Lines._fields)).at(grid, drawn["onset"])))
+        events = {name.capitalize(): origin + drawn[name].ravel() for name in ("onset", "metastasis") if name in drawn}
+        ending = origin + end, "Diagnosis" if alone.is_case[0] else "Last seen"
+        values = self.setup.scale.lab_values(alone)
+        return figures.person_fit(origin + grid, level, origin + times, values, events, self.marker, ending)
+
+
+def _name(settings: NaturalHistorySettings, marker: str) -> str:
+    return ", ".join([f"{settings.model} on {marker}", *settings.unusual("model", "marker")])
+
+
+JOB = NaturalHistoryFit.job(NaturalHistorySettings)

@@ -1,0 +1,35 @@
+"""Opening whatever an analysis saved."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from ..base.errors import InputError
+from ..base.files import parse_record
+from ..screening.frozen import FrozenRule
+from .comparison import Comparison
+from .fit import Fit, read_fit_file
+from .population import Overdiagnosis, PersonOutlook, Programmes
+from .prior_check import FITS, PriorCheck
+from .replication import Replication
+from .result import Result
+from .screen import Screening
+
+_KINDS: list[type[Result | FrozenRule]] = [
+    *(Screening, FrozenRule, Comparison, PriorCheck),
+    *(Overdiagnosis, Programmes, PersonOutlook, Replication),
+]
+
+
+def load_fit(folder: Path) -> Fit:
+    return FITS[read_fit_file(folder).settings.kind].load(folder)
+
+
+def load_saved(path: Path) -> Fit | Result | FrozenRule:
+    if path.is_dir():
+        return load_fit(path)
+    content = path.read_bytes()
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        kind = {one.model_fields["kind"].default: one for one in _KINDS}[json.loads(content)["kind"]]
+        return parse_record(content, kind, path.name)
+    raise InputError(f"{path.name} is damaged, or is not a result that Sojourn saved.")

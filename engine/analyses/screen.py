@@ -1,0 +1,189 @@
+"""Screening rules, compared on one cohort."""
+
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+from pydantic import PrivateAttr
+
+from ..base.errors import InputError, find_name
+from ..base.words import rate
+from ..figures import screening as figures
+from ..figures.base import Plot
+from ..screening.bootstrap import Interval, Roc
+from ..screening.evaluate import FPR_GRID, WINDOWS
+from ..screening.rules import Rule, RuleSettings
+from .result import Result
+from .study import ScreenSettings, Study
+
+
+class InWindow(NamedTuple):
+    """At equal FPR, but for `locked_detected`."""
+
+    detected: int
+    cases: int
+    sensitivity: float
+    sensitivity_interval: tuple[float, float]
+    auc: float
+    auc_interval: tuple[float, float]
+    locked_detected: int
+    chance_sensitivity: float
+    chance_auc: float
+
+
+class Performance(NamedTuple):
+    rule: str
+    markers: tuple[str, ...]
+    label: str
+    fpr: float
+    locked_fpr: float
+    unscored_visits: int
+    converged: bool
+    parameters: dict[str, float]  # fitted on everyone
+    windows: dict[str, InWindow]
+    roc: Roc  # in the chosen window
+
+
+class Gain(NamedTuple):
+    """Of one rule over the first, on the visits that both score."""
+
+    rule: str
+    against: str
+    window: str
+    cases: int
+    difference: float  # in sensitivity
+    interval: tuple[float, float]
+    auc_difference: float
+    auc_interval: tuple[float, float]
+
+
+class Screening(Result):
+    """The result of `screen`. Intervals are 95% bootstrap confidence intervals."""
+
+    kind: Literal["screening"] = "screening"
+    settings: ScreenSettings
+    checked_by: str
+    results: tuple[Performance, ...]
+    comparisons: tuple[Gain, ...]
+    _study: Study | None = PrivateAttr(None)
+
+    def describe(self) -> str:
+        return (
+            f"Cases flagged before diagnosis, at a false-positive rate of {rate(self.settings.fpr)}. {self.checked_by}"
+        )
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row for each rule and window."""
+        rows = [
+            {"rule": one.label, "window": name, "fpr": one.fpr} | _columns(found) | {"locked_fpr": one.locked_fpr}
+            for one in self.results
+            for name, found in one.windows.items()
+        ]
+        return pd.DataFrame(rows).set_index(["rule", "window"])
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Each later rule less the first, paired, in each window."""
+        names = [*Gain._fields[:5], "low", "high", "auc_difference", "auc_low", "auc_high"]
+        return pd.DataFrame(list(map(_columns, self.comparisons)), columns=names).set_index(["rule", "window"])
+
+    @property
+    def roc(self) -> pd.DataFrame:
+        """The points of each rule's curve in the chosen window, with their band and with chance."""
+        names = ["sensitivity", "chance", "low", "high"]
+        curves = {
+            one.label: pd.DataFrame(
+                dict(zip(names, [*one.roc[:2], *(() if one.roc.band is None else one.roc.band)], strict=True)), FPR_GRID
+            )
+            for one in self.results
+        }
+        return pd.concat(curves, names=["rule", "fpr"])
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Every visit's score, threshold and flag under each rule. It holds IDs and results."""
+        return pd.concat([self.study.visits(rule).assign(rule=rule.label) for rule in self.study.entrants])
+
+    @property
+    def study(self) -> Study:
+        if not self._study:
+            raise InputError("A saved screening study holds no one's visits. Run it again, with its `settings`.")
+        return self._study
+
+    def plot_roc(self) -> Plot:
+        """The last rule leads, with its band; the first is the grey comparator."""
+        return figures.roc("roc", {one.label: one.roc for one in self.results[::-1]}, self.settings.fpr).plotly()
+
+    def plot_lead_times(self) -> Plot:
+        """How early the last rule and its comparator first flag a case."""
+        return figures.lead_times({rule.label: self.study.outcomes(rule) for rule in self.study.pair}).plotly()
+
+    def plot_false_alarms(self) -> Plot:
+        """How the last rule and its comparator spread their false alarms over people."""
+        return figures.alarms_per_person({rule.label: self.study.outcomes(rule) for rule in self.study.pair}).plotly()
+
+    def plot_history(self, rule: str | None = None) -> Plot:
+        """The sensitivity of a rule, given by its label, as it uses more earlier results (Tayob's Figure 5)."""
+        rules = {one.label: one for one in self.study.entrants}
+        chosen = rules[find_name(rule, list(rules), "rule")] if rule else self.study.rule
+        return figures.by_history(self.study.by_history(chosen), self.settings.fpr).plotly()
+
+
+def _columns(row: InWindow | Gain) -> dict[str, Any]:
+    """With each interval as two."""
+    columns: dict[str, Any] = {}
+    for name, value in row._asdict().items():
+        stem = name.removesuffix("interval")
+        columns |= {name: value} if stem == name else {f"{stem}low": value[0], f"{stem}high": value[1]}
+    return columns
+
+
+def screen(study: Study) -> Screening:
+    first, results, gains = study.entrants[0], [], []
+    for rule in study.entrants:
+        results.append(_performance(study, rule))
+        for window in WINDOWS if rule != first else ():
+            sensitivity, auc, cases = study.difference(rule, first, window)
+            gains.append(Gain(rule.label, first.label, window, cases, *_apart(sensitivity), *_apart(auc)))
+    result = Screening(
+        settings=study.settings,
+        checked_by=study.checked_by,
+        results=results,
+        comparisons=gains,
+        converged=all(one.converged for one in results),
+    )
+    result._study = study
+    return result
+
+
+def _apart(interval: Interval) -> tuple[float, tuple[float, float]]:
+    return interval.value, (interval.low, interval.high)
+
+
+def _performance(study: Study, rule: RuleSettings) -> Performance:
+    fpr, windows, chosen = study.settings.fpr, {}, study.judge(rule)
+    for name in WINDOWS:
+        judged = study.judge(rule, name)
+        evaluation, point = judged.evaluation, judged.evaluation.at(fpr)
+        windows[name] = InWindow(
+            point.detected,
+            point.cases,
+            *_apart(judged.sensitivity(fpr)),
+            *_apart(judged.auc()),
+            study.locked(rule, name).detected,
+            evaluation.chance_at(fpr),
+            evaluation.chance_auc,
+        )
+    has_parameters = rule.rule.parameters is not Rule.parameters  # or a fit on everyone would be wasted
+    return Performance(
+        rule.kind,
+        rule.markers,
+        rule.label,
+        chosen.evaluation.at(fpr).fpr,
+        study.locked(rule).fpr,
+        chosen.evaluation.unscored_visits,
+        study.held_out(rule).converged,
+        study.whole(rule).parameters() if has_parameters else {},
+        windows,
+        chosen.roc(fpr),
+    )

@@ -1,0 +1,297 @@
+"""A validation study: rules judged on the same people, at the same FPR, with the same resamples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, field_validator
+
+from ..base.errors import InputError
+from ..base.memory import Memory
+from ..base.record import Settings
+from ..base.running import HERE, Runner
+from ..baseline.peb import USUAL_FPR, Fpr
+from ..cohort.build import Reading
+from ..cohort.data import Cohort, Design, Transform
+from ..screening.bootstrap import MOST_RESAMPLES, Bootstrap, Difference, Resamples, paired_difference
+from ..screening.evaluate import WINDOWS, Evaluation, Window, WindowName
+from ..screening.frozen import FrozenRule, held_out_table
+from ..screening.held_out import HeldOut, Split
+from ..screening.outcomes import Outcomes
+from ..screening.rules import RULES, Rule, RuleOptions, RuleSettings, fit_rule
+from ..screening.rules.base import kind_of
+
+HISTORY_CAPS = (0, 1, 2, 3, 4, 5, None)
+RATIOS = tuple(2.0**power for power in range(-4, 7))
+RULE_NAMES = f"{', '.join(RULES)}; `peb:AFP` or `peb-panel:AFP,DCP` also names the markers"
+_OWN_MEMORY_BYTES = 400_000_000
+
+
+class Preparation(Settings):
+    """What is done to a cohort before a rule sees it."""
+
+    scale: Transform | None = Field(None, title="Scale of the markers", description="By default, as in the cohort")
+    falling: tuple[str, ...] | None = Field(
+        None, title="Markers that fall with cancer", description="By default, as in the cohort"
+    )
+    least_follow_up: float = Field(0, ge=0, title="Controls’ least follow-up, in years", description="Tayob asks for 1")
+
+    def prepare(self, cohort: Cohort) -> Cohort:
+        markers = [one.replace(transform=self.scale or one.transform) for one in cohort.markers]
+        if self.falling is not None:
+            falling = {name.casefold() for name in self.falling}
+            markers = [one.replace(falls=one.name.casefold() in falling) for one in markers]
+        cohort = replace(cohort, markers=tuple(markers))
+        kept = cohort.is_case | (cohort.lag[cohort.first_visit[:-1]] >= self.least_follow_up)
+        if (kept == cohort.is_case).all() and not cohort.is_case.all():
+            message = f"No control was followed for {self.least_follow_up:g} years. Ask for less follow-up."
+            raise InputError(message, "least_follow_up")
+        if not (kept.all() or cohort.design.withheld_because):  # the controls that stay stand for those that go
+            fraction = kept[~cohort.is_case].mean() / cohort.design.control_weight
+            cohort = replace(cohort, design=Design(kind="sampled", control_fraction=fraction))
+        return cohort.subset(kept)
+
+
+class ScreenSettings(Preparation, RuleOptions):
+    rules: tuple[str, ...] = Field(
+        ("fixed", "peb"), min_length=1, title="Rules", description=f"The first is compared with the rest: {RULE_NAMES}"
+    )
+    fpr: Fpr = USUAL_FPR
+    window: WindowName = Field("12m", title="Count flags in", description="The time before each case’s diagnosis")
+    exclude_months: float = Field(
+        0, ge=0, title="Leave out the last months", description="A flag just before diagnosis gains little"
+    )
+    folds: int = Field(10, ge=1, le=100, title="Folds", description="1 fits and judges on the same people")
+    fold_seed: int | None = Field(
+        None, ge=0, title="Seed of the folds", description="And of the bootstrap, if not the seed"
+    )
+    resamples: int | None = Field(
+        None, ge=20, le=5 * MOST_RESAMPLES, title="Bootstrap resamples", description="2,000, or fewer on a large cohort"
+    )
+
+    @field_validator("rules")
+    @classmethod
+    def _are_known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            kind_of(name.partition(":")[0])
+        return names
+
+
+class NotFittedError(InputError):
+    """A slow rule has no finished job for this study."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A slow rule's part in a study."""
+
+    held_out: HeldOut
+    frozen: FrozenRule  # fitted on everyone
+
+    @property
+    def converged(self) -> bool:
+        return self.held_out.converged
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """It works out only what it is asked for, and remembers that."""
+
+    settings: ScreenSettings
+    cohort: Cohort
+    validation: Cohort | None = None
+    validation_name: str = ""
+    runner: Runner = HERE
+    memory: Memory = field(default_factory=lambda: Memory.holding(_OWN_MEMORY_BYTES))  # for these two cohorts alone
+    stored: Callable[["Study", RuleSettings], Fitted | None] | None = None  # of slow rules; None fits them here
+    _slow: dict[str, HeldOut] = field(default_factory=dict)  # too dear to be forgotten
+
+    @classmethod
+    def of(cls, settings: ScreenSettings, reading: Reading, second: Reading | None, runner: Runner) -> "Study":
+        return cls(settings, reading.cohort, second.cohort if second else None, second.name if second else "", runner)
+
+    def named(self, *names: str) -> list[RuleSettings]:
+        rules = (rule for name in names for rule in RuleSettings.named(name, self.cohort, self.settings))
+        return list({rule.name: rule for rule in rules}.values())
+
+    @cached_property
+    def entrants(self) -> list[RuleSettings]:
+        return self.named(*self.settings.rules)
+
+    @cached_property
+    def offered(self) -> list[RuleSettings]:
+        """Every kind of rule that suits the cohort. A panel is on the markers that the settings name for it."""
+        names = []
+        for kind, rule in RULES.items():
+            own = [one.name for one in self.entrants if one.kind == kind]
+            if rule.one_marker or (not own and (rule.suits_one_marker or len(self.cohort.markers) > 1)):
+                names.append(kind)
+            names += own
+        return self.named(*names)
+
+    @cached_property
+    def rule(self) -> RuleSettings:
+        """The one that a headline is about: the last that is named."""
+        return self.named(self.settings.rules[-1])[0]
+
+    @cached_property
+    def comparator(self) -> RuleSettings:
+        """The first that is named; or else the fixed threshold, or for that PEB, on the rule's first marker."""
+        if len(self.settings.rules) > 1:
+            return self.entrants[0]
+        kind = "peb" if self.rule.kind == "fixed" else "fixed"
+        return RuleSettings.of(self.settings, kind=kind, markers=self.rule.markers[:1])
+
+    @property
+    def pair(self) -> list[RuleSettings]:
+        return [self.rule] if self.rule == self.comparator else [self.rule, self.comparator]
+
+    @property
+    def seed(self) -> int:
+        return self.settings.seed if self.settings.fold_seed is None else self.settings.fold_seed
+
+    def key(self, rule: RuleSettings | None = None) -> tuple[object, ...]:
+        """All that decides, on these cohorts, who trains and who is judged; and with a rule, its scores."""
+        dealt = None if self.validation or self.settings.folds == 1 else (self.settings.folds, self.seed)
+        return Preparation.of(self.settings), dealt, rule and rule.model_dump_json()
+
+    @cached_property
+    def split(self) -> Split:
+        def split() -> Split:
+            for name in self.settings.falling or ():
+                self.cohort.marker(name)
+            cohort = self.settings.prepare(self.cohort)
+            if self.validation:
+                return Split.judged_on(cohort, self.settings.prepare(self.validation))
+            return Split.into_folds(cohort, self.settings.folds, self.seed)
+
+        return self.memory.remember(("split", *self.key()), split, lambda one: one.evaluated.nbytes)
+
+    @cached_property
+    def resamples(self) -> Resamples:
+        count = self.settings.resamples
+        return self.memory.remember(
+            ("resamples", *self.key(), self.seed, count),
+            lambda: Resamples.draw(self.split.evaluated, self.seed, count),
+            lambda drawn: drawn.times_drawn.nbytes,
+        )
+
+    def window(self, name: str | None = None) -> Window:
+        return WINDOWS[name or self.settings.window].replace(exclude=self.settings.exclude_months / 12)
+
+    def is_ready(self, rule: RuleSettings) -> bool:
+        """Whether it can be judged with no long wait that the user has not asked for."""
+        return not rule.rule.slow or bool(self.stored(self, rule) if self.stored else rule in self.entrants)
+
+    def _fitted(self, rule: RuleSettings) -> Fitted | None:
+        if not (rule.rule.slow and self.stored):
+            return None
+        if not (fitted := self.stored(self, rule)):
+            raise NotFittedError(f"Fit {rule.phrase} with these settings first, or choose another rule.", "rules")
+        return fitted
+
+    def held_out(self, rule: RuleSettings) -> HeldOut:
+        if fitted := self._fitted(rule):
+            return fitted.held_out
+        if rule.rule.slow:
+            if rule.name not in self._slow:
+                self._slow[rule.name] = self.split.hold_out(rule, self.runner)
+            return self._slow[rule.name]
+        untuned = rule.untuned()
+        return self.memory.remember(
+            ("held out", *self.key(rule)),
+            lambda: self.split.hold_out(rule) if rule == untuned else self.held_out(untuned).tuned(rule),
+            lambda _: 100 * len(self.cohort.time),
+        )
+
+    def judge(self, rule: RuleSettings, window: str | None = None) -> Bootstrap:
+        return self.memory.remember(
+            ("judged", *self.key(rule), self.seed, self.settings.resamples, self.window(window)),
+            lambda: Bootstrap(
+                Evaluation(self.split.evaluated, self.held_out(rule).scores, self.window(window)), self.resamples
+            ),
+            lambda one: 16 * len(one.evaluation.scores) + 24 * len(one.evaluation.best) * one.resamples.count,
+        )
+
+    @property
+    def has_cases(self) -> bool:
+        """Whether the rule has any to flag in the window."""
+        return bool(len(self.judge(self.rule).evaluation.cases))
+
+    def check(self) -> None:
+        """Raise whatever keeps the headline's two rules from being judged."""
+        if self.period:
+            for rule in self.pair:
+                self.judge(rule).evaluation.at(self.settings.fpr)
+
+    def difference(self, rule: RuleSettings, against: RuleSettings, window: str | None = None) -> Difference:
+        return paired_difference(self.judge(rule, window), self.judge(against, window), self.settings.fpr)
+
+    def outcomes(self, rule: RuleSettings) -> Outcomes:
+        return Outcomes.at_equal_fpr(self.judge(rule).evaluation, self.settings.fpr)
+
+    def locked(self, rule: RuleSettings, window: str | None = None) -> Outcomes:
+        return Outcomes(self.judge(rule, window).evaluation, self.held_out(rule).locked_flags(self.settings.fpr))
+
+    def by_history(self, rule: RuleSettings) -> dict[int | None, Bootstrap]:
+        """Tayob's Figure 5: the rule under each of HISTORY_CAPS."""
+        return {cap: self.judge(rule.replace(max_history=cap)) for cap in HISTORY_CAPS}
+
+    def by_ratio(self, rule: RuleSettings) -> dict[float, Evaluation]:
+        return {ratio: self.judge(rule.replace(ratio=ratio)).evaluation for ratio in RATIOS}
+
+    def visits(self, rule: RuleSettings) -> pd.DataFrame:
+        """Every judged visit's score, threshold and flag."""
+        return self.memory.remember(
+            ("visits", *self.key(rule), self.settings.fpr),
+            lambda: held_out_table(self.held_out(rule), self.settings.fpr),
+            lambda table: 20 * table.size,
+        )
+
+    def whole(self, rule: RuleSettings) -> Rule:
+        """The rule, fitted on everyone."""
+        if fitted := self._fitted(rule):
+            return fitted.frozen.rule
+        untuned, cohort = rule.untuned(), self.split.cohort
+        key = "whole", *self.key(untuned)
+        return self.memory.remember(key, lambda: fit_rule(untuned, cohort, self.runner)).tuned(rule)
+
+    def frozen(self, rule: RuleSettings) -> FrozenRule:
+        """That, locked at the chosen rate."""
+        cohort, fpr, whole = self.split.cohort, self.settings.fpr, self.whole(rule)
+        return self.memory.remember(
+            ("frozen", *self.key(rule), fpr),
+            lambda: FrozenRule.locked(rule, whole, cohort, whole.score(cohort, self.runner), fpr),
+        )
+
+    def unusual(self, rule: RuleSettings) -> list[str]:
+        """What sets this rule's fit apart from one with the default settings."""
+        return [*rule.unusual(), *Preparation.of(self.settings).unusual()]
+
+    @property
+    def follow_up_years(self) -> float:
+        """The mean time from first visit to the end, with sampled controls standing for the rest."""
+        cohort = self.split.evaluated
+        weights = np.where(cohort.is_case, 1, cohort.design.control_weight)
+        return float(np.average(cohort.lag[cohort.first_visit[:-1]], weights=weights))
+
+    @property
+    def period(self) -> str:
+        """The window, to end a sentence."""
+        months, left_out = 12 * (self.window().length or 0), self.settings.exclude_months
+        if 0 < months <= left_out:
+            raise InputError(
+                f"Leave out fewer months than the {months:g} in which flags are counted.", "exclude_months"
+            )
+        if left_out:
+            return f"{f'from {months:g} to' if months else 'more than'} {left_out:g} months before diagnosis"
+        return f"in the {months:g} months before diagnosis" if months else "at some time before diagnosis"
+
+    @property
+    def checked_by(self) -> str:
+        if self.validation:
+            return f"Fitted on this cohort, and judged on “{self.validation_name}”."
+        folds = self.settings.folds
+        return f"Judged by {folds}-fold cross-validation." if folds > 1 else "Fitted and judged on the same people."

@@ -1,0 +1,55 @@
+"""Sojourn from Python: all that `sojourn.engine` offers. See docs/python.md."""
+
+from ..analyses.comparison import Comparison
+from ..analyses.freeze import Applied
+from ..analyses.multimarker import MultimarkerFit
+from ..analyses.natural_history import NaturalHistoryFit
+from ..analyses.population import Overdiagnosis, PersonOutlook, Programmes
+from ..analyses.prior_check import PriorCheck
+from ..analyses.replication import Replication
+from ..analyses.report import Report
+from ..analyses.screen import Screening
+from ..base.errors import ConvergenceWarning, InputError, SetAsideWarning
+from ..cohort.build import Reading
+from ..screening.frozen import FrozenRule
+from .cohorts import check, example, load
+from .models import check_priors, compare, fit_multimarker, fit_natural_history
+from .reports import load_result, report
+from .screening import apply, freeze, screen, threshold
+from .simulations import outlook, overdiagnosis, programmes, replicate
+
+__all__ = [
+    "Applied",
+    "Comparison",
+    "ConvergenceWarning",
+    "FrozenRule",
+    "InputError",
+    "MultimarkerFit",
+    "NaturalHistoryFit",
+    "Overdiagnosis",
+    "PersonOutlook",
+    "PriorCheck",
+    "Programmes",
+    "Reading",
+    "Replication",
+    "Report",
+    "Screening",
+    "SetAsideWarning",
+    "apply",
+    "check",
+    "check_priors",
+    "compare",
+    "example",
+    "fit_multimarker",
+    "fit_natural_history",
+    "freeze",
+    "load",
+    "load_result",
+    "outlook",
+    "overdiagnosis",
+    "programmes",
+    "replicate",
+    "report",
+    "screen",
+    "threshold",
+]

@@ -1,0 +1,115 @@
+"""Getting a cohort."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import pandas as pd
+
+from ..base.errors import find_name
+from ..cohort.build import Reading
+from ..cohort.cells import DateOrder, DecimalMark
+from ..cohort.columns import Layout, SimilarIds
+from ..cohort.data import TimeUnit, Transform
+from ..cohort.reading import Source, read_source, warn_of_rows
+from ..examples import EXAMPLES
+
+
+def example(name: Literal["liver", "prostate"]) -> pd.DataFrame:
+    """A simulated cohort's visits.
+
+    Args:
+        name: `liver` suits screening rules and the multi-marker model, and `prostate` the natural history.
+    """
+    visits = EXAMPLES[find_name(name, list(EXAMPLES), "example")].frame()
+    visits.attrs["simulated"] = True
+    return visits
+
+
+def load(
+    visits: Source,
+    design: Literal["unstated", "cohort", "sampled", "matched"] = "unstated",
+    control_fraction: float | None = None,
+    people: Source | None = None,
+    *,
+    id: str | None = None,
+    time: str | None = None,
+    status: str | None = None,
+    markers: Sequence[str] = (),
+    end: str | None = None,
+    diagnosis_at_zero: bool = False,
+    no_outcomes: bool = False,
+    age: str | None = None,
+    entry_age: str | None = None,
+    birth: str | None = None,
+    stage: str | None = None,
+    sex: str | None = None,
+    covariates: Sequence[str] = (),
+    transforms: Transform | Mapping[str, Transform] | None = None,
+    falls: Sequence[str] = (),
+    case: str | None = None,
+    control: str | None = None,
+    missing: Sequence[float | Literal["none"]] = (),
+    time_unit: TimeUnit | None = None,
+    date_order: DateOrder | None = None,
+    decimal: DecimalMark | None = None,
+    similar_ids: SimilarIds | None = None,
+    layout: Layout | None = None,
+    analyte: str | None = None,
+    value: str | None = None,
+    sheet: str | None = None,
+    people_sheet: str | None = None,
+    people_id: str | None = None,
+) -> Reading:
+    """Read a cohort. Roles that are left out are guessed, and rows that are set aside give a `SetAsideWarning`.
+
+    Args:
+        visits: A DataFrame, or the path of a CSV file or a workbook.
+        design: How people came to be in the table. It is never guessed; unless it is `cohort` or `sampled`, whatever
+            depends on how common the disease is stays withheld.
+        control_fraction: For the `sampled` design, the fraction of the controls that was drawn.
+        people: A second table, with one row per person.
+        id: The column that identifies the person.
+        time: The column with the visit's time or date.
+        status: The column that tells cases from controls.
+        markers: The columns with the blood results.
+        end: The column with the diagnosis or last follow-up, on the scale of `time`.
+        diagnosis_at_zero: Cases' times count from diagnosis.
+        no_outcomes: These are new patients.
+        age: The column with the age at the visit.
+        entry_age: Or the one with the age at the first visit.
+        birth: Or the one with the date or year of birth.
+        stage: The column that says localized, metastatic or nothing.
+        sex: The column that says male or female.
+        covariates: Other columns, for subgroups and adjustment.
+        transforms: The analysis scale, for all markers or for each. By default the log, unless values are negative.
+        falls: The markers that fall with disease.
+        case: The status that means a case.
+        control: The status that means a control.
+        missing: Numbers that mean no value, such as -99; or `none`, if such numbers are real.
+        time_unit: For times that are numbers.
+        date_order: For dates that could be read either way.
+        decimal: For numbers that could be read either way, such as 1,234.
+        similar_ids: Whether IDs that differ only in letter case or spaces are the same person.
+        layout: Whether a row holds a visit, a person or one result.
+        analyte: With one row per result, the column that names the test.
+        value: And the column with its result.
+        sheet: A workbook's sheet. By default, the largest.
+        people_sheet: The same, for the people table.
+        people_id: The people table's column of IDs.
+
+    Example:
+        >>> load("study.csv", design="cohort", markers=["AFP", "DCP"]).counts
+    """
+    reading = read_source(visits, locals())
+    simulated = isinstance(visits, pd.DataFrame) and bool(visits.attrs.get("simulated"))
+    return warn_of_rows(replace(reading, simulated=simulated))
+
+
+def check(cohort: Reading) -> pd.DataFrame:
+    """A cohort's audit: every row that was set aside or changed, and why.
+
+    Args:
+        cohort: What `load` gave. Its `counts` say what is left to analyse.
+    """
+    return cohort.audit

@@ -1,0 +1,122 @@
+"""Simulated lives and studies. Each function's keywords fill the record of its settings, which has their defaults."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from ..analyses import population, replication
+from ..analyses.fit import Fit
+from ..analyses.population import Overdiagnosis, PersonOutlook, Programmes
+from ..analyses.replication import Replication
+from ..analyses.saved import load_fit
+from ..base.running import on_all_cores
+from ..cohort.reading import Source
+from ..policy.life_table import LifeTable, Sex, read_life_table
+from ..policy.overdiagnosis import OverdiagnosisSettings
+from ..policy.presets import DiseaseSettings
+from ..policy.programmes import LIVES, ProgrammeSettings
+from ..teaching.tayob import ReplicationSettings
+from .documenting import documented, trusted
+
+Programme: TypeAlias = tuple[float, float, float, Literal["fixed", "peb"], float]
+_LIVES, _TAYOB = OverdiagnosisSettings(), ReplicationSettings()
+
+
+@documented(OverdiagnosisSettings)
+def overdiagnosis(
+    fit: Fit | str | Path | None = None,
+    life_table: Source | None = None,
+    *,
+    ages: Sequence[float] = (),
+    thresholds: Sequence[float] = (),
+    preset: str = _LIVES.preset,
+    sojourn_factor: float = _LIVES.sojourn_factor,
+    onset_factor: float = _LIVES.onset_factor,
+    growth_factor: float = _LIVES.growth_factor,
+    sex: Sex = _LIVES.sex,
+    lives: int = _LIVES.lives,
+    seed: int = _LIVES.seed,
+) -> Overdiagnosis:
+    """Sensitivity, specificity and overdiagnosis of one screen, by age and threshold (Inoue's Table 4).
+
+    Example:
+        >>> overdiagnosis(fit, ages=[60, 70], thresholds=[3, 4]).table
+    """
+    settings = OverdiagnosisSettings.of(locals())
+    return trusted(population.overdiagnosis(settings, _opened(fit), life_table_of(life_table, sex)))
+
+
+@documented(ProgrammeSettings)
+def programmes(
+    programmes: Sequence[Programme],
+    fit: Fit | str | Path | None = None,
+    life_table: Source | None = None,
+    *,
+    preset: str = _LIVES.preset,
+    sojourn_factor: float = _LIVES.sojourn_factor,
+    onset_factor: float = _LIVES.onset_factor,
+    growth_factor: float = _LIVES.growth_factor,
+    sex: Sex = _LIVES.sex,
+    lives: int = LIVES,
+    seed: int = _LIVES.seed,
+) -> Programmes:
+    """Screening programmes, side by side on the same simulated lives.
+
+    Example:
+        >>> programmes([(50, 70, 2, "fixed", 4), (50, 70, 2, "peb", 0.03)]).table
+    """
+    settings = ProgrammeSettings.of(locals())
+    return trusted(population.programmes(settings, _opened(fit), life_table_of(life_table, sex)))
+
+
+@documented(DiseaseSettings, results="For each of one undiagnosed person's tests, the age and the value.")
+def outlook(
+    results: Sequence[tuple[float, float]],
+    fit: Fit | str | Path | None = None,
+    *,
+    preset: str = _LIVES.preset,
+    sojourn_factor: float = _LIVES.sojourn_factor,
+    onset_factor: float = _LIVES.onset_factor,
+    growth_factor: float = _LIVES.growth_factor,
+) -> PersonOutlook:
+    """One person's chance of onset and of metastasis, now and over the next ten years.
+
+    Example:
+        >>> outlook([(60, 1.1), (66, 3.9)], fit).table
+    """
+    return trusted(population.person_outlook(DiseaseSettings.of(locals()), results, _opened(fit)))
+
+
+@documented(ReplicationSettings)
+def replicate(
+    *,
+    cohorts: int = _TAYOB.cohorts,
+    people: int = _TAYOB.people,
+    cases: int = _TAYOB.cases,
+    years: float = _TAYOB.years,
+    gap_months: float = _TAYOB.gap_months,
+    rising_share: float = _TAYOB.rising_share,
+    max_lead: float = _TAYOB.max_lead,
+    between: float = _TAYOB.between,
+    within: float = _TAYOB.within,
+    slope: float = _TAYOB.slope,
+    weibull_shape: float = _TAYOB.weibull_shape,
+    seed: int = _TAYOB.seed,
+    scheduler: str | None = None,
+) -> Replication:
+    """Tayob's simulation study of PEB against a fixed threshold.
+
+    Example:
+        >>> replicate(cohorts=100).table
+    """
+    settings = ReplicationSettings.of(locals())
+    with on_all_cores(scheduler=scheduler) as runner:
+        return replication.replicate(settings, runner)
+
+
+def _opened(fit: Fit | str | Path | None) -> Fit | None:
+    return load_fit(Path(fit)) if isinstance(fit, str | Path) else fit
+
+
+def life_table_of(source: Source | None, sex: Sex) -> LifeTable | None:
+    return None if source is None else read_life_table(source, sex)

@@ -1,0 +1,60 @@
+"""From a file or a DataFrame, and a user's options, to a cohort. The command line and Python both read this way."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from ..base.errors import InputError, SetAsideWarning
+from .build import Reading, build_cohort
+from .columns import Columns
+from .data import Design
+from .guess import guess_columns
+from .table import Table, read_file, table_from_frame
+
+Source: TypeAlias = pd.DataFrame | str | Path
+EVERY_MARKER = ""  # among the keys of `transforms`
+_AGES = {"age": "visit", "entry_age": "entry", "birth": "birth"}
+
+
+def table_of(source: Source, sheet: str | None = None) -> Table:
+    return table_from_frame(source) if isinstance(source, pd.DataFrame) else read_file(Path(source), sheet)
+
+
+def columns_of(table: Table, options: Mapping[str, Any]) -> Columns:
+    """The roles that the options give, with the rest guessed."""
+    ages = [{"age": options[name], "age_kind": kind} for name, kind in _AGES.items() if options.get(name)]
+    if len(ages) > 1:
+        raise InputError("Give one column for the age.", *_AGES)
+    columns = guess_columns(table, Columns.of(options, *ages, transforms=None))
+    given = options.get("transforms") or {}
+    own = {EVERY_MARKER: given} if isinstance(given, str) else dict(given)
+    shared = dict.fromkeys(columns.markers, own.pop(EVERY_MARKER)) if EVERY_MARKER in own else {}
+    return columns.replace(transforms=shared | own)
+
+
+def design_of(options: Mapping[str, Any]) -> Design:
+    return Design.of(options, kind=options.get("design"))
+
+
+def read_source(source: Source, options: Mapping[str, Any]) -> Reading:
+    people = options.get("people")
+    table = table_of(source, options.get("sheet"))
+    table = table.with_people(None if people is None else table_of(people, options.get("people_sheet")))
+    reading = build_cohort(table, columns_of(table, options), design_of(options))
+    return reading if isinstance(source, pd.DataFrame) else replace(reading, name=Path(source).stem)
+
+
+def warn_of_rows(reading: Reading) -> Reading:
+    if reading.set_aside:
+        message = f"{reading.describe_set_aside()}. The `audit` of the loaded cohort lists them."
+        warnings.warn(message, SetAsideWarning, stacklevel=3)
+    return reading
+
+
+def reader(source: Source | Reading) -> Callable[[dict[str, Any]], Reading]:
+    """A way to read it once its roles are known. What is loaded already stays as it is."""
+    return lambda roles: source if isinstance(source, Reading) else warn_of_rows(read_source(source, roles))

@@ -1,0 +1,10 @@
+"""The screening rules. Each is fitted on training people, and then scores any visit from it and earlier ones."""
+
+from .base import RULES, AnyRule, Rule, RuleOptions, RuleSettings, fit_rule, register
+from .bayes import BayesRule
+from .fixed import FixedRule
+from .peb import PebPanel, PebRule, PebScore
+
+__all__ = ["RULES", "AnyRule", "BayesRule", "PebRule", "Rule", "RuleOptions", "RuleSettings", "fit_rule"]
+
+register(PebRule, PebPanel, PebScore, BayesRule, FixedRule)  # in the order in which they are offered

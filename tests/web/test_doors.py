@@ -1,0 +1,286 @@
+"""Every option of every analysis works at every door, and the doors give the same numbers.
+
+A new option needs a value here that is not its default. A new analysis needs a row in ANALYSES.
+"""
+
+import inspect
+import json
+import re
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from sojourn import engine
+from sojourn.engine.analyses.comparison import ComparisonSettings
+from sojourn.engine.analyses.freeze import FreezeSettings
+from sojourn.engine.analyses.report import LEFT_OUT, PARTS
+from sojourn.engine.analyses.study import ScreenSettings
+from sojourn.engine.base.words import figure, percent, signed
+from sojourn.engine.baseline.personal import ThresholdSettings
+from sojourn.engine.cli.parser import COMMANDS, execute, new_parser
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings
+from sojourn.engine.policy.presets import DiseaseSettings
+from sojourn.engine.policy.programmes import ProgrammeSettings
+from sojourn.engine.teaching.tayob import ReplicationSettings
+
+from ..test_format_1 import leads
+from .driving import PATIENCE, User
+
+pytestmark = pytest.mark.filterwarnings("ignore::sojourn.engine.base.errors.ConvergenceWarning")
+
+SAMPLING = {"chains": 2, "draws": 100, "seed": 3}
+PANEL = SAMPLING | {"priors": {"lead_mean[B]": {"mean": 0.5}}, "max_lead": 4, "horizon": 2}
+NATURAL = SAMPLING | {"priors": {"slope_mean": {"mean": 0.03}}, "prior_set": "paper", "marker": "B"}
+NATURAL |= {"delayed_entry": False, "origin": 25}
+RULE = PANEL | {"covariates": ["sex"], "max_history": 2, "ratio": 2, "fpr": 0.2}
+RULE |= {"scale": "boxcox", "falling": ["A"], "least_follow_up": 12}
+SCREEN = RULE | {"rules": ["peb:B", "bayes"], "window": "any", "exclude_months": 3}
+SCREEN |= {"folds": 2, "fold_seed": 5, "resamples": 50}
+DISEASE = {"preset": "inoue", "sojourn_factor": 2, "onset_factor": 4, "growth_factor": 0.5}
+LIVES = {"sex": "female", "seed": 3, "lives": 20_000}
+GRID, PROGRAMMES = {"ages": [55, 65], "thresholds": [3]}, {"programmes": [(52, 66, 3, "peb", 0.05)]}
+THRESHOLD = {"mean": 9, "between": 2, "within": 0.5, "transform": "none", "falls": True, "fpr": 0.2, "max_history": 2}
+TAYOB = {"cohorts": 3, "people": 90, "cases": 20, "years": 4, "gap_months": 9, "rising_share": 0.7, "max_lead": 3}
+TAYOB |= {"between": 1, "within": 0.3, "slope": 3, "weibull_shape": 2, "seed": 3}
+RESULTS, HISTORY = [8, 3, 9, 7, 8], [(60, 1.1), (66, 3.9)]
+OWN_PROGRAMME = {"a_start": 52, "a_stop": 66, "a_interval": 3, "a_rule": "peb", "a_fpr": 5, "b_rule": "none"}
+
+
+class Analysis(NamedTuple):
+    settings: type
+    options: dict
+    page: str
+    renamed: dict  # the options that the page holds in other controls, with what those hold
+
+
+ON_SCREENING = {"rules": {"comparator": "peb:B", "rule": "bayes"}, "folds": {"check": 2}, "ratio": {"ratio": 2}}
+ON_OVERDIAGNOSIS = {"preset": {"fit": "inoue"}, "sex": {"deaths": "female"}}
+ANALYSES = {
+    "threshold": Analysis(
+        ThresholdSettings,
+        THRESHOLD | {"leave_out": [5], "restarts": [2]},
+        "threshold",
+        {"transform": {"preset": "variances", "scale": "none"}, "falls": {"direction": "falls"}, "fpr": {"fpr": 20}}
+        | {"leave_out": {}, "restarts": {}},  # these are ticks beside the results, which no address holds
+    ),
+    "screen": Analysis(ScreenSettings, SCREEN, "screening", ON_SCREENING),
+    "freeze": Analysis(
+        FreezeSettings,
+        RULE | {"rule": "peb-score", "markers": ["A", "B"]},
+        "screening",
+        {"rule": {"rule": "peb-score", "tab": "keep"}},
+    ),
+    "fit multimarker": Analysis(MultimarkerSettings, PANEL | {"markers": ["B", "A"]}, "multimarker", {}),
+    "fit natural-history": Analysis(NaturalHistorySettings, NATURAL | {"model": "M6"}, "natural-history", {}),
+    "compare": Analysis(ComparisonSettings, NATURAL | {"models": ["M0", "M6"]}, "comparison", {}),
+    "overdiagnosis": Analysis(OverdiagnosisSettings, DISEASE | LIVES | GRID, "overdiagnosis", ON_OVERDIAGNOSIS),
+    "programmes": Analysis(
+        ProgrammeSettings,
+        DISEASE | LIVES | PROGRAMMES,
+        "overdiagnosis",
+        ON_OVERDIAGNOSIS | {"programmes": OWN_PROGRAMME | {"tab": "programmes"}},
+    ),
+    "outlook": Analysis(DiseaseSettings, DISEASE, "overdiagnosis", {"preset": {"fit": "inoue", "tab": "person"}}),
+    "replicate": Analysis(ReplicationSettings, TAYOB, "replication", {}),
+}
+REPORT = SCREEN | NATURAL | GRID | PROGRAMMES | LIVES | {"priors": PANEL["priors"] | NATURAL["priors"]}
+REPORT |= {"markers": ["A", "B"], "model": "M6", "models": ["M0", "M6"], "per_person": True, "check_priors": True}
+REPORT |= {"fits": ["multimarker", "natural-history", "comparison"]}
+
+
+def function_of(command):
+    return getattr(engine, re.sub("[ -]", "_", command))
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    study = engine.example("prostate").rename(columns={"PSA": "B"}).query("id <= 110")
+    other = np.random.default_rng(1).lognormal(0, 0.3, len(study)) / study.B
+    study.assign(A=other.round(4), sex=np.where(study.id % 2, "m", "f")).to_csv(
+        path := tmp_path_factory.mktemp("doors") / "men.csv", index=False
+    )
+    return path
+
+
+@pytest.fixture(scope="module")
+def cohort(file):
+    return engine.load(file, design="cohort", covariates=["sex"])
+
+
+@pytest.fixture(scope="module")
+def visitor(server, browser, file):
+    """One browser with the cohort in it, for all the analyses."""
+    user = User((context := browser.new_context()).new_page(), server.url)
+    user.uploads(file)
+    yield user, re.search(r"cohort=(\w+)", user.page.url)[1]
+    context.close()
+    assert user.problems == []
+
+
+def words_of(command, options, folder, *inputs):
+    """The command's own parser says which flag each option has."""
+    parser = new_parser()
+    for name in command.split():
+        parser = parser._subparsers._group_actions[0].choices[name]
+    parser.add_options()
+    words = [*command.split(), *inputs]
+    for name, value in options.items():
+        if name == "priors":
+            (path := folder / "priors.json").write_text(json.dumps(value))
+            value = path
+        flag = parser.spell(name)
+        for one in value if isinstance(value, list) else [value]:
+            flags = [flag] if one is True else [flag.replace("--", "--no-")] if one is False else None
+            words += flags or [flag, *(one if isinstance(one, tuple) else [one])]
+    return list(map(str, words))
+
+
+def address_of(analysis, prefix=""):
+    query = {name: one for name, one in analysis.options.items() if name not in analysis.renamed}
+    for name in analysis.options.keys() & analysis.renamed.keys():
+        query |= analysis.renamed[name]
+    return {prefix + name: json.dumps(one) if isinstance(one, dict) else one for name, one in query.items()}
+
+
+def test_each_command_is_a_function_whose_keywords_are_its_options_with_their_defaults():
+    assert set(COMMANDS) == {*ANALYSES, "report", "check", "apply", "workspaces"}
+    parts = {command: [one.settings] for command, one in ANALYSES.items()} | {"report": PARTS, "check": [], "apply": []}
+    for command, kinds in parts.items():
+        function = function_of(command)
+        keywords = inspect.signature(function).parameters
+        assert all(f"\n    {name}: " in inspect.getdoc(function) for name in keywords), command
+        assert all(one.annotation is not one.empty and one.kind is not one.VAR_KEYWORD for one in keywords.values())
+        for kind in kinds:
+            for name, option in kind.options().items():
+                if command != "report" or name not in LEFT_OUT:
+                    assert keywords[name].default in (option.default, None, (), inspect.Parameter.empty), (
+                        command,
+                        name,
+                    )
+    assert set(REPORT) == {name for kind in PARTS for name in kind.options()} - set(LEFT_OUT)
+    columns = new_parser().parse_args(["check", "file"])
+    assert set(inspect.signature(engine.load).parameters) >= set(vars(columns)) - {
+        "file",
+        "json",
+        "run",
+        "parser",
+        "sex_column",
+    }
+
+
+@pytest.mark.parametrize("command", ANALYSES)
+def test_an_analysis_is_the_same_at_every_door(command, file, cohort, visitor, tmp_path, capsys):
+    analysis, (user, cohort_id), out = ANALYSES[command], visitor, tmp_path / "out"
+    options, has_cohort = analysis.options, "cohort" in inspect.signature(function_of(command)).parameters
+    settings = analysis.settings(**options)
+    assert set(options) == set(settings.options())
+    assert [name for name, one in settings.options().items() if getattr(settings, name) == one.default] in (
+        [],
+        ["preset"],
+    )
+
+    first = [cohort] if has_cohort else {"threshold": [RESULTS], "outlook": [HISTORY]}.get(command, [])
+    result = function_of(command)(*first, **options)
+    if command not in ("threshold", "freeze"):  # a number; and a rule, which keeps only the options that it uses
+        assert result.settings == settings
+
+    inputs = [file, "--design", "cohort"] if has_cohort else RESULTS if command == "threshold" else []
+    inputs += [word for one in HISTORY for word in ("--result", *one)] if command == "outlook" else []
+    inputs += ["--out", out] if command.startswith(("fit", "freeze")) else []
+    words = words_of(command, options, tmp_path, *inputs, "--json")
+    assert analysis.settings.of(vars(new_parser().parse_args(words))) == settings
+    assert execute(words) == 0
+    printed = json.loads(capsys.readouterr().out)
+
+    query = address_of(analysis)
+    user.page.goto(f"{user.url}/{analysis.page}?{urlencode(query | {'cohort': cohort_id}, doseq=True)}")
+    for name in query.keys() - {"ratio", "priors", "models"}:  # those three show in a slider, a dialog and chips
+        expect(user.page.locator(f"""[id*='"kept":"{name}"']""").first).to_be_attached()
+    globals()[f"agrees_on_{command.split()[0]}"](result, printed, out, user)
+
+
+def agrees_on_threshold(result, printed, out, user):
+    assert (printed["threshold"], printed["weight"]) == (result, result.weight)
+    user.types("The patient’s results", " ".join(map(str, RESULTS)))
+    user.page.get_by_label("Leave out result 5").check()
+    user.page.get_by_label("Restart at result 2").check()
+    expect(user.lead).to_contain_text(f"flagged below {figure(result)};")
+
+
+def agrees_on_screen(result, printed, out, user):
+    assert [one["windows"]["any"]["auc"] for one in printed["results"]] == result.table.auc[:, "any"].tolist()
+    assert printed["comparisons"][0]["interval"] == list(result.comparisons[0].interval)
+    user.clicks("Fit the Bayesian rule")
+    user.sees("the Bayesian rule flags", PATIENCE)
+    drawn = user.traces("screening-roc")
+    for trace in result.plot_roc().data:
+        assert not trace.name or drawn[trace.name] == list(trace.y)
+    low, high = 100 * result.differences.loc["Bayesian rule", "any"][["low", "high"]]
+    user.sees(f"confidence interval {signed(low)} to {signed(high)}")
+
+
+def agrees_on_freeze(result, printed, out, user):
+    user.clicks("Freeze this rule")
+    user.sees("locked at")
+    assert engine.load_result(out) == result == engine.load_result(user.downloads("Download"))
+
+
+def agrees_on_fit(result, printed, out, user):
+    user.clicks("Start")
+    user.page.get_by_role("tab", name="Parameters").click(timeout=PATIENCE)
+    for draws in (engine.load_result(out).draws, pd.read_csv(user.downloads("Download draws"))):
+        pd.testing.assert_frame_equal(draws, result.draws, check_exact=True)
+    user.clicks("Cases", "tab")
+    people = pd.read_csv(user.downloads("posterior")).select_dtypes(float)
+    pd.testing.assert_frame_equal(people, result.people.reset_index(drop=True))
+
+
+def agrees_on_compare(result, printed, out, user):
+    assert [one["log_evidence"] for one in printed["models"]] == result.table.log_evidence.tolist()
+    user.clicks("Compare")
+    user.sees(f"{result.table.log_evidence['M6']:,.2f}".replace("-", "−"), PATIENCE)
+
+
+def agrees_on_overdiagnosis(result, printed, out, user):
+    assert printed["rows"] == result.rows()
+    table = pd.read_csv(user.downloads("Download the table"))
+    assert table.overdiagnosis.tolist() == result.table.overdiagnosis.tolist()
+
+
+def agrees_on_programmes(result, printed, out, user):
+    assert printed["programmes"] == result.rows()
+    expect(user.row("Tests")).to_contain_text(f"{result.table.tests['A']:,.0f}")
+
+
+def agrees_on_outlook(result, printed, out, user):
+    assert [one["onset"] for one in printed["rows"]] == result.table.onset.tolist()
+    user.types("Age and PSA", "\n".join(f"{age} {value}" for age, value in HISTORY))
+    expect(user.lead).to_contain_text(f"the chance is {percent(result.table.onset.iloc[0])} that")
+
+
+def agrees_on_replicate(result, printed, out, user):
+    assert printed["rows"] == result.rows()
+    assert user.traces("replication-weibull")["PEB"] == list(result.plot_roc("weibull").data[0].y)
+
+
+def test_a_report_is_the_same_from_python_and_the_command_line_and_holds_each_analysis(file, cohort, tmp_path):
+    report = engine.report(cohort, by_python := tmp_path / "python.html", **REPORT)
+    assert (
+        execute(words_of("report", REPORT, tmp_path, file, "--design", "cohort", "--out", tmp_path / "command.html"))
+        == 0
+    )
+    assert (tmp_path / "command.html").read_text().split("To repeat")[0] == by_python.read_text().split("To repeat")[0]
+    settings = report.settings
+    held = [settings.screen, *settings.jobs[:3], settings.overdiagnosis, settings.programmes]
+    commands = ["screen", "fit multimarker", "fit natural-history", "compare", "overdiagnosis", "programmes"]
+    for part, (kind, options, *_) in zip(held, map(ANALYSES.get, commands), strict=True):
+        assert part == kind.of(options, **dict.fromkeys(LEFT_OUT), markers=REPORT["markers"])
+    assert ([job.kind for job in settings.jobs[3:]], settings.per_person) == (["prior-check"] * 2, True)
+    detected, cases = engine.screen(cohort, **SCREEN).table.loc["Bayesian rule", "any"][["detected", "cases"]]
+    assert f"the Bayesian rule flags {detected:.0f} of {cases:.0f} cancers" in leads(by_python)[0]
