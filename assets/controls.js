@@ -54,3 +54,9 @@ window.dash_clientside = Object.assign({}, window.dash_clientside, {
     },
   },
 });
+
+// Enter in a field presses the form's first button, once the field has passed its value on.
+addEventListener("keydown", ({ key, target }) => {
+  const button = key === "Enter" && target.matches("input:not([aria-haspopup])") && target.closest(".enter-runs")?.querySelector("button");
+  if (button) setTimeout(() => button.click(), 50);
+});

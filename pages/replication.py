@@ -15,7 +15,6 @@ from sojourn.engine.teaching.tayob import NOISES, ReplicationSettings, simulate_
 
 page = Page("replication", "Replication", menu=(31, "Teacher"), settings=(ReplicationSettings,))
 PAPERS = {"tayob": "Tayob’s simulation", "inoue": "Inoue’s results"}
-_FIELDS = [Input(control_id(page.name, name), "n_submit") for name in ReplicationSettings.options()]
 
 
 @page.layout
@@ -24,7 +23,7 @@ def layout(address: Address) -> View:
         page.title,
         "Does Sojourn find what the two papers found?",
         controls.tabs(address, PAPERS),
-        html.Div(tayob.study(address), id="replication-tayob"),
+        html.Div(tayob.study(address), id="replication-tayob", className="enter-runs"),
         ui.live("replication-inoue"),
         aside=ui.tag("Simulated data"),
     )
@@ -41,7 +40,7 @@ def show_paper(paper: str) -> tuple[bool, View]:
 
 @page.fills(
     "replication-results",
-    also=(Input("replication-run", "n_clicks"), *_FIELDS),
+    also=(Input("replication-run", "n_clicks"),),
     follows=False,
     running=[
         (Output("replication-working", "hidden"), False, True),

@@ -18,7 +18,6 @@ from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS, Evaluation, Win
 from sojourn.engine.screening.frozen import FrozenRule, held_out_table
 from sojourn.engine.screening.outcomes import Outcomes, whole_shares
 from sojourn.engine.screening.rules import RULES, RuleSettings, fit_rule
-from sojourn.engine.screening.rules.peb import ridge_logistic
 
 from . import naive
 from .helpers import read, small_cohort, small_study
@@ -182,18 +181,6 @@ def test_box_cox_is_scipys_and_its_parameters_are_on_the_textbook_scale():
     assert list(fit_rule(rule("peb"), cohort).baselines[0].parameters().values()) == pytest.approx(
         [mean, *variances], rel=1e-3
     )
-
-
-def test_ridge_logistic_minimises_its_loss_even_when_the_groups_separate():
-    rng = np.random.default_rng(4)
-    x = rng.normal(size=(200, 2))
-    outcome = x[:, 0] > 1
-
-    def loss(beta):
-        linear = beta[0] + x @ beta[1:]
-        return np.logaddexp(0, linear).sum() - linear[outcome].sum() + beta[1:] @ beta[1:] / 2
-
-    assert ridge_logistic(x, outcome) == pytest.approx(optimize.minimize(loss, np.zeros(3), tol=1e-10).x[1:], abs=1e-4)
 
 
 def test_a_fold_learns_nothing_from_the_people_it_is_judged_on():

@@ -51,7 +51,7 @@ def the_rest(address: Address, usual: Settings, *placed: str) -> list[View]:
 def number(address: Address, name: str, label: str, usual: float | None, **props: Any) -> View:
     given = address.number(name, math.nan)
     value = usual if not address.has(name) else None if math.isnan(given) else given
-    return ui.number(address.id(name), label, value, **{"debounce": False} | props)
+    return ui.number(address.id(name), label, value, **props)
 
 
 def switch(address: Address, name: str, label: str, usual: bool = False, **props: Any) -> View:

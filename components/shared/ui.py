@@ -240,7 +240,7 @@ def multi_select(id: object, label: str, options: Sequence[str], value: Sequence
 
 def number(id: object, label: str, value: float | None, **props: Any) -> View:
     shown = "" if value is None else value
-    return dmc.NumberInput(id=id, label=label, value=shown, **{"hideControls": True, "debounce": 300, **props})
+    return dmc.NumberInput(id=id, label=label, value=shown, hideControls=True, debounce=False, **props)
 
 
 def results_box(id: object, label: str, **props: Any) -> View:

@@ -90,7 +90,7 @@ ANALYSES = {
     "replicate": Analysis(ReplicationSettings, TAYOB, "replication", {}),
 }
 REPORT = SCREEN | NATURAL | GRID | PROGRAMMES | LIVES | {"priors": PANEL["priors"] | NATURAL["priors"]}
-REPORT |= {"markers": ["A", "B"], "model": "M6", "models": ["M0", "M6"], "per_person": True, "check_priors": True}
+REPORT |= {"markers": ["B", "A"], "model": "M6", "models": ["M0", "M6"], "per_person": True, "check_priors": True}
 REPORT |= {"fits": ["multimarker", "natural-history", "comparison"]}
 
 

@@ -3,8 +3,9 @@
 from .base import RULES, AnyRule, Rule, RuleOptions, RuleSettings, fit_rule, register
 from .bayes import BayesRule
 from .fixed import FixedRule
+from .level_change import LevelChangeRule
 from .peb import PebPanel, PebRule, PebScore
 
 __all__ = ["RULES", "AnyRule", "BayesRule", "PebRule", "Rule", "RuleOptions", "RuleSettings", "fit_rule"]
 
-register(PebRule, PebPanel, PebScore, BayesRule, FixedRule)  # in the order in which they are offered
+register(PebRule, PebPanel, PebScore, LevelChangeRule, BayesRule, FixedRule)  # in the order in which they are offered

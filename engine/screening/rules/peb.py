@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 from pydantic import Field
-from scipy import special
 
 from ...base.arrays import Floats
 from ...base.errors import InputError
+from ...base.logistic import fit_logistic
 from ...base.record import Record
 from ...base.running import HERE, Runner
 from ...baseline.covariates import Covariate, design_matrix
@@ -128,23 +128,10 @@ class PebScore(PebRule):
             raise InputError("A combined score needs cases and controls with all its markers at a visit. Choose fewer.")
         if (constant := np.ptp(values, axis=0) == 0).any():
             raise InputError(f"{settings.markers[constant.argmax()]} is constant. Choose another marker.")
-        weights = ridge_logistic((values - values.mean(axis=0)) / values.std(axis=0), is_case) / values.std(axis=0)
+        spread = values.std(axis=0)
+        weights = fit_logistic((values - values.mean(axis=0)) / spread, is_case, ridge=RIDGE)[1:] / spread
         return cls.of(settings, baselines=[Baseline.fit(cohort, scales, weights.tolist(), settings.covariates)])
 
 
 def _weighted_sum(cohort: Cohort, scales: Sequence[Scale], weights: Sequence[float]) -> Floats:
     return np.asarray(sum(weight * scale.visit_values(cohort) for scale, weight in zip(scales, weights, strict=True)))
-
-
-def ridge_logistic(columns: Floats, outcome: np.ndarray) -> Floats:
-    """The slopes of a logistic regression whose intercept is free, by Newton's method with its steps held short."""
-    x = np.column_stack([np.ones(len(columns)), columns])
-    penalty = np.diag(np.r_[0, np.full(columns.shape[1], RIDGE)])
-    beta: Floats = np.r_[special.logit(outcome.mean()), np.zeros(columns.shape[1])]
-    for _ in range(200):
-        p = special.expit(x @ beta)
-        step = np.linalg.solve((x.T * (p * (1 - p))) @ x + penalty, x.T @ (outcome - p) - penalty @ beta)
-        beta += step / max(1, 2 * np.abs(step).max())
-        if np.abs(step).max() < 1e-11:
-            break
-    return beta[1:]

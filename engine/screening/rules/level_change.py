@@ -1,0 +1,115 @@
+"""A rule that weighs how high each marker is, as well as how far it has moved from the person's own level."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+from scipy import special
+
+from ...base.arrays import Floats
+from ...base.errors import InputError
+from ...base.logistic import fit_logistic
+from ...base.record import Record
+from ...base.running import HERE, Runner
+from ...baseline.covariates import Covariate, design_matrix
+from ...baseline.peb import MaxHistory
+from ...cohort.data import Cohort
+from .base import Rule, RuleSettings
+from .peb import RIDGE, Baseline
+
+_RANKS = np.linspace(-3, 3, 61)  # as normal scores
+_FAR = 1e6
+
+
+class Ranking(Record):
+    """From a predictor to its percentile among the training controls' visits, written as a normal score.
+
+    That puts all folds on one scale. It rises strictly, also past the controls, so the predictor breaks every tie.
+    """
+
+    predictors: tuple[float, ...]
+    scores: tuple[float, ...]
+
+    @classmethod
+    def learn(cls, controls: Floats) -> "Ranking":
+        ranks = _RANKS[special.ndtr(-np.abs(_RANKS)) >= 0.5 / len(controls)]
+        knots, tied = np.unique(np.quantile(controls, special.ndtr(ranks)).round(10), return_inverse=True)
+        scores, reach = np.bincount(tied, ranks) / np.bincount(tied), _FAR * (float(controls.std().round(10)) or 1)
+        return cls(
+            predictors=[knots[0] - reach, *knots, knots[-1] + reach],
+            scores=[scores[0] - _FAR, *scores, scores[-1] + _FAR],
+        )
+
+
+class LevelChangeRule(Rule):
+    """A logistic regression on each marker's level and PEB's z, in which no marker's slope is negative."""
+
+    title = "Level and change"
+    phrase = "the level-and-change rule"
+    uses = ("covariates", "max_history", "horizon")
+
+    kind: str = "level-change"
+    baselines: tuple[Baseline, ...] = Field(min_length=1)  # one for each marker
+    covariates: tuple[Covariate, ...]
+    max_history: MaxHistory = None
+    slopes: tuple[float, ...] = ()  # of each marker's level and change in turn, then of the covariates' columns
+    ranking: Ranking = Ranking(predictors=(-_FAR, _FAR), scores=(-_FAR, _FAR))
+
+    @classmethod
+    def fit(cls, settings: RuleSettings, cohort: Cohort, runner: Runner) -> Self:
+        rule = cls(
+            baselines=[Baseline.fit(cohort, [scale], [1], ()) for scale in settings.scales(cohort)],
+            covariates=[Covariate.learn(cohort, name) for name in settings.covariates],
+            max_history=settings.max_history,
+        )
+        columns, own = rule._columns(cohort), 2 * len(rule.baselines)
+        used = ~np.isnan(columns.sum(axis=1)) & (~cohort.is_case_visit | (cohort.lag <= settings.horizon + 1e-9))
+        columns, is_case, person = columns[used], cohort.is_case_visit[used], cohort.person[used]
+        if is_case.all() or not is_case.any():
+            raise InputError(
+                f"{cls.title} learns from cases’ results in the {12 * settings.horizon:g} months before diagnosis, and "
+                "from controls’. There are too few. Choose a longer horizon, or fewer folds.",
+                "horizon",
+            )
+        weights = np.where(is_case, 1 / np.bincount(person)[person], 1)
+        spread = np.r_[np.ones(own), np.where(np.ptp(columns[:, own:], axis=0) > 0, columns[:, own:].std(axis=0), 1)]
+        standard = (columns - columns.mean(axis=0)) / spread
+        slopes = fit_logistic(standard, is_case, weights, ridge=RIDGE, positive=own)[1:] / spread
+        return rule.replace(slopes=slopes.tolist(), ranking=Ranking.learn(columns[~is_case] @ slopes))
+
+    def _columns(self, cohort: Cohort) -> Floats:
+        """A missing marker counts as what was expected of the person. A visit with none at all is NaN."""
+        columns, is_empty = [], np.ones(len(cohort.time), dtype=bool)
+        for baseline in self.baselines:
+            values, expected = baseline.expect(cohort, self.max_history, None)
+            is_empty &= np.isnan(values)
+            values = np.where(np.isnan(values), expected.mean, values)
+            columns += [(values - baseline.coefficients[0]) / _total_sd(baseline), expected.score(values)]
+        columns[0][is_empty] = np.nan
+        return np.column_stack([*columns, design_matrix(cohort, self.covariates)])
+
+    def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
+        predictor = (self._columns(cohort) * self.slopes).sum(axis=1).round(10)  # or rounding error would break ties
+        return np.interp(predictor, self.ranking.predictors, self.ranking.scores).round(8)
+
+    def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:
+        if len(self.baselines) > 1:
+            return {}
+        (baseline,), (level, change, *others) = self.baselines, self.slopes
+        (scale,), (_, expected) = baseline.scales, baseline.expect(cohort, self.max_history, None)
+        level, change = level / _total_sd(baseline), change / expected.sd  # for each unit of the marker
+        room = np.interp(cutoff, self.ranking.scores, self.ranking.predictors)
+        room -= design_matrix(cohort, self.covariates) @ np.array(others)
+        with np.errstate(divide="ignore", invalid="ignore"):  # a marker with no weight never raises a flag
+            limit = (room + level * baseline.coefficients[0] + change * expected.mean) / (level + change)
+        return {scale.marker.name: scale.back(np.where(np.isnan(limit) & (room == 0), np.inf, limit))}
+
+    def parameters(self) -> dict[str, float]:
+        """Log odds ratios: for a standard deviation of a level or a change, and for a unit of a covariate."""
+        names = [f"{part}[{one.scales[0].marker.name}]" for one in self.baselines for part in ("level", "change")]
+        names += [f"slope[{label}]" for covariate in self.covariates for label in covariate.labels]
+        return dict(zip(names, self.slopes, strict=True))
+
+
+def _total_sd(baseline: Baseline) -> float:
+    return float(np.sqrt(baseline.variances.between + baseline.variances.within))
