@@ -10,10 +10,12 @@ from ..base.words import rate
 from ..figures import screening as figures
 from ..figures.base import Plot
 from ..screening.bootstrap import Interval, Roc
-from ..screening.evaluate import FPR_GRID, WINDOWS
+from ..screening.evaluate import FPR_GRID, WINDOWS, PerTest
 from ..screening.rules import Rule, RuleSettings
 from .result import Result
 from .study import ScreenSettings, Study
+
+BY_LAG = ("from", "to", *PerTest._fields[2:])
 
 
 class InWindow(NamedTuple):
@@ -40,6 +42,7 @@ class Performance(NamedTuple):
     converged: bool
     parameters: dict[str, float]  # fitted on everyone
     windows: dict[str, InWindow]
+    by_lag: tuple[PerTest, ...]
     roc: Roc  # in the chosen window
 
 
@@ -86,6 +89,12 @@ class Screening(Result):
         """Each later rule less the first, paired, in each window."""
         names = [*Gain._fields[:5], "low", "high", "auc_difference", "auc_low", "auc_high"]
         return pd.DataFrame(list(map(_columns, self.comparisons)), columns=names).set_index(["rule", "window"])
+
+    @property
+    def by_lag(self) -> pd.DataFrame:
+        """The accuracy of single tests, by years before diagnosis. Chance is the diagonal for every rule."""
+        rows = [(one.label, *span) for one in self.results for span in one.by_lag]
+        return pd.DataFrame(rows, columns=["rule", *BY_LAG]).set_index(["rule", "from", "to"])
 
     @property
     def roc(self) -> pd.DataFrame:
@@ -185,5 +194,6 @@ def _performance(study: Study, rule: RuleSettings) -> Performance:
         study.held_out(rule).converged,
         study.whole(rule).parameters() if has_parameters else {},
         windows,
+        tuple(chosen.evaluation.by_lag(fpr)),
         chosen.roc(fpr),
     )

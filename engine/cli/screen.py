@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from ..analyses import screen as analysis
-from ..analyses.screen import Gain, Performance
+from ..analyses.screen import BY_LAG, Gain, Performance
 from ..analyses.study import ScreenSettings, Study
 from ..base.errors import counted
 from ..base.export import csv_bytes
@@ -52,7 +52,8 @@ def _run(arguments: Namespace) -> None:
 
 
 def _json(one: Performance) -> dict[str, Any]:
-    return {name: value for name, value in one._asdict().items() if name != "roc" and value != {}}
+    fields = one._asdict() | {"by_lag": [dict(zip(BY_LAG, span, strict=True)) for span in one.by_lag]}
+    return {name: value for name, value in fields.items() if name != "roc" and value != {}}
 
 
 def _row(one: Performance, window: str) -> list[str]:

@@ -6,6 +6,7 @@ False positives are counted per control visit and sensitivity per case, as in Ta
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -49,6 +50,16 @@ class Point(NamedTuple):
     @property
     def sensitivity(self) -> float:
         return self.detected / self.cases if self.cases else math.nan
+
+
+class PerTest(NamedTuple):
+    """The accuracy of single tests, taken more than `start` and up to `end` years before diagnosis."""
+
+    start: float
+    end: float
+    cases: int
+    sensitivity: float
+    auc: float
 
 
 def allowed_positives(fpr: Floats | float, visits: Floats | float) -> Floats:
@@ -115,8 +126,33 @@ class Evaluation:
     @property
     def auc(self) -> float:
         """P(a case's highest score > a control visit's score), plus half the ties."""
-        below, up_to = (np.searchsorted(self.controls, self.best, side=side) for side in ("left", "right"))
-        return float((below + up_to).sum() / (2 * len(self.controls) * len(self.best) or math.nan))
+        return float(self._placements(self.best).sum() / (len(self.best) or math.nan))
+
+    def _placements(self, scores: Floats) -> Floats:
+        """The share of control visits below each score, plus half the ties."""
+        below, up_to = (np.searchsorted(self.controls, scores, side=side) for side in ("left", "right"))
+        return (below + up_to) / (2 * len(self.controls))
+
+    def per_test(self, fpr: float, start: float = 0, end: float = 1) -> PerTest:
+        """Each of a case's visits in a span before diagnosis, against all control visits, whatever the window.
+
+        Visits are averaged within the case, so that each case counts once. Chance is the diagonal for every rule.
+        """
+        visits = Evaluation(self.cohort, self.scores, Window(length=end, exclude=start)).case_visits
+        _, case, tests = np.unique(self.cohort.person[visits], return_inverse=True, return_counts=True)
+        if not tests.size:
+            return PerTest(start, end, 0, math.nan, math.nan)
+        scores, weights = self.scores[visits], 1 / tests[case]
+        sensitivity = np.average(scores > cutoffs(self.controls, fpr), weights=weights)
+        auc = np.average(self._placements(scores), weights=weights)
+        return PerTest(start, end, len(tests), float(sensitivity), float(auc))
+
+    def by_lag(self, fpr: float) -> list[PerTest]:
+        """That, for 0 to 1 years, 1 to 2, 2 to 4 and so on, as far back as any case was tested."""
+        longest, edges = self.cohort.lag[self.cohort.is_case_visit].max(initial=0), [0, 1]
+        while edges[-1] < longest:
+            edges.append(2 * edges[-1])
+        return [self.per_test(fpr, start, end) for start, end in pairwise(edges)]
 
     def chance_sensitivity(self, fprs: Floats = FPR_GRID) -> Floats:
         """What pure noise detects: a case with k visits has k chances, so this lies above the diagonal."""
