@@ -7,7 +7,7 @@ run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/.dev .venv/named
 	$(BIN)/ruff check .

@@ -2,9 +2,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import classroom, commands, library, pages, peers
+from . import classroom, cohorts, commands, library, pages, peers
 
-GROUPS = {"peers": peers, "library": library, "commands": commands, "pages": pages, "classroom": classroom}
+GROUPS = {
+    "cohorts": cohorts,
+    "peers": peers,
+    "library": library,
+    "commands": commands,
+    "pages": pages,
+    "classroom": classroom,
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - GROUPS.keys():

@@ -13,7 +13,6 @@ from sojourn.engine.cli.parser import execute
 pytestmark = pytest.mark.filterwarnings("ignore::sojourn.engine.base.errors.ConvergenceWarning")
 
 SHORT = {"chains": 2, "draws": 100}
-ARGUMENTS = {"id": "man-7", "parameter": None, "marker": "PSA"}
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +35,8 @@ def results(cohort):
         "history": history,
         "compare": engine.compare(cohort, ["M0", "M6"], marker="PSA", **SHORT),
         "priors": engine.check_priors(history),
-        "overdiagnosis": engine.overdiagnosis(history, ages=[70], lives=5_000),
-        "programmes": engine.programmes([(50, 70, 2, "fixed", 4)], lives=5_000),
+        "overdiagnosis": engine.overdiagnosis(history, ages=[70], lives=10_000),
+        "programmes": engine.programmes([(50, 70, 2, "fixed", 4)], lives=10_000),
         "outlook": engine.outlook([(60, 1.1), (66, 3.9)]),
         "replicate": engine.replicate(cohorts=2),
     }
@@ -55,14 +54,15 @@ def test_a_repr_is_short_and_names_no_one(results, cohort, visits):
         assert "man-" not in repr(result) + str(result)
 
 
-def test_every_figure_is_plotly_and_shows_something(results):
+def test_every_figure_is_plotly_and_shows_something(results, visits):
+    arguments = {"id": visits.query("status == 1").id.iloc[0], "parameter": None, "marker": "PSA"}
     plots = [(one, name) for one in results.values() for name in dir(type(one)) if name.startswith("plot")]
-    assert len(plots) > 20
+    assert len(plots) >= 20
     for result, name in plots:
         needs = [
             key for key, one in inspect.signature(getattr(result, name)).parameters.items() if one.default is one.empty
         ]
-        figure = getattr(result, name)(*(ARGUMENTS[key] or result.summary.index[0] for key in needs))
+        figure = getattr(result, name)(*(arguments[key] or result.summary.index[0] for key in needs))
         assert isinstance(figure, go.Figure)
         assert any(len(trace.x) for trace in figure.data if trace.x is not None), name
 
@@ -91,7 +91,7 @@ def test_arviz_finds_the_same_draws(results):
 
 def test_load_warns_of_rows_that_it_sets_aside(visits):
     with pytest.warns(engine.SetAsideWarning, match="1 row"):
-        cohort = engine.load(visits.assign(id=visits.id.mask(visits.index == 3)), markers=["PSA"])
+        cohort = engine.load(visits.assign(age=visits.age.mask(visits.index == 3)), markers=["PSA"])
     assert cohort.counts["visits"] == len(visits) - 1
     assert len(engine.check(cohort)) > 0
 

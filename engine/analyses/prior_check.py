@@ -40,6 +40,7 @@ class PriorCheck(Result):
     """The result of `check_priors`."""
 
     kind: Literal["prior-check"] = "prior-check"
+    settings: PriorCheckSettings | None = None  # in a workspace, the job has them
     refits: tuple[Refit, ...] = Field(min_length=2)  # the given priors first
 
     def describe(self) -> str:
@@ -75,11 +76,11 @@ def check_priors(settings: PriorCheckSettings, cohort: Cohort, runner: Runner = 
             detected = Evaluation(cohort, fit.scored(step.part(0.7, 1)).scores, WINDOWS["12m"]).at(USUAL_FPR)[3:]
         summaries = dict(zip(fit.posterior.keys, fit.posterior.summaries, strict=True))
         refits.append(Refit(name=name, converged=fit.converged, summaries=summaries, detected=detected))
-    return PriorCheck(refits=refits, converged=all(one.converged for one in refits))
+    return PriorCheck(settings=settings, refits=refits, converged=all(one.converged for one in refits))
 
 
 def _load(folder: Path, settings: PriorCheckSettings, cohort: Cohort) -> PriorCheck:
-    return read_record(folder / "priors.json", PriorCheck)
+    return read_record(folder / "priors.json", PriorCheck).replace(settings=settings)
 
 
 JOB = JobKind(

@@ -34,7 +34,8 @@ class Ranking(Record):
     def learn(cls, controls: Floats) -> "Ranking":
         ranks = _RANKS[special.ndtr(-np.abs(_RANKS)) >= 0.5 / len(controls)]
         knots, tied = np.unique(np.quantile(controls, special.ndtr(ranks)).round(10), return_inverse=True)
-        scores, reach = np.bincount(tied, ranks) / np.bincount(tied), _FAR * (float(controls.std().round(10)) or 1)
+        scores = (np.bincount(tied, ranks) / np.bincount(tied)).round(8)
+        reach = _FAR * (float(controls.std().round(10)) or 1)
         return cls(
             predictors=[knots[0] - reach, *knots, knots[-1] + reach],
             scores=[scores[0] - _FAR, *scores, scores[-1] + _FAR],
@@ -90,19 +91,19 @@ class LevelChangeRule(Rule):
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         predictor = (self._columns(cohort) * self.slopes).sum(axis=1).round(10)  # or rounding error would break ties
-        return np.interp(predictor, self.ranking.predictors, self.ranking.scores).round(8)
+        return np.asarray(np.interp(predictor, self.ranking.predictors, self.ranking.scores).round(8))
 
     def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:
         if len(self.baselines) > 1:
             return {}
-        (baseline,), (level, change, *others) = self.baselines, self.slopes
+        (baseline,), (per_level, per_change, *others) = self.baselines, self.slopes
         (scale,), (_, expected) = baseline.scales, baseline.expect(cohort, self.max_history, None)
-        level, change = level / _total_sd(baseline), change / expected.sd  # for each unit of the marker
-        room = np.interp(cutoff, self.ranking.scores, self.ranking.predictors)
+        level, change = per_level / _total_sd(baseline), per_change / expected.sd  # for each unit of the marker
+        room = np.interp(cutoff + 1e-8, self.ranking.scores, self.ranking.predictors)  # a tie is no flag
         room -= design_matrix(cohort, self.covariates) @ np.array(others)
-        with np.errstate(divide="ignore", invalid="ignore"):  # a marker with no weight never raises a flag
+        with np.errstate(divide="ignore"):  # a marker with no weight never raises a flag
             limit = (room + level * baseline.coefficients[0] + change * expected.mean) / (level + change)
-        return {scale.marker.name: scale.back(np.where(np.isnan(limit) & (room == 0), np.inf, limit))}
+        return {scale.marker.name: scale.back(limit)}
 
     def parameters(self) -> dict[str, float]:
         """Log odds ratios: for a standard deviation of a level or a change, and for a unit of a covariate."""
