@@ -57,13 +57,13 @@ def _student(server, opening, moving, seed):
         client.get("/")
         time.sleep(rng.uniform(0, 5))
         destination = client.post("/_dash-update-component", json=opening).json()["sideUpdate"]["destination"]["data"]
-        request["state"][0]["value"] = destination.split("cohort=")[1]
-        sliders, stop = {one["id"]: one for one in request["inputs"]}, time.monotonic() + SECONDS
+        address = next(one for one in request["inputs"] if one["id"] == "screening-address")["value"]["values"]
+        address["cohort"], stop = [destination.split("cohort=")[1]], time.monotonic() + SECONDS
         while time.monotonic() < stop:
             name, value = rng.choice(
-                [("screening-fpr", rng.randint(2, 60) / 2), ("screening-ratio", rng.randint(-40, 60) / 10)]
+                [("screening.fpr", rng.randint(2, 60) / 200), ("screening.ratio", 2 ** (rng.randint(-40, 60) / 10))]
             )
-            sliders[name]["value"], began = value, time.perf_counter()
+            address[name], began = [f"{value:.3g}"], time.perf_counter()
             answer = client.post("/_dash-update-component", json=request)
             answers.append(
                 (time.perf_counter() - began, answer.status_code == 200 and "How much history is enough" in answer.text)

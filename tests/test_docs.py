@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -34,9 +35,14 @@ def installed(tmp_path_factory):
         [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", home / "site", wheel],
         check=True,
     )
-    environment = os.environ | {"PYTHONPATH": str(home / "site"), "PYTHONDONTWRITEBYTECODE": "1"}
+    path = os.pathsep.join([str(home / "site"), sysconfig.get_path("purelib")])
+    environment = os.environ | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
+
+    def start(*words, **more):  # with -S, Python does not see the checkout's editable install
+        return subprocess.Popen([sys.executable, "-S", *words], cwd=home, env=environment, text=True, **more)
+
     before = sorted((home / "site").rglob("*"))
-    yield lambda *words, **more: subprocess.Popen(words, cwd=home, env=environment, text=True, **more), home / "site"
+    yield start, home / "site"
     assert sorted((home / "site").rglob("*")) == before  # so the install folder may be read-only
 
 
@@ -45,12 +51,7 @@ def test_the_examples_of_python_and_of_the_command_line(installed):
     alone = (
         f"import sys; assert engine.__file__.startswith({str(site)!r}) and not {{'dash', 'engine'}} & set(sys.modules)"
     )
-    assert (
-        start(
-            sys.executable, "-W", "error::UserWarning", "-c", "\n".join([*blocks("python.md", "python"), alone])
-        ).wait()
-        == 0
-    )
+    assert start("-W", "error::UserWarning", "-c", "\n".join([*blocks("python.md", "python"), alone])).wait() == 0
     for line in blocks("command-line.md", "sh")[0].splitlines():
         assert start(site / "bin" / "sojourn", *shlex.split(line)[1:], stdout=subprocess.DEVNULL).wait() == 0, line
 
