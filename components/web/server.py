@@ -31,7 +31,7 @@ THREADS = 8
 def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
     """Once per process: Dash hands the callbacks in `components/` to the first app alone."""
     app = dash.Dash(
-        "sojourn",
+        __name__,
         title="Sojourn",
         update_title="",
         assets_folder=str(ROOT / "assets"),
