@@ -27,7 +27,7 @@ def progress(entry: Entry | None) -> View:
     fraction, left = (entry.fraction, entry.seconds_left) if entry else (1, None)
     words = [entry.stage if entry else "Finishing", percent(round(fraction, 2))]
     words += [f"about {duration(left)} left"] if left else []
-    bar = dmc.Progress(value=100 * fraction, animated=True, **{"aria-label": "Progress"})
+    bar = dmc.Progress(value=100 * fraction, **{"aria-label": "Progress"})
     return [bar, ui.small(" · ".join(words))]
 
 
