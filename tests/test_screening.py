@@ -106,7 +106,7 @@ def test_a_difference_uses_only_the_visits_that_both_rules_score(liver):
     difference = paired_difference(
         *(Bootstrap(Evaluation(liver, one, Window()), resamples) for one in (scores, gaps)), 0.1
     )
-    assert difference == ((0, 0, 0), (0, 0, 0), 30)
+    assert difference == ((0, 0, 0), (0, 0, 0), 30, (0, 0, 0), "unclear")
 
 
 @given(seeds, kinds, transforms)

@@ -43,6 +43,7 @@ def test_a_personal_threshold_wins_only_when_people_differ():
     assert differ.personal.false_positives == differ.fixed.false_positives
     assert differ.personal.sensitivity > differ.fixed.sensitivity + 0.3
     assert alike.personal.sensitivity == pytest.approx(alike.fixed.sensitivity, abs=0.03)
+    assert (differ.contest.verdict, alike.contest.verdict) == ("wins", "unclear")
     assert differ.high_and_healthy.fixed_alarms.sum() > differ.high_and_healthy.personal_alarms.sum()
     assert np.ptp(differ.high_and_healthy.true_level) == 0 < np.ptp(differ.low_with_cancer.true_level)
 
@@ -52,6 +53,7 @@ def test_a_slow_rise_lifts_its_own_threshold():
     at = history.SPREADS.tolist().index(1)
     assert quick.personal[at] > quick.fixed[at]
     assert slow.personal[at] < slow.fixed[at] - 0.1
+    assert history.judge_history(history.LimitsSettings(rise_years=15, spread=1)).verdict == "loses"
     assert (slow.ideal >= slow.personal - 0.02).all()
 
 
@@ -119,17 +121,21 @@ def test_the_study_does_not_depend_on_the_workers():
 
 
 def test_peb_beats_a_fixed_threshold_under_every_noise_and_its_curve_has_its_area():
-    summaries = replicate(ReplicationSettings(cohorts=10)).curves
+    result = replicate(ReplicationSettings(cohorts=10))
+    summaries = result.curves
+    assert set(result.differences.verdict) == {"wins"}
     for noise in tayob.NOISES:
-        assert summaries[noise]["peb"].auc > max(summaries[noise]["fixed"].auc, summaries[noise]["chance"].auc)
+        assert summaries[noise]["peb"].auc > max(summaries[noise]["fixed"].auc, summaries[noise]["peb"].chance_auc)
     for one in (one for rules in summaries.values() for one in rules.values()):
         assert np.trapezoid(one.sensitivity, FPR_GRID) == pytest.approx(one.auc, abs=0.003)
 
 
-def test_with_next_to_no_rise_peb_does_as_well_as_chance():
-    summaries = replicate(ReplicationSettings(cohorts=30, slope=0.01, rising_share=0.01)).curves
-    peb = summaries["normal"]["peb"]
-    assert peb.auc == pytest.approx(summaries["normal"]["chance"].auc, abs=4 * peb.auc_error)
+def test_with_next_to_no_rise_each_rule_does_as_well_as_its_chance_and_none_wins():
+    result = replicate(ReplicationSettings(cohorts=30, slope=0.01, rising_share=0.01))
+    for rule in result.curves["normal"].values():
+        assert rule.auc == pytest.approx(rule.chance_auc, abs=4 * rule.auc_error)
+    assert result.gains["normal"]["peb"].difference.low > 0.15
+    assert set(result.differences.verdict) == {"unclear"}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from sojourn.engine.analyses.fit import Fit
 from sojourn.engine.analyses.study import Study
+from sojourn.engine.analyses.verdict import CHANCE, WINNING
 from sojourn.engine.base.errors import some
 from sojourn.engine.base.words import rate
 from sojourn.engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
@@ -31,9 +32,10 @@ def screening(study: Study) -> str:
         "10.3233/CBM-210307) scores each result against a weighted mean of the population’s level and the person’s "
         f"earlier results, with variances fitted to controls by restricted maximum likelihood.{''.join(changes)} "
         f"{study.checked_by} The false-positive rate, {rate(settings.fpr)}, is counted per control visit. A case is "
-        f"found if any visit is flagged {study.period}. Confidence intervals come from "
-        f"{study.resamples.count:,} resamples of people within status, with the cut-off found again in each. "
-        f"The seed was {study.seed}."
+        f"found if any visit is flagged {study.period}. {CHANCE} It is read from the controls’ runs of consecutive "
+        f"visits. {WINNING} Confidence intervals come from "
+        f"{study.resamples.count:,} resamples of people within status, with the cut-off and the chance found again in "
+        f"each. The seed was {study.seed}."
     )
 
 

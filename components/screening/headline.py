@@ -2,12 +2,13 @@
 
 from dash import html
 
+from sojourn.engine.analyses import verdict as words
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.errors import counted, some
-from sojourn.engine.base.words import figure, percent, rate, signed
+from sojourn.engine.base.words import figure, percent
 from sojourn.engine.figures.base import BLUE, PALE, VERMILLION
 from sojourn.engine.screening.outcomes import PerThousand
-from sojourn.engine.screening.rules import RuleSettings
+from sojourn.engine.screening.rules import RULES, RuleSettings
 
 from ..shared import ui
 from ..shared.convergence import banner
@@ -21,27 +22,35 @@ def doubt(study: Study, rules: list[RuleSettings]) -> View:
 
 
 def headline(study: Study) -> View:
-    fpr, rule = study.settings.fpr, study.rule
-    point = study.judge(rule).evaluation.at(fpr)
-    if not point.cases:
+    rule, comparator = study.rule, study.comparator
+    if not study.has_cases:
         return ui.notice(
             f"No case has a result {study.period}, so there is nothing to flag. Count flags in a longer time."
         )
-    sentence = [
-        f"At a {rate(fpr)} false-positive rate, {rule.phrase} flags ",
-        html.B(f"{point.detected:,} of {counted(point.cases, 'cancer')} ({percent(point.sensitivity)})"),
-        f" {study.period}",
-    ]
-    if len(study.pair) == 2:
-        other = study.judge(study.comparator).evaluation.at(fpr)
-        out_of = f" of {other.cases:,}" * (other.cases != point.cases)
-        sentence.append(f"; {study.comparator.phrase} flags {other.detected:,}{out_of} ({percent(other.sensitivity)})")
+    verdict = [*_with_bold(words.verdict(study, rule, comparator)), " "] if rule != comparator else []
+    history = words.what_history_adds(study, rule)
     return ui.card(
-        ui.lead(*sentence, "."),
-        ui.proviso(*_verdict(study), study.checked_by),
+        ui.lead(*_with_bold(words.counts(study, rule, comparator))),
+        ui.proviso(*verdict, study.checked_by),
+        _why(study),
+        ui.proviso(history) if history else None,
         _caveats(study),
         _per_thousand(study),
     )
+
+
+def _with_bold(sentence: words.Sentence) -> list[View]:
+    return [sentence.before, html.B(sentence.bold), sentence.after]
+
+
+def _why(study: Study) -> View:
+    if len(study.pair) < 2 or not (why := words.why_peb_trails(study, study.rule, study.comparator)):
+        return None
+    if words.LEVEL_CHANGE not in RULES or words.LEVEL_CHANGE in (rule.kind for rule in study.pair):
+        return ui.proviso(why)
+    (fixed,) = (rule for rule in study.pair if rule.kind == "fixed")
+    offer = ui.href("/screening", rule=words.LEVEL_CHANGE, comparator=fixed.name)
+    return ui.proviso(why, " ", ui.link("Try the rule that uses both level and change.", offer))
 
 
 def _caveats(study: Study) -> list[View]:
@@ -59,20 +68,6 @@ def _caveats(study: Study) -> list[View]:
                 "has no training control."
             )
     return [ui.notice(" ".join(notes))] if notes else []
-
-
-def _verdict(study: Study) -> list[View]:
-    if len(study.pair) < 2:
-        return []
-    difference = study.difference(study.rule, study.comparator)
-    if not difference.cases:
-        return ["The two rules share no case, so they cannot be compared. "]
-    value, low, high = difference.sensitivity
-    result = "wins" if value > 0 else "loses" if value < 0 else "ties"
-    margin = f", by {figure(abs(100 * value), 2)} percentage points" if value else ""
-    doubt = ", though that could be chance" if value and low <= 0 <= high else ""
-    interval = f"95% confidence interval {signed(100 * low)} to {signed(100 * high)}"
-    return [html.B(f"{study.rule.label} {result} here"), f"{margin}{doubt} ({interval}). "]
 
 
 def _per_thousand(study: Study) -> View:

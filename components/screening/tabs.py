@@ -6,10 +6,11 @@ import numpy as np
 from dash import html
 from scipy import special
 
+from sojourn.engine.analyses import verdict as words
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.arrays import Ints
 from sojourn.engine.base.errors import InputError, counted
-from sojourn.engine.base.words import UNKNOWN, figure, percent, rate, share_range
+from sojourn.engine.base.words import figure, percent, rate, share_range
 from sojourn.engine.figures import screening as figures
 from sojourn.engine.screening.outcomes import Outcomes, Subgroup
 from sojourn.engine.screening.rules import PebRule, RuleSettings
@@ -18,7 +19,7 @@ from ..shared import ui
 from ..shared.ui import View
 from .controls import WINDOW_NAMES
 from .headline import doubt
-from .tables import auc_cell, difference_cell, performance_table, sensitivity_cell
+from .tables import auc_cell, chance_cell, difference_cell, performance_table, sensitivity_cell, share_and_auc, whose
 
 MOST_LISTED = 40
 
@@ -39,11 +40,10 @@ def _curves(study: Study) -> View:
         ),
         performance_table(judged, fpr),
         title="ROC curve",
-        hint=f"Bands and ranges are 95% confidence intervals, from {resamples:,} resamples of people. Chance "
-        "lies above the diagonal when a case has several tests.",
+        hint=f"Bands and ranges are 95% confidence intervals, from {resamples:,} resamples of people. {words.CHANCE}",
     )
     if fitted is None:
-        return roc
+        return [roc, _single_tests(study)]
     baseline = fitted.baselines[0]
     subject = f", for {baseline.scales[0].marker.name}" if len(fitted.baselines) > 1 else ""
     weights = ui.card(
@@ -56,7 +56,25 @@ def _curves(study: Study) -> View:
         title="How much history is enough",
         hint="With none, PEB takes the population’s threshold (Tayob’s Figure 5).",
     )
-    return [roc, ui.grid(weights, history)]
+    return [roc, _single_tests(study), ui.grid(weights, history)]
+
+
+def _single_tests(study: Study) -> View:
+    fpr, judged = study.settings.fpr, [study.judge(rule) for rule in study.pair]
+    rows = [
+        [
+            f"{spans[0].start:g} to {spans[0].end:g}",
+            *(share_and_auc(one.sensitivity, one.auc, f", {counted(one.cases, 'case')}") for one in spans),
+        ]
+        for spans in zip(*(one.evaluation.by_lag(fpr) for one in judged), strict=True)
+    ]
+    return ui.card(
+        ui.table(["Years before diagnosis", *(rule.label for rule in study.pair)], rows),
+        whose(judged),
+        title="One test at a time",
+        hint="The share of a case’s tests that are flagged, with each case counting once. Here chance is the same for "
+        f"every rule: {rate(fpr)}, and an AUC of 0.5.",
+    )
 
 
 def _all_rules(study: Study) -> View:
@@ -75,41 +93,40 @@ def _all_rules(study: Study) -> View:
         ]
         for rule in rules
     ]
-    chance = [percent(study.judge(study.rule, name).evaluation.chance_at(fpr)) for name in WINDOW_NAMES]
-    by_window.append(["Chance", *chance, f"{study.judge(study.rule).evaluation.chance_auc:.3f}"])
-    gains = []
-    for rule in rules:
-        if rule != comparator:
-            gain = study.difference(rule, comparator)
-            gains.append(
-                [
-                    rule.label,
-                    f"{gain.cases:,}",
-                    difference_cell(gain.sensitivity, 100, 0),
-                    difference_cell(gain.auc, 1, 3),
-                ]
-            )
+    by_chance = [[rule.label, *(chance_cell(study.judge(rule, name), fpr) for name in WINDOW_NAMES)] for rule in rules]
+    gains = [_gain(study, rule) for rule in rules if rule != comparator]
+    windows, people = ["Rule", "6 months", "12 months", "24 months", "Any time"], whose(map(study.judge, rules))
     return [
         *refusals,
         doubt(study, [rule for rule in rules if rule not in study.pair]),
         ui.card(
-            ui.table(["Rule", "6 months", "12 months", "24 months", "Any time", "AUC"], by_window, folds=True),
+            ui.table([*windows, "AUC"], by_window, folds=True),
+            people,
             title="Cancers flagged before diagnosis",
             hint=f"At an equal false-positive rate of {rate(fpr)}, of the cases tested in each time, with 95% "
             f"confidence intervals. The AUC counts flags {study.period}.",
         ),
+        ui.card(ui.table(windows, by_chance, folds=True), title="Cancers flagged by chance", hint=words.CHANCE),
         ui.card(
-            ui.table(["Rule", "Cases", "Cancers flagged, in points", "AUC"], gains),
+            ui.table(["Rule", "Cases", "Flagged, in points", "Beyond chance", "AUC", "Verdict"], gains, folds=True),
             title=f"Gain over {comparator.phrase}",
-            hint=f"Paired: on the visits that both rules score, and the same resamples, {study.period}.",
+            hint=f"Paired: on the visits that both rules score, and the same resamples, {study.period}. "
+            f"“Beyond chance” is the share flagged of the cancers that chance would miss. {words.WINNING}",
         ),
         ui.card(
             ui.table(["Rule", "At equal FPR", "Locked"], [_operating_points(study, rule) for rule in rules]),
+            people,
             title="Two operating points",
             hint="“At equal FPR” takes the cut-off from the people being judged, which is fair between rules. “Locked” "
             "takes it from the training controls, as real use would.",
         ),
     ]
+
+
+def _gain(study: Study, rule: RuleSettings) -> list[View]:
+    gain = study.difference(rule, study.comparator)
+    points = [difference_cell(one, 100, 1) for one in (gain.sensitivity, gain.beyond_chance)]
+    return [rule.label, f"{gain.cases:,}", *points, difference_cell(gain.auc, 1, 3), gain.verdict.capitalize()]
 
 
 def _operating_points(study: Study, rule: RuleSettings) -> list[View]:
@@ -122,30 +139,35 @@ def _operating_points(study: Study, rule: RuleSettings) -> list[View]:
 
 
 def _timing(study: Study) -> View:
-    outcomes = {rule.label: study.outcomes(rule) for rule in study.pair}
-    months = [12 * one.lead_years for one in outcomes.values()]
+    flags = {rule.label: study.first_flags(rule) for rule in study.pair}
+    leads = {name: one.lead for name, one in flags.items()}
     rows = [
-        [name, f"{one.detected:,}", figure(float(np.nanmedian(lead)), 2) if one.detected else UNKNOWN]
-        for (name, one), lead in zip(outcomes.items(), months, strict=True)
+        [
+            name,
+            ui.with_detail(f"{one.flagged:,} of {one.cases:,}", f"by chance {one.chance_flagged:,.0f}"),
+            ui.with_detail(words.time_span(one.median_years), f"by chance {words.time_span(one.chance_median_years)}"),
+        ]
+        for name, one in leads.items()
     ]
-    gain = months[0] - months[-1]
-    gain, both = gain[~np.isnan(gain)], None
-    if len(months) == 2 and gain.size:
+    gain, both = flags[study.rule.label].earlier_than(flags[study.comparator.label]), None
+    if len(flags) == 2 and gain.size:
         both = html.P(
             f"Of the {counted(gain.size, 'cancer')} that both rules flag, {study.rule.phrase} is earlier in "
-            f"{(gain > 0).sum():,} and later in "
-            f"{(gain < 0).sum():,}: on average {figure(abs(gain.mean()), 2)} months "
+            f"{(gain > 0).sum():,} and later in {(gain < 0).sum():,}: on average {words.time_span(abs(gain.mean()))} "
             f"{'later' if gain.mean() < 0 else 'earlier'}."
         )
     return [
         ui.card(
+            html.P(" ".join(words.how_early(rule, leads[rule.label]) for rule in study.pair)),
             both,
-            figures.lead_times(outcomes),
-            ui.table(["Rule", "Cancers flagged", "Median months before diagnosis"], rows),
+            figures.lead_times(flags),
+            ui.table(["Rule", "Cancers flagged", "Median time before diagnosis"], rows),
+            whose(map(study.judge, study.pair)),
             title="How early the first flag comes",
-            hint=f"Counting flags {study.period}. A very early flag may be a false alarm that happened to be right.",
+            hint="Counting flags however early they come. A false alarm in someone who later has cancer also looks "
+            "early, so only the height above a rule’s chance is a real warning.",
         ),
-        _people(study, outcomes[study.rule.label].missed, "Cases that are missed", "No case is missed."),
+        _people(study, study.outcomes(study.rule).missed, "Cases that are missed", "No case is missed."),
     ]
 
 
@@ -183,6 +205,7 @@ def _false_alarms(study: Study) -> View:
         ui.card(
             figures.alarms_per_person(outcomes),
             ui.table(["Measure", *outcomes], rows),
+            whose(map(study.judge, study.pair)),
             ui.withheld("Predictive values are", because) if because else None,
             title="False alarms per person",
             hint="At the same rate per test, a fixed threshold alarms the same few people again and again, while PEB "

@@ -91,7 +91,8 @@ def by_spread(sweep: Sweep, at: int, truth: bool) -> View:
     traces = [
         line(SPREADS, sweep.personal, "Personal threshold", BLUE, width=4),
         line(SPREADS, sweep.fixed, "Fixed threshold", GREY, "dash", 4),
-        line(SPREADS, sweep.chance, "Pure chance", PALE, "dot", 2),
+        line(SPREADS, sweep.personal_chance, "Personal, by chance", BLUE, "dot", 2),
+        line(SPREADS, sweep.fixed_chance, "Fixed, by chance", GREY, "dot", 2),
         *([line(SPREADS, sweep.ideal, "Knowing each true normal", GREEN, "dashdot", 3)] if truth else []),
         points(SPREADS[[at]], sweep.fixed[[at]], "", GREY, "square", 16),
         points(SPREADS[[at]], sweep.personal[[at]], "", BLUE, size=16),
@@ -130,7 +131,7 @@ def panel(race: Race, truth: bool) -> View:
     traces = [
         bars(x[:-1], caught[:-1], "One marker alone", GREY),
         bars(x[-1:], caught[-1:], "All together", BLUE),
-        line([-0.5, x[-1] + 0.5], [race.chance] * 2, f"Pure chance: {percent(race.chance)}", PALE, "dot", 2),
+        bars(x, [one.chance for one in entries], "By chance", PALE),
     ]
     if truth:
         traces.append(

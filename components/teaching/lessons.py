@@ -9,13 +9,12 @@ from sojourn.engine.base.errors import counted
 from sojourn.engine.base.words import percent, rate
 from sojourn.engine.screening.evaluate import Point
 from sojourn.engine.teaching import changepoint, history, lead_time, panel
-from sojourn.engine.teaching.lesson import FPR, LessonSettings
+from sojourn.engine.teaching.lesson import FPR, Contest, LessonSettings
 
 from ..shared.ui import View
 from . import lesson_figures as figures
 
 MEN_SHOWN = 10
-_CLEAR_GAP = 0.05  # in the share of cancers caught; less is within the luck of one simulated cohort
 
 
 class Control(NamedTuple):
@@ -42,20 +41,25 @@ class Lesson(NamedTuple):
     show: Callable[[Any, bool], Shown]  # from the settings, and whether the truth is revealed
 
 
-def _versus(rule: str, point: Point, rival: str, rival_point: Point) -> list[View]:
+def _by_chance(contest: Contest) -> str:
+    return f"Chance alone gives {percent(contest.chance)} and {percent(contest.rival_chance)}"
+
+
+def _versus(rule: str, point: Point, rival: str, rival_point: Point, contest: Contest) -> list[View]:
+    result = {"wins": "a clear win", "loses": "a clear loss", "unclear": "no clear winner"}[contest.verdict]
     return [
         f"For the same number of false alarms, {rule} catches ",
         html.B(percent(point.sensitivity)),
         f" of {point.cases} cancers in the year before diagnosis. {rival} catches ",
         html.B(percent(rival_point.sensitivity)),
-        ".",
+        f". {_by_chance(contest)}: {result}.",
     ]
 
 
 def _personal(settings: history.PersonalSettings, truth: bool) -> Shown:
     result = history.compare_thresholds(settings)
     ann, bea = result.high_and_healthy, result.low_with_cancer
-    take_away = _versus("a personal threshold", result.personal, "A fixed one", result.fixed)
+    take_away = _versus("a personal threshold", result.personal, "A fixed one", result.fixed, result.contest)
     detail = "The personal threshold learns from a person’s earlier results. Who has cancer: Ann or Bea?"
     if truth:
         rising = bea.true_level > bea.true_level[0]
@@ -69,10 +73,10 @@ def _personal(settings: history.PersonalSettings, truth: bool) -> Shown:
 
 def _limits(settings: history.LimitsSettings, truth: bool) -> Shown:
     sweep, at = history.sweep_spreads(settings), history.SPREADS.tolist().index(settings.spread)
-    gain = sweep.personal[at] - sweep.fixed[at]
-    if gain > _CLEAR_GAP:
+    contest = history.judge_history(settings)
+    if contest.verdict == "wins":
         verdict, detail = "helps", "People differ enough for their own normal to matter. Try a slower rise."
-    elif gain < -_CLEAR_GAP:
+    elif contest.verdict == "loses":
         verdict, detail = "does harm", "The rise gets into the history, and so lifts its own threshold."
     elif settings.spread < 1:
         verdict, detail = "adds little", "When everyone has much the same normal, there is nothing personal to learn."
@@ -83,7 +87,7 @@ def _limits(settings: history.LimitsSettings, truth: bool) -> Shown:
         html.B(percent(sweep.personal[at])),
         " of cancers in the year before diagnosis, and a fixed one ",
         html.B(percent(sweep.fixed[at])),
-        ".",
+        f". {_by_chance(contest)}.",
     ]
     if truth:
         detail += f" Knowing each person’s true normal would catch {percent(sweep.ideal[at])}."
@@ -110,8 +114,10 @@ def _changepoint(settings: changepoint.ChangepointSettings, truth: bool) -> Show
 
 def _panel(settings: panel.PanelSettings, truth: bool) -> Shown:
     race = panel.race_panel(settings)
-    best = max(race.alone, key=lambda entry: entry.point.sensitivity)
-    take_away = _versus(f"the panel of {settings.markers}", race.panel.point, "The best single marker", best.point)
+    best = race.best
+    take_away = _versus(
+        f"the panel of {settings.markers}", race.panel.point, "The best single marker", best.point, race.contest
+    )
     detail = "Where one marker stays silent, another may rise. What if every cancer raised them all?"
     if truth:
         detail = (

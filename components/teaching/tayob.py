@@ -4,7 +4,10 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 
 from sojourn.engine.analyses.replication import Replication
-from sojourn.engine.figures.screening import MEAN_ROC_STYLES, mean_rocs
+from sojourn.engine.analyses.verdict import WINNING
+from sojourn.engine.base.words import rate
+from sojourn.engine.baseline.peb import USUAL_FPR
+from sojourn.engine.figures.screening import MEAN_CHANCE_STYLES, MEAN_ROC_STYLES, mean_rocs
 from sojourn.engine.teaching.tayob import (
     NOISES,
     PAPER_AUC,
@@ -14,6 +17,7 @@ from sojourn.engine.teaching.tayob import (
     ReplicationSettings,
 )
 
+from ..screening.tables import difference_cell
 from ..shared import controls, ui
 from ..shared.address import Address
 from ..shared.ui import View
@@ -44,7 +48,13 @@ def results(result: Replication, address: Address) -> list[View]:
         title="What we assumed",
         hint="The paper does not print these. Our starting variances are those it reports for AFP in HALT-C.",
     )
-    return [_curves(result), _beside_the_paper(result), assumptions, _keep_one(result.settings, address)]
+    return [
+        _curves(result),
+        _beside_the_paper(result),
+        _gains(result),
+        assumptions,
+        _keep_one(result.settings, address),
+    ]
 
 
 def _curves(result: Replication) -> View:
@@ -56,6 +66,7 @@ def _curves(result: Replication) -> View:
             f" for PEB, {_span(result, 'peb-boxcox')} for PEB after Box-Cox, and {_span(result, 'fixed')} for a fixed "
             f"threshold. The paper has {min(PAPER_AUC.values())} to {max(PAPER_AUC.values())} for PEB.",
         ),
+        ui.proviso(result.verdict),
         _key(),
         html.Div([_roc(result, noise) for noise in NOISES], className="grid rocs"),
         ui.small(
@@ -77,10 +88,27 @@ def _beside_the_paper(result: Replication) -> View:
         ui.table(["Mean AUC", *(f"{name} noise" for name in NOISES.values())], rows),
         ui.small(
             f"Simulation standard errors are {error:.4f} or less. Chance is far above 0.5, because a case is tested "
-            "many times and pure noise gets a fresh try at each test. A fixed threshold can fall below it: a person "
+            "many times and pure noise gets a fresh try at each test. It is lower for a fixed threshold: a person "
             "whose level is low stays low at every test."
         ),
         title="Beside the paper",
+    )
+
+
+def _gains(result: Replication) -> View:
+    rows = [
+        [
+            ui.with_detail(RULES[rule], f"{NOISES[noise]} noise"),
+            *(difference_cell(one, 100, 1) for one in (raw, beyond)),
+            verdict.capitalize(),
+        ]
+        for noise, rules in result.gains.items()
+        for rule, (raw, beyond, verdict) in rules.items()
+    ]
+    return ui.card(
+        ui.table(["Rule", "Flagged, in points", "Beyond chance", "Verdict"], rows),
+        title="Gain over the fixed threshold",
+        hint=f"Means at {rate(USUAL_FPR)} false positives, with 95% intervals of the simulation error. {WINNING}",
     )
 
 
@@ -103,16 +131,17 @@ def _span(result: Replication, rule: str) -> str:
 
 
 def _auc(result: Replication, noise: Noise, rule: str) -> View:
-    ours, paper = f"{result.curves[noise][rule].auc:.3f}", PAPER_AUC.get((noise, rule))
-    return ui.with_detail(ours, f"paper {paper}") if paper else ours
+    ours, paper = result.curves[noise][rule], PAPER_AUC.get((noise, rule))
+    return ui.with_detail(f"{ours.auc:.3f}", f"chance {ours.chance_auc:.2f}" + (f", paper {paper}" if paper else ""))
 
 
 def _key() -> View:
     """One for all three figures."""
     borders = {"solid": "solid", "dash": "dashed", "dot": "dotted"}
     entries = [
-        html.Span([html.I(style={"borderTop": f"{width}px {borders[dash]} {colour}"}), RULES[rule]])
-        for rule, (colour, dash, width) in MEAN_ROC_STYLES.items()
+        html.Span([html.I(style={"borderTop": f"{width}px {borders[dash]} {colour}"}), RULES[rule] + ending])
+        for styles, ending in ((MEAN_ROC_STYLES, ""), (MEAN_CHANCE_STYLES, ", by chance"))
+        for rule, (colour, dash, width) in styles.items()
     ]
     return html.Div(entries, className="row line-key")
 

@@ -9,9 +9,11 @@ from ..base.errors import InputError, find_name
 from ..base.words import rate
 from ..figures import screening as figures
 from ..figures.base import Plot
-from ..screening.bootstrap import Interval, Roc
+from ..screening.bootstrap import Interval, Roc, Verdict
 from ..screening.evaluate import FPR_GRID, WINDOWS, PerTest
+from ..screening.first_flags import Lead
 from ..screening.rules import Rule, RuleSettings
+from . import verdict as words
 from .result import Result
 from .study import ScreenSettings, Study
 
@@ -28,7 +30,7 @@ class InWindow(NamedTuple):
     auc: float
     auc_interval: tuple[float, float]
     locked_detected: int
-    chance_sensitivity: float
+    chance_sensitivity: float  # the rule's own, from its controls
     chance_auc: float
 
 
@@ -43,6 +45,7 @@ class Performance(NamedTuple):
     parameters: dict[str, float]  # fitted on everyone
     windows: dict[str, InWindow]
     by_lag: tuple[PerTest, ...]
+    lead: Lead  # of the first flag at any time
     roc: Roc  # in the chosen window
 
 
@@ -57,6 +60,9 @@ class Gain(NamedTuple):
     interval: tuple[float, float]
     auc_difference: float
     auc_interval: tuple[float, float]
+    beyond_chance_difference: float  # in (sensitivity − chance) / (1 − chance)
+    beyond_chance_interval: tuple[float, float]
+    verdict: Verdict
 
 
 class Screening(Result):
@@ -67,12 +73,12 @@ class Screening(Result):
     checked_by: str
     results: tuple[Performance, ...]
     comparisons: tuple[Gain, ...]
+    findings: tuple[str, ...]  # in words, for the chosen window
     _study: Study | None = PrivateAttr(None)
 
     def describe(self) -> str:
-        return (
-            f"Cases flagged before diagnosis, at a false-positive rate of {rate(self.settings.fpr)}. {self.checked_by}"
-        )
+        done = f"Cases flagged before diagnosis, at a false-positive rate of {rate(self.settings.fpr)}."
+        return "\n".join([f"{done} {self.checked_by}", *self.findings])
 
     @property
     def table(self) -> pd.DataFrame:
@@ -86,8 +92,8 @@ class Screening(Result):
 
     @property
     def differences(self) -> pd.DataFrame:
-        """Each later rule less the first, paired, in each window."""
-        names = [*Gain._fields[:5], "low", "high", "auc_difference", "auc_low", "auc_high"]
+        """Each later rule less the first, paired, in each window; and whether it wins, loses or that is unclear."""
+        names = [end for name in Gain._fields for end in _column_names(name)]
         return pd.DataFrame(list(map(_columns, self.comparisons)), columns=names).set_index(["rule", "window"])
 
     @property
@@ -95,6 +101,13 @@ class Screening(Result):
         """The accuracy of single tests, by years before diagnosis. Chance is the diagonal for every rule."""
         rows = [(one.label, *span) for one in self.results for span in one.by_lag]
         return pd.DataFrame(rows, columns=["rule", *BY_LAG]).set_index(["rule", "from", "to"])
+
+    @property
+    def lead_times(self) -> pd.DataFrame:
+        """Each rule's first flags at any time before diagnosis, beside what its own chance would give."""
+        return pd.DataFrame(
+            [one.lead for one in self.results], pd.Index([one.label for one in self.results], name="rule")
+        )
 
     @property
     def roc(self) -> pd.DataFrame:
@@ -124,8 +137,8 @@ class Screening(Result):
         return figures.roc("roc", {one.label: one.roc for one in self.results[::-1]}, self.settings.fpr).plotly()
 
     def plot_lead_times(self) -> Plot:
-        """How early the last rule and its comparator first flag a case."""
-        return figures.lead_times({rule.label: self.study.outcomes(rule) for rule in self.study.pair}).plotly()
+        """How early the last rule and its comparator first flag a case, at any time, beside chance."""
+        return figures.lead_times({rule.label: self.study.first_flags(rule) for rule in self.study.pair}).plotly()
 
     def plot_false_alarms(self) -> Plot:
         """How the last rule and its comparator spread their false alarms over people."""
@@ -138,12 +151,16 @@ class Screening(Result):
         return figures.by_history(self.study.by_history(chosen), self.settings.fpr).plotly()
 
 
+def _column_names(name: str) -> list[str]:
+    """An interval has two."""
+    stem = name.removesuffix("interval")
+    return [name] if stem == name else [f"{stem}low", f"{stem}high"]
+
+
 def _columns(row: InWindow | Gain) -> dict[str, Any]:
-    """With each interval as two."""
     columns: dict[str, Any] = {}
     for name, value in row._asdict().items():
-        stem = name.removesuffix("interval")
-        columns |= {name: value} if stem == name else {f"{stem}low": value[0], f"{stem}high": value[1]}
+        columns.update(zip(_column_names(name), value if isinstance(value, tuple) else [value], strict=True))
     return columns
 
 
@@ -151,18 +168,33 @@ def screen(study: Study) -> Screening:
     first, results, gains = study.entrants[0], [], []
     for rule in study.entrants:
         results.append(_performance(study, rule))
-        for window in WINDOWS if rule != first else ():
-            sensitivity, auc, cases = study.difference(rule, first, window)
-            gains.append(Gain(rule.label, first.label, window, cases, *_apart(sensitivity), *_apart(auc)))
+        gains += [_gain(study, rule, first, window) for window in WINDOWS if rule != first]
     result = Screening(
         settings=study.settings,
         checked_by=study.checked_by,
         results=results,
         comparisons=gains,
+        findings=_findings(study),
         converged=all(one.converged for one in results),
     )
     result._study = study
     return result
+
+
+def _gain(study: Study, rule: RuleSettings, against: RuleSettings, window: str) -> Gain:
+    sensitivity, auc, cases, beyond, verdict = study.difference(rule, against, window)
+    return Gain(rule.label, against.label, window, cases, *_apart(sensitivity), *_apart(auc), *_apart(beyond), verdict)
+
+
+def _findings(study: Study) -> list[str]:
+    """The headline's rule against the first, and what bears on reading the tables."""
+    first, rules, found = study.entrants[0], study.entrants, []
+    if study.rule != first and study.has_cases:
+        found.append(f"{words.counts(study, study.rule, first)} {words.verdict(study, study.rule, first)}")
+        found.append(words.why_peb_trails(study, study.rule, first))
+    found += [words.what_history_adds(study, rule) for rule in rules]
+    found.append(words.different_people(study.judge(rule).evaluation for rule in rules))
+    return list(filter(None, found))
 
 
 def _apart(interval: Interval) -> tuple[float, tuple[float, float]]:
@@ -195,5 +227,6 @@ def _performance(study: Study, rule: RuleSettings) -> Performance:
         study.whole(rule).parameters() if has_parameters else {},
         windows,
         tuple(chosen.evaluation.by_lag(fpr)),
+        study.first_flags(rule).lead,
         chosen.roc(fpr),
     )

@@ -15,8 +15,18 @@ from ..base.running import HERE, Runner
 from ..baseline.peb import USUAL_FPR, Fpr
 from ..cohort.build import Reading
 from ..cohort.data import Cohort, Design, Transform
-from ..screening.bootstrap import MOST_RESAMPLES, Bootstrap, Difference, Resamples, paired_difference
+from ..screening.bootstrap import (
+    MOST_RESAMPLES,
+    Bootstrap,
+    Difference,
+    ResampledRuns,
+    Resamples,
+    on_shared_visits,
+    paired_difference,
+)
+from ..screening.chance import ControlRuns
 from ..screening.evaluate import WINDOWS, Evaluation, Window, WindowName
+from ..screening.first_flags import FirstFlags
 from ..screening.frozen import FrozenRule, held_out_table
 from ..screening.held_out import HeldOut, Split
 from ..screening.outcomes import Outcomes
@@ -27,6 +37,7 @@ HISTORY_CAPS = (0, 1, 2, 3, 4, 5, None)
 RATIOS = tuple(2.0**power for power in range(-4, 7))
 RULE_NAMES = f"{', '.join(RULES)}; `peb:AFP` or `peb-panel:AFP,DCP` also names the markers"
 _OWN_MEMORY_BYTES = 400_000_000
+_RUNS_BYTES = 24  # for each visit; more for the rules whose chance is drawn, and less for the rest
 
 
 class Preparation(Settings):
@@ -207,12 +218,30 @@ class Study:
         )
 
     def judge(self, rule: RuleSettings, window: str | None = None) -> Bootstrap:
+        key, cohort = (*self.key(rule), self.seed, self.settings.resamples), self.split.evaluated
+
+        def judge() -> Bootstrap:
+            controls = self.memory.remember(
+                ("controls", *key),
+                lambda: ResampledRuns(ControlRuns(cohort, self.held_out(rule).scores), self.resamples),
+                lambda _: _RUNS_BYTES * len(cohort.time),
+            )
+            evaluation = Evaluation(cohort, controls.runs.scores, self.window(window), controls.runs)
+            return Bootstrap(evaluation, controls.resamples, controls)
+
+        return self.memory.remember(("judged", *key, self.window(window)), judge, _bytes_of)
+
+    def paired(
+        self, rule: RuleSettings, against: RuleSettings, window: str | None = None
+    ) -> tuple[Bootstrap, Bootstrap]:
+        """Both, on the visits that both score."""
+        whole = self.judge(rule, window), self.judge(against, window)
+        if np.array_equal(whole[0].evaluation.unscored, whole[1].evaluation.unscored):
+            return whole
         return self.memory.remember(
-            ("judged", *self.key(rule), self.seed, self.settings.resamples, self.window(window)),
-            lambda: Bootstrap(
-                Evaluation(self.split.evaluated, self.held_out(rule).scores, self.window(window)), self.resamples
-            ),
-            lambda one: 16 * len(one.evaluation.scores) + 24 * len(one.evaluation.best) * one.resamples.count,
+            ("paired", *self.key(rule), *self.key(against), self.seed, self.settings.resamples, self.window(window)),
+            lambda: on_shared_visits(*whole),
+            lambda pair: sum(_bytes_of(one) + _RUNS_BYTES * len(one.evaluation.scores) for one in pair),
         )
 
     @property
@@ -227,10 +256,14 @@ class Study:
                 self.judge(rule).evaluation.at(self.settings.fpr)
 
     def difference(self, rule: RuleSettings, against: RuleSettings, window: str | None = None) -> Difference:
-        return paired_difference(self.judge(rule, window), self.judge(against, window), self.settings.fpr)
+        return paired_difference(*self.paired(rule, against, window), self.settings.fpr)
 
     def outcomes(self, rule: RuleSettings) -> Outcomes:
         return Outcomes.at_equal_fpr(self.judge(rule).evaluation, self.settings.fpr)
+
+    def first_flags(self, rule: RuleSettings) -> FirstFlags:
+        """At any time before diagnosis, whatever the window."""
+        return FirstFlags.of(self.judge(rule, "any").evaluation, self.settings.fpr)
 
     def locked(self, rule: RuleSettings, window: str | None = None) -> Outcomes:
         return Outcomes(self.judge(rule, window).evaluation, self.held_out(rule).locked_flags(self.settings.fpr))
@@ -295,3 +328,7 @@ class Study:
             return f"Fitted on this cohort, and judged on “{self.validation_name}”."
         folds = self.settings.folds
         return f"Judged by {folds}-fold cross-validation." if folds > 1 else "Fitted and judged on the same people."
+
+
+def _bytes_of(judged: Bootstrap) -> int:
+    return 8 * len(judged.evaluation.scores) + 24 * len(judged.evaluation.best) * judged.resamples.count

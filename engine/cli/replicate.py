@@ -3,7 +3,8 @@
 from argparse import Namespace
 
 from ..analyses import replication
-from ..base.words import UNKNOWN
+from ..base.words import UNKNOWN, signed
+from ..screening.bootstrap import Interval
 from ..screening.evaluate import FPR_GRID
 from ..teaching.tayob import NOISES, RULES, ReplicationSettings
 from .options import add_scheduler, add_settings
@@ -28,14 +29,32 @@ def _run(arguments: Namespace) -> None:
             RULES[one["rule"]],
             f"{one['auc']:.3f}",
             f"{one['auc_error']:.4f}",
+            f"{one['chance_auc']:.3f}",
             one["paper"] or UNKNOWN,
         ]
         for one in rows
     ]
+    gains = [
+        [NOISES[noise], RULES[rule], _points(raw), _points(beyond), verdict]
+        for noise, rules in result.gains.items()
+        for rule, (raw, beyond, verdict) in rules.items()
+    ]
     show(
         arguments,
-        {"settings": settings.model_dump(), "assumed": settings.assumptions, "fpr": FPR_GRID.tolist(), "rows": rows},
-        table(["Noise", "Rule", "Mean AUC", "Simulation SE", "Paper"], lines, text_columns=2),
+        {
+            "settings": settings.model_dump(),
+            "assumed": settings.assumptions,
+            "fpr": FPR_GRID.tolist(),
+            "rows": rows,
+            "comparisons": result.comparisons(),
+        },
+        table(["Noise", "Rule", "Mean AUC", "Simulation SE", "By chance", "Paper"], lines, text_columns=2),
+        table(["Noise", "Against the fixed threshold", "Points", "Beyond chance", "Verdict"], gains, text_columns=2),
         f"{result.describe()} --json adds the mean ROC curves.",
         "\n- ".join(["Assumed, since the paper does not print them:", *settings.assumptions]),
     )
+
+
+def _points(interval: Interval) -> str:
+    value, low, high = (signed(100 * part, 1) for part in interval)
+    return f"{value} ({low} to {high})"

@@ -1,11 +1,13 @@
 """sojourn screen"""
 
+import math
 from argparse import Namespace
 from typing import Any
 
 from ..analyses import screen as analysis
 from ..analyses.screen import BY_LAG, Gain, Performance
 from ..analyses.study import ScreenSettings, Study
+from ..analyses.verdict import CHANCE, WINNING, time_span
 from ..base.errors import counted
 from ..base.export import csv_bytes
 from ..base.words import figure, percent, share_with_interval, signed
@@ -15,6 +17,8 @@ from .column_options import add_cohort_options, add_validation_options
 from .options import add_scheduler, add_settings, new_file
 from .output import note, runner, show, table
 from .parser import Parser, Run
+
+_GAIN_COLUMNS = ("Cases", "Points", "Beyond chance", "AUC", "Verdict")
 
 
 def screen(parser: Parser) -> Run:
@@ -45,8 +49,12 @@ def _run(arguments: Namespace) -> None:
         {"results": list(map(_json, result.results)), "comparisons": result.comparisons},
         result.describe(),
         table(["Rule", "FPR", *WINDOWS, *leading], [_row(one, window) for one in result.results]),
-        table([f"Against {result.results[0].label}, {window}", "Cases", "Points", "AUC"], gains) if gains else "",
-        "“Chance” is what noise alone would flag, and its AUC. Intervals are 95% bootstrap confidence intervals. "
+        table([f"Against {result.results[0].label}, {window}", *_GAIN_COLUMNS], gains) if gains else "",
+        table(["Single tests", "Years before diagnosis", "Cases", "Sensitivity", "AUC"], _by_lag(result.results), 2),
+        table(
+            ["First flag, at any time", "Flagged", "Median lead", "By chance", "Its lead"], map(_lead, result.results)
+        ),
+        f"{CHANCE} “Chance” gives that share, then its AUC. {WINNING} Intervals are 95% bootstrap confidence intervals. "
         "“Locked” takes the cut-off from the training controls. 0/0 means that no case has a result in that window.",
     )
 
@@ -70,6 +78,29 @@ def _row(one: Performance, window: str) -> list[str]:
 
 
 def _gain(one: Gain) -> list[object]:
-    points = [signed(100 * part) for part in (one.difference, *one.interval)]
-    auc = [signed(part, 3) for part in (one.auc_difference, *one.auc_interval)]
-    return [one.rule, one.cases, *(f"{value} ({low} to {high})" for value, low, high in (points, auc))]
+    return [
+        one.rule,
+        one.cases,
+        _difference(one.difference, one.interval, 100, 1),
+        _difference(one.beyond_chance_difference, one.beyond_chance_interval, 100, 1),
+        _difference(one.auc_difference, one.auc_interval, 1, 3),
+        one.verdict,
+    ]
+
+
+def _difference(value: float, interval: tuple[float, float], factor: float, decimals: int) -> str:
+    middle, low, high = (signed(factor * part, decimals) for part in (value, *interval))
+    return middle if math.isnan(interval[0]) else f"{middle} ({low} to {high})"
+
+
+def _by_lag(results: tuple[Performance, ...]) -> list[list[object]]:
+    return [
+        [one.label, f"{span.start:g} to {span.end:g}", span.cases, percent(span.sensitivity), figure(span.auc)]
+        for one in results
+        for span in one.by_lag
+    ]
+
+
+def _lead(one: Performance) -> list[str]:
+    cases, flagged, years, by_chance, years_by_chance = one.lead
+    return [one.label, f"{flagged}/{cases}", time_span(years), f"{by_chance:.0f}/{cases}", time_span(years_by_chance)]

@@ -11,6 +11,7 @@ from ..base.words import figure
 from ..baseline.peb import history_weight
 from ..screening.bootstrap import Bootstrap, Roc
 from ..screening.evaluate import FPR_GRID, Evaluation
+from ..screening.first_flags import FirstFlags
 from ..screening.outcomes import Outcomes
 from ..teaching.tayob import RULES, MeanCurve
 from .base import (
@@ -41,17 +42,18 @@ MEAN_ROC_STYLES: dict[str, tuple[str, Dash, float]] = {  # the two PEB curves al
     "peb": (faint(BLUE, 0.5), "solid", 6),
     "peb-boxcox": (VERMILLION, "solid", 2),
     "fixed": (GREY, "dash", 2.5),
-    "chance": (PALE, "dot", 2.5),
 }
+MEAN_CHANCE_STYLES: dict[str, tuple[str, Dash, float]] = {"peb": (BLUE, "dot", 1.5), "fixed": (GREY, "dot", 1.5)}
 
 
 def roc(id: str, rules: Mapping[str, Roc], fpr: float, height: int = 340) -> Figure:
-    """The first rule leads, with its band; the last is the grey comparator."""
+    """The first rule leads, with its band; the last is the grey comparator. Those two show their chance."""
     first = next(iter(rules.values()))
     colours = [BLUE, *islice(cycle([VERMILLION, GREEN, PURPLE]), max(0, len(rules) - 2)), GREY]
     traces = [] if first.band is None else [band(FPR_GRID, *first.band)]
-    traces.append(line(FPR_GRID, first.chance, "Chance", PALE, "dot", 2, legendrank=2000))
     for i, (name, rule) in reversed(list(enumerate(rules.items()))):
+        if i in (0, len(rules) - 1):
+            traces.append(line(FPR_GRID, rule.chance, f"{name}, by chance", colours[i], "dot", 1.5, legendrank=100 + i))
         traces.append(line(FPR_GRID, rule.sensitivity, name, colours[i], DASHES[i and 1 + (i - 1) % 3], legendrank=i))
         traces.append(points(rule.point[:1], rule.point[1:], "", colours[i]))
     x = share_axis("False-positive rate, per test", range=[-0.01, 1])
@@ -61,6 +63,10 @@ def roc(id: str, rules: Mapping[str, Roc], fpr: float, height: int = 340) -> Fig
 def mean_rocs(noise: str, curves: Mapping[str, MeanCurve], legend: bool = False) -> Figure:
     """Tayob's Figure 2."""
     traces = [line(FPR_GRID, curves[rule].sensitivity, RULES[rule], *style) for rule, style in MEAN_ROC_STYLES.items()]
+    traces += [
+        line(FPR_GRID, curves[rule].chance, f"{RULES[rule]}, by chance", *style)
+        for rule, style in MEAN_CHANCE_STYLES.items()
+    ]
     x, y = share_axis("False positives", dtick=0.5, tickangle=0), share_axis(SENSITIVITY, dtick=0.5)
     return graph(f"replication-{noise}", traces, x, y, 230, showlegend=legend)
 
@@ -83,8 +89,9 @@ def by_history(rules: Mapping[int | None, Bootstrap], fpr: float) -> Figure:
     value, low, high = np.array([rule.sensitivity(fpr) for rule in rules.values()]).T
     caps = ["all" if cap is None else str(cap) for cap in rules]
     trace = points(caps, value, "Estimate, with 95% confidence interval", error_y=whiskers(value, low, high))
+    chance = points(caps, [rule.evaluation.chance_at(fpr) for rule in rules.values()], "By chance", GREY, "circle-open")
     return graph(
-        "by-history", [trace], axis("Most earlier results used", type="category"), share_axis(SENSITIVITY), 280
+        "by-history", [trace, chance], axis("Most earlier results used", type="category"), share_axis(SENSITIVITY), 280
     )
 
 
@@ -94,7 +101,8 @@ def by_ratio(rules: Mapping[float, Evaluation], fpr: float, fitted: float) -> Fi
     traces = [
         line(powers, [one.at(fpr).sensitivity for one in evaluations], SENSITIVITY, mode="lines+markers"),
         line(powers, [one.auc for one in evaluations], "AUC", GREEN, "dash", mode="lines+markers"),
-        line(powers[[0, -1]], [evaluations[0].chance_auc] * 2, "AUC by chance", PALE, "dot", 2),
+        line(powers, [one.chance_at(fpr) for one in evaluations], "Flagged by chance", BLUE, "dot", 1.5),
+        line(powers, [one.chance_auc for one in evaluations], "AUC by chance", GREEN, "dot", 1.5),
     ]
     labels = [f"{ratio:g}" if ratio >= 1 else f"1/{1 / ratio:g}" for ratio in ratios[::2]]
     x = axis("Variance ratio, between ÷ within", tickvals=powers[::2].tolist(), ticktext=labels)
@@ -103,22 +111,17 @@ def by_ratio(rules: Mapping[float, Evaluation], fpr: float, fitted: float) -> Fi
     return graph("by-ratio", traces, x, share_axis(""), shapes=[mark])
 
 
-def lead_times(rules: Mapping[str, Outcomes]) -> Figure:
-    """The share of cases that were flagged at least so long before diagnosis."""
-    evaluation = next(iter(rules.values())).evaluation
-    longest = evaluation.window.length or evaluation.cohort.lag[evaluation.case_visits].max()
-    years = np.linspace(evaluation.window.exclude, longest, 121)
-    traces = []
+def lead_times(rules: Mapping[str, FirstFlags]) -> Figure:
+    """The share of cases that were flagged at least so long before diagnosis, and each rule's chance of that."""
+    years, traces = np.linspace(0, max(one.years.max(initial=1) for one in rules.values()), 241), []
     for (name, one), colour, dash in zip(rules.items(), PAIR, DASHES, strict=False):
-        leads = np.sort(one.lead_years[np.isfinite(one.lead_years)])
-        flagged = (len(leads) - np.searchsorted(leads, years)) / max(len(one.evaluation.cases), 1)
-        traces.append(line(12 * years, flagged, name, colour, dash))
-    return graph(
-        "lead-times",
-        traces,
-        axis("Months before diagnosis", autorange="reversed"),
-        share_axis("Cancers flagged by then"),
-    )
+        flagged, chance = one.by(years)
+        traces += [
+            line(years, flagged, name, colour, dash),
+            line(years, chance, f"{name}, by chance", colour, "dot", 1.5),
+        ]
+    x = axis("Years before diagnosis", autorange="reversed")
+    return graph("lead-times", traces, x, share_axis("Cancers flagged by then"))
 
 
 def alarms_per_person(rules: Mapping[str, Outcomes]) -> Figure:

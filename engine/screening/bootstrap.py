@@ -1,22 +1,25 @@
-"""Confidence intervals from resampling people within status, with the cut-off found again in every resample.
+"""Confidence intervals from resampling people within status, with the cut-off and the chance found again each time.
 
 A case is detected at an FPR if few enough control visits score as high as it does. So a resample needs only the
 number of control visits at or above each case's score, and one sparse product gives those for all resamples.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import sparse, special
 
-from ..base.arrays import Floats, Ints, Numbers
+from ..base.arrays import Bools, Floats, Ints, Numbers
 from ..cohort.data import Cohort
+from .chance import ControlRuns, beyond_chance, runs_in
 from .evaluate import FPR_GRID, Evaluation, allowed_positives
 
 MOST_RESAMPLES, FEWEST_RESAMPLES = 2_000, 200
+FEWEST_CASES = 5  # resampling fewer says next to nothing of how cases vary
 _CELLS = 4_000_000  # people × resamples; large cohorts have narrow intervals, and get fewer resamples
 
 
@@ -32,6 +35,13 @@ class Interval(NamedTuple):
         known = resampled[~np.isnan(resampled)]
         low, high = np.quantile(known, [0.025, 0.975]) if known.size else (np.nan, np.nan)
         return cls(value, float(low), float(high))
+
+    @classmethod
+    def exact(cls, count: int, total: int) -> "Interval":
+        """Clopper and Pearson's, for a share."""
+        low = special.betaincinv(count, total - count + 1, 0.025) if count else 0
+        high = special.betaincinv(count + 1, total - count, 0.975) if count < total else 1
+        return cls(count / total, float(low), float(high))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +86,74 @@ class _Controls(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class ResampledRuns:
+    """One rule's controls, in each resample. They are the same for every window."""
+
+    runs: ControlRuns
+    resamples: Resamples
+    _latest: dict[float, tuple[Floats, Floats]] = field(default_factory=dict)
+
+    def at(self, fpr: float) -> tuple[Floats, Floats]:
+        """Each resample's cut-off; and the chance of a flag, by (number of tests, resample)."""
+        if (found := self._latest.get(fpr)) is None:
+            cutoffs = self._cutoffs(fpr)
+            with np.errstate(invalid="ignore", divide="ignore"):
+                found = cutoffs, 1 - runs_in(self._unflagged(cutoffs)) / self._all_runs
+            self._latest.clear()
+            self._latest[fpr] = found
+        return found
+
+    @cached_property
+    def _above_blocks(self) -> Floats:
+        """With the visits in blocks, highest first: how many are drawn above each block, and last in all."""
+        person, drawn = self.runs.peaks.person, self.resamples.times_drawn
+        block = np.arange(len(person)) // math.isqrt(len(person)) + 1
+        ones = np.ones(len(person), dtype=np.float32)
+        return _running_down(sparse.csc_array((ones, (block, person)), (block[-1] + 1, len(drawn))) @ drawn)
+
+    def _cutoffs(self, fpr: float) -> Floats:
+        """The score at which too many visits would be flagged: first its block is found, then its place in that."""
+        person, above, each = self.runs.peaks.person, self._above_blocks, np.arange(self.resamples.count)
+        allowed, size = allowed_positives(fpr, above[-1].astype(float)), math.isqrt(len(person))
+        block = (above[1:] <= allowed).sum(axis=0)
+        places = np.minimum(block * size + np.arange(size)[:, None], len(person) - 1)
+        drawn = above[block, each] + self.resamples.times_drawn[person[places], each].cumsum(axis=0)
+        place = block * size + (drawn <= allowed).sum(axis=0)
+        return np.where(place < len(person), self.runs.sorted[::-1][np.minimum(place, len(person) - 1)], -np.inf)
+
+    def _stretches(self, cutoff: float) -> Floats:
+        """The number of unflagged stretches, by (length, resample), if all resamples had this cut-off."""
+        (lengths, starts), drawn = self.runs.unflagged(cutoff), self.resamples.times_drawn
+        ones, shape = np.ones(len(lengths), dtype=np.float32), (self.runs.longest + 1, len(drawn))
+        return np.asarray(sparse.csc_array((ones, lengths, starts), shape) @ drawn)
+
+    @cached_property
+    def _all_runs(self) -> Floats:
+        return runs_in(self._stretches(np.inf))
+
+    def _unflagged(self, cutoffs: Floats) -> Floats:
+        """The same, at each one's own cut-off. Below the highest of those, each further flag splits a stretch."""
+        stretches, step = self._stretches(cutoffs.max()), max(1, _CELLS // len(cutoffs))
+        flagged = len(self.runs.sorted) - np.searchsorted(self.runs.sorted, cutoffs, side="right")
+        for start in range(flagged.min(), flagged.max(), step):  # in blocks, to bound the memory
+            places = np.arange(start, min(start + step, flagged.max()))
+            person, before, after = (one[places] for one in self.runs.peaks)
+            lengths = np.column_stack([before, after, before + 1 + after]).ravel()
+            changes = np.tile(np.array([1, 1, -1], dtype=np.float32), len(places))
+            splits = sparse.csc_array((changes, lengths, 3 * np.arange(len(places) + 1)), (len(stretches), len(places)))
+            stretches += splits @ (self.resamples.times_drawn[person] * (places[:, None] < flagged))
+        return stretches
+
+
+@dataclass(frozen=True, eq=False)
 class Bootstrap:
     evaluation: Evaluation
     resamples: Resamples
+    known: ResampledRuns | None = None  # of these scores, from another window
+
+    @cached_property
+    def runs(self) -> ResampledRuns:
+        return self.known or ResampledRuns(self.evaluation.runs, self.resamples)
 
     @cached_property
     def _controls(self) -> _Controls:
@@ -117,19 +192,38 @@ class Bootstrap:
         with np.errstate(invalid="ignore"):
             return self._mean_over_cases(1 - (2 * at_least - tied) / (2 * visits))
 
-    def _mean_over_cases(self, values: NDArray[np.float64 | np.bool_]) -> Floats:
+    def _mean_over_cases(self, values: NDArray[np.floating | np.bool_]) -> Floats:
         drawn, total = self._cases_drawn
         return np.asarray((values * drawn).sum(axis=0) / total)
 
+    def beyond_chances(self, fpr: float) -> Floats:
+        """One for each resample."""
+        (best, tests), (cutoffs, chances) = self.evaluation.comparable, self.runs.at(fpr)
+        return beyond_chance(self._mean_over_cases(best[:, None] > cutoffs), self._mean_over_cases(chances[tests]))
+
+    @property
+    def has_enough_cases(self) -> bool:
+        return len(self.evaluation.best) >= FEWEST_CASES
+
+    def interval(self, value: float, resampled: Floats) -> Interval:
+        """Its ends are NaN if the cases are too few."""
+        return Interval.of(value, resampled) if self.has_enough_cases else Interval(value, math.nan, math.nan)
+
     def sensitivity(self, fpr: float) -> Interval:
-        return Interval.of(self.evaluation.at(fpr).sensitivity, self.sensitivities(fpr))
+        """Where the cases are few, or all alike, resamples vary too little: then it is no narrower than the exact."""
+        point = self.evaluation.at(fpr)
+        found = Interval.of(point.sensitivity, self.sensitivities(fpr))
+        if not point.cases or (self.has_enough_cases and 0 < point.detected < point.cases):
+            return found
+        exact = Interval.exact(point.detected, point.cases)
+        return Interval(found.value, min(exact.low, found.low), max(exact.high, found.high))
 
     def auc(self) -> Interval:
-        return Interval.of(self.evaluation.auc, self.aucs)
+        return self.interval(self.evaluation.auc, self.aucs)
 
     def roc(self, fpr: float, with_band: bool = True) -> Roc:
         judged, point = self.evaluation, self.evaluation.at(fpr)
-        band = np.array(self.band, dtype=float) if with_band else None
+        band = np.array(self.band, dtype=float) if with_band and self.has_enough_cases else None
         return Roc(judged.sensitivity(), judged.chance_sensitivity(), band, (point.fpr, point.sensitivity))
 
     @cached_property
@@ -154,26 +248,49 @@ def _running_down(table: Floats) -> Floats:
     return table
 
 
+Verdict = Literal["wins", "loses", "unclear"]
+
+
 class Difference(NamedTuple):
     sensitivity: Interval
     auc: Interval
     cases: int
+    beyond_chance: Interval
+    verdict: Verdict
+
+
+def verdict_of(raw: Interval, beyond: Interval) -> Verdict:
+    """A rule must flag more cases, and more beyond its own chance."""
+    if raw.low > 0 and beyond.low > 0:
+        return "wins"
+    return "loses" if raw.high < 0 and beyond.high < 0 else "unclear"
 
 
 def paired_difference(rule: Bootstrap, comparator: Bootstrap, fpr: float) -> Difference:
     """The rule less the comparator, on the visits that both score."""
-    unscored = np.isnan(rule.evaluation.scores), np.isnan(comparator.evaluation.scores)
-    if (unscored[0] != unscored[1]).any():
-        rule, comparator = (_without(one, unscored[0] | unscored[1]) for one in (rule, comparator))
+    rule, comparator = on_shared_visits(rule, comparator)
     first, second = rule.evaluation, comparator.evaluation
+    if not len(first.best):
+        unknown = Interval(math.nan, math.nan, math.nan)
+        return Difference(unknown, unknown, 0, unknown, "unclear")
+    ours, theirs = first.against_chance(fpr), second.against_chance(fpr)
     gain = first.at(fpr).sensitivity - second.at(fpr).sensitivity
-    return Difference(
-        Interval.of(gain, rule.sensitivities(fpr) - comparator.sensitivities(fpr)),
-        Interval.of(first.auc - second.auc, rule.aucs - comparator.aucs),
-        len(first.best),
-    )
+    raw = rule.interval(gain, rule.sensitivities(fpr) - comparator.sensitivities(fpr))
+    beyond = rule.interval(ours.beyond - theirs.beyond, rule.beyond_chances(fpr) - comparator.beyond_chances(fpr))
+    # Where chance flags nearly everyone, a rule may flag every case by luck, and then does so in every resample.
+    ahead = ours if gain > 0 else theirs
+    beats_chance = Interval.exact(ahead.detected, ahead.cases).low > ahead.chance
+    auc = rule.interval(first.auc - second.auc, rule.aucs - comparator.aucs)
+    return Difference(raw, auc, len(first.best), beyond, verdict_of(raw, beyond) if beats_chance else "unclear")
 
 
-def _without(bootstrap: Bootstrap, visits: NDArray[np.bool_]) -> Bootstrap:
+def on_shared_visits(rule: Bootstrap, comparator: Bootstrap) -> tuple[Bootstrap, Bootstrap]:
+    """Each as it is, if the other scores every visit that it does."""
+    return _without(rule, comparator.evaluation.unscored), _without(comparator, rule.evaluation.unscored)
+
+
+def _without(bootstrap: Bootstrap, visits: Bools) -> Bootstrap:
     old = bootstrap.evaluation
+    if not (visits & ~old.unscored).any():
+        return bootstrap
     return Bootstrap(Evaluation(old.cohort, np.where(visits, np.nan, old.scores), old.window), bootstrap.resamples)

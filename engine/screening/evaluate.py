@@ -13,9 +13,9 @@ import numpy as np
 from pydantic import Field
 
 from ..base.arrays import Bools, Floats, Ints
-from ..base.errors import InputError
 from ..base.record import Record
 from ..cohort.data import Cohort
+from .chance import ControlRuns, beyond_chance
 
 FPR_GRID = np.r_[np.linspace(0, 0.3, 61), np.linspace(0.31, 1, 70)].round(4)
 
@@ -52,6 +52,18 @@ class Point(NamedTuple):
         return self.detected / self.cases if self.cases else math.nan
 
 
+class AgainstChance(NamedTuple):
+    """A rule's count and its chance, on tests that can be compared with the controls'."""
+
+    detected: int
+    cases: int
+    chance: float
+
+    @property
+    def beyond(self) -> float:
+        return float(beyond_chance(self.detected / (self.cases or math.nan), self.chance))
+
+
 class PerTest(NamedTuple):
     """The accuracy of single tests, taken more than `start` and up to `end` years before diagnosis."""
 
@@ -80,14 +92,16 @@ class Evaluation:
     cohort: Cohort
     scores: Floats
     window: Window
+    known: ControlRuns | None = None  # of these scores, from another window
 
     @cached_property
+    def runs(self) -> ControlRuns:
+        return self.known or ControlRuns(self.cohort, self.scores)
+
+    @property
     def controls(self) -> Floats:
         """Control visits' scores, sorted."""
-        scores = self.scores[~self.cohort.is_case_visit & ~np.isnan(self.scores)]
-        if not scores.size:
-            raise InputError("There are no control visits to count false positives on. Add controls to the cohort.")
-        return np.sort(scores)
+        return self.runs.sorted
 
     @cached_property
     def case_visits(self) -> Ints:
@@ -108,15 +122,19 @@ class Evaluation:
         """The people to whom `best` belongs."""
         return self.cohort.person[self.case_visits[self._case_starts]]
 
+    @cached_property
+    def unscored(self) -> Bools:
+        return np.isnan(self.scores)
+
     @property
     def unscored_visits(self) -> int:
-        return int(np.isnan(self.scores).sum())
+        return int(np.count_nonzero(self.unscored))
 
     def at(self, fpr: float) -> Point:
         """The point at equal FPR: the cut-off comes from these controls."""
         cutoff = float(cutoffs(self.controls, fpr))
-        positives, detected = int((self.controls > cutoff).sum()), int((self.best > cutoff).sum())
-        return Point(cutoff, positives, len(self.controls), detected, len(self.best))
+        positives = len(self.controls) - int(np.searchsorted(self.controls, cutoff, side="right"))
+        return Point(cutoff, positives, len(self.controls), int((self.best > cutoff).sum()), len(self.best))
 
     def sensitivity(self, fprs: Floats = FPR_GRID) -> Floats:
         """The ROC curve: the share of cases detected at each FPR."""
@@ -139,6 +157,7 @@ class Evaluation:
         Visits are averaged within the case, so that each case counts once. Chance is the diagonal for every rule.
         """
         visits = Evaluation(self.cohort, self.scores, Window(length=end, exclude=start)).case_visits
+        visits = visits[np.argsort(self.scores[visits])]  # which makes them far quicker to place
         _, case, tests = np.unique(self.cohort.person[visits], return_inverse=True, return_counts=True)
         if not tests.size:
             return PerTest(start, end, 0, math.nan, math.nan)
@@ -154,20 +173,43 @@ class Evaluation:
             edges.append(2 * edges[-1])
         return [self.per_test(fpr, start, end) for start, end in pairwise(edges)]
 
-    def chance_sensitivity(self, fprs: Floats = FPR_GRID) -> Floats:
-        """What pure noise detects: a case with k visits has k chances, so this lies above the diagonal."""
-        looks, cases = self._looks
-        return (1 - (1 - fprs[:, None]) ** looks) @ cases / (len(self.best) or math.nan)
+    @cached_property
+    def tests(self) -> Ints:
+        """Each case's number of scored visits in the window."""
+        return np.diff(self._case_starts, append=len(self.case_visits))
 
     def chance_at(self, fpr: float) -> float:
-        return float(self.chance_sensitivity(np.array([fpr]))[0])
+        """What this rule would detect if cases were like controls. With several tests, that exceeds the FPR."""
+        return float(self.runs.chances(self.at(fpr).cutoff, self.tests).sum() / (len(self.tests) or math.nan))
+
+    @cached_property
+    def _by_chance(self) -> tuple[Floats, float]:
+        shares, controls = self.runs.best_scores(self.tests), self.controls
+        above = np.r_[shares[::-1].cumsum()[::-1], 0 if len(self.tests) else math.nan]
+        curve = above[np.searchsorted(controls, cutoffs(controls, FPR_GRID), side="right")]
+        ties = np.flatnonzero(np.r_[True, controls[1:] != controls[:-1], True])
+        placements = (ties[:-1] + ties[1:]) / (2 * len(controls))
+        return np.clip(curve, 0, 1), float(-np.diff(above[ties]) @ placements)
+
+    def chance_sensitivity(self) -> Floats:
+        """The same, at each rate of FPR_GRID."""
+        return self._by_chance[0]
 
     @property
     def chance_auc(self) -> float:
-        looks, cases = self._looks
-        return float((looks / (looks + 1)) @ cases / (len(self.best) or math.nan))
+        return self._by_chance[1]
 
     @cached_property
-    def _looks(self) -> tuple[Ints, Ints]:
-        """The numbers of visits that cases have in the window, and how many cases have each."""
-        return np.unique(np.diff(self._case_starts, append=len(self.case_visits)), return_counts=True)
+    def comparable(self) -> tuple[Floats, Ints]:
+        """Each case's highest score and number of tests, of no more of its last tests than controls commonly have.
+
+        The chance of a longer run is not known, so a case that is tested more often would seem to beat chance.
+        """
+        tests = np.minimum(self.tests, self.runs.longest_common)
+        is_late = np.arange(len(self.case_visits)) >= np.repeat(self.tests.cumsum() - tests, self.tests)
+        return np.maximum.reduceat(self.scores[self.case_visits[is_late]], tests.cumsum() - tests), tests
+
+    def against_chance(self, fpr: float) -> AgainstChance:
+        (best, tests), cutoff = self.comparable, self.at(fpr).cutoff
+        chance = self.runs.chances(cutoff, tests).sum() / (len(tests) or math.nan)
+        return AgainstChance(int((best > cutoff).sum()), len(best), float(chance))

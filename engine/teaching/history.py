@@ -10,7 +10,7 @@ from pydantic import Field
 from ..base.arrays import Bools, Floats
 from ..screening.evaluate import Evaluation, Point
 from ..screening.rules import RuleSettings, fit_rule
-from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, MarkerLessonSettings
+from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, Contest, MarkerLessonSettings
 from .simulated import Plan, Simulated, evaluate, simulate
 
 SPREADS = np.arange(0, 4.5, 0.5)
@@ -47,17 +47,18 @@ class TwoThresholds(NamedTuple):
     fixed: Point
     high_and_healthy: Person
     low_with_cancer: Person
+    contest: Contest
 
 
 def compare_thresholds(settings: PersonalSettings) -> TwoThresholds:
     """The two people are chosen by their own level alone, not by how either rule treats them."""
     simulated = settings.simulate()
-    cohort, points = simulated.cohort, []
+    cohort, fpr, judged = simulated.cohort, settings.false_alarms / 100, []
     limits: list[Floats] = []
     for kind in ("peb", "fixed"):
         rule = fit_rule(RuleSettings(kind=kind, markers=cohort.marker_names), cohort)
-        points.append(Evaluation(cohort, rule.score(cohort), LAST_YEAR).at(settings.false_alarms / 100))
-        limits.extend(rule.thresholds(cohort, points[-1].cutoff).values())
+        judged.append(Evaluation(cohort, rule.score(cohort), LAST_YEAR))
+        limits.extend(rule.thresholds(cohort, judged[-1].at(fpr).cutoff).values())
     columns = (cohort.time, cohort.results[:, 0], simulated.true_level[:, 0], *limits)
 
     def person(is_case: bool, quantile: float) -> Person:
@@ -66,7 +67,9 @@ def compare_thresholds(settings: PersonalSettings) -> TwoThresholds:
         visits = cohort.person == ranked[int(quantile * len(ranked))]
         return Person(*(column[visits] for column in columns))
 
-    return TwoThresholds(points[0], points[1], person(False, 0.97), person(True, 0.2))
+    personal, fixed = judged
+    contest = Contest.between(personal, fixed, fpr, settings.seed)
+    return TwoThresholds(personal.at(fpr), fixed.at(fpr), person(False, 0.97), person(True, 0.2), contest)
 
 
 class LimitsSettings(MarkerLessonSettings):
@@ -86,7 +89,8 @@ class Sweep(NamedTuple):
     personal: Floats
     fixed: Floats
     ideal: Floats  # by a rule that is told each person's own level
-    chance: Floats
+    personal_chance: Floats
+    fixed_chance: Floats
 
 
 def sweep_spreads(settings: LimitsSettings) -> Sweep:
@@ -100,5 +104,12 @@ def _sweep(settings: LimitsSettings) -> Sweep:
     for spread in SPREADS:
         cohort = replace(alike, between_sd=spread * NOISE_SD).cohort
         rules = (evaluate(cohort, "peb", LAST_YEAR), evaluate(cohort, "fixed", LAST_YEAR), ideal)
-        rows.append([*(rule.at(FPR).sensitivity for rule in rules), ideal.chance_at(FPR)])
+        rows.append([*(rule.at(FPR).sensitivity for rule in rules), *(rule.chance_at(FPR) for rule in rules[:2])])
     return Sweep(*np.transpose(rows))
+
+
+@lru_cache(maxsize=64)
+def judge_history(settings: LimitsSettings) -> Contest:
+    """The personal threshold against the fixed one, at the chosen spread."""
+    cohort = settings.simulate().cohort
+    return Contest.between(evaluate(cohort, "peb", LAST_YEAR), evaluate(cohort, "fixed", LAST_YEAR), FPR, settings.seed)

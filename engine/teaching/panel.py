@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ..screening.evaluate import Point
-from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, MarkerLessonSettings
+from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, Contest, MarkerLessonSettings
 from .simulated import Plan, Simulated, evaluate, simulate
 
 MARKERS = tuple("ABCDE")
@@ -25,22 +25,27 @@ class PanelSettings(MarkerLessonSettings):
 class Entry(NamedTuple):
     markers: tuple[str, ...]
     point: Point
+    chance: float
     truly_rising: float  # the share of cases in which any of these markers rose
 
 
 class Race(NamedTuple):
     alone: list[Entry]
     panel: Entry
-    chance: float
+    best: Entry  # of those alone
+    contest: Contest  # of the panel against that
 
 
 def race_panel(settings: PanelSettings) -> Race:
     """Each marker alone and all together, at one false-positive rate."""
     simulated, names = settings.simulate(), MARKERS[: settings.markers]
-    cohort, entries = simulated.cohort, []
+    cohort, entries, judged = simulated.cohort, [], {}
     rose = simulated.rise[cohort.first_visit[1:] - 1][cohort.is_case] > 0
     for markers in (*((name,) for name in names), names):
-        evaluation = evaluate(cohort, "peb-panel", LAST_YEAR, markers)
+        judged[markers] = evaluation = evaluate(cohort, "peb-panel", LAST_YEAR, markers)
         rising = rose[:, np.isin(MARKERS, markers)].any(axis=1).mean()
-        entries.append(Entry(markers, evaluation.at(FPR), float(rising)))
-    return Race(entries[:-1], entries[-1], evaluation.chance_at(FPR))
+        entries.append(Entry(markers, evaluation.at(FPR), evaluation.chance_at(FPR), float(rising)))
+    best = max(entries[:-1], key=lambda entry: entry.point.sensitivity)
+    return Race(
+        entries[:-1], entries[-1], best, Contest.between(judged[names], judged[best.markers], FPR, settings.seed)
+    )

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,13 +12,15 @@ from ..base.arrays import Floats, Numbers
 from ..base.errors import InputError
 from ..base.record import Settings
 from ..base.running import HERE, Runner
+from ..baseline.peb import USUAL_FPR
 from ..cohort.data import Cohort
-from ..screening.evaluate import FPR_GRID, WINDOWS, Evaluation
+from ..screening.bootstrap import Interval, Verdict, verdict_of
+from ..screening.evaluate import WINDOWS, Evaluation
 from .simulated import Plan, Simulated, evaluate, simulate
 
 Noise = Literal["normal", "uniform", "weibull"]
 NOISES: dict[Noise, str] = {"normal": "Normal", "uniform": "Uniform", "weibull": "Weibull"}
-RULES = {"peb": "PEB", "peb-boxcox": "PEB after Box-Cox", "fixed": "Fixed threshold", "chance": "Chance"}
+RULES = {"peb": "PEB", "peb-boxcox": "PEB after Box-Cox", "fixed": "Fixed threshold"}
 PAPER_AUC: dict[tuple[Noise, str], float] = {  # all that the paper's text prints
     ("normal", "peb"): 0.87,
     ("uniform", "peb"): 0.86,
@@ -81,18 +83,63 @@ class MeanCurve(NamedTuple):
     auc: float
     auc_error: float  # the Monte Carlo standard error of that mean
     sensitivity: Numbers  # the mean ROC curve, at `FPR_GRID`
+    chance_auc: float  # the rule's own
+    chance: Numbers
 
 
-def mean_curves(settings: ReplicationSettings, runner: Runner = HERE) -> dict[Noise, dict[str, MeanCurve]]:
+class MeanGain(NamedTuple):
+    """Of one rule over the fixed threshold, at `USUAL_FPR`. Intervals are 95% ones, of the simulation error."""
+
+    difference: Interval  # in sensitivity
+    beyond_chance: Interval
+    verdict: Verdict
+
+
+class _Judged(NamedTuple):
+    """One rule, on one cohort; or with each field stacked over the cohorts."""
+
+    auc: Any
+    sensitivity: Any
+    chance_auc: Any
+    chance: Any
+    flagged: Any  # the share of cases, at `USUAL_FPR`
+    beyond_chance: Any
+
+
+def run_study(
+    settings: ReplicationSettings, runner: Runner = HERE
+) -> tuple[dict[Noise, dict[str, MeanCurve]], dict[Noise, dict[str, MeanGain]]]:
     """Each cohort has its own random stream, so the result does not depend on how the work is shared out."""
     numbers = range(settings.cohorts)
     tasks = [(settings, numbers[start : start + _COHORTS_PER_TASK]) for start in numbers[::_COHORTS_PER_TASK]]
-    results = np.concatenate(runner.map(_judge_cohorts, tasks, "Simulating cohorts"))
-    means, errors = results.mean(axis=0), results[..., 0].std(axis=0, ddof=1) / math.sqrt(settings.cohorts)
-    return {
-        noise: {rule: MeanCurve(means[n, r, 0], errors[n, r], means[n, r, 1:]) for r, rule in enumerate(RULES)}
-        for n, noise in enumerate(NOISES)
-    }
+    cohorts = [one for part in runner.map(_judge_cohorts, tasks, "Simulating cohorts") for one in part]
+    curves, gains = {}, {}
+    for noise in NOISES:
+        rules = {
+            rule: _Judged(*map(np.array, zip(*(one[noise][rule] for one in cohorts), strict=True))) for rule in RULES
+        }
+        curves[noise] = {rule: _mean_curve(one) for rule, one in rules.items()}
+        gains[noise] = {rule: _mean_gain(one, rules["fixed"]) for rule, one in rules.items() if rule != "fixed"}
+    return curves, gains
+
+
+def _mean_curve(rule: _Judged) -> MeanCurve:
+    auc, sensitivity, chance_auc, chance, *_ = (one.mean(axis=0) for one in rule)
+    return MeanCurve(auc, _error(rule.auc), sensitivity, chance_auc, chance)
+
+
+def _mean_gain(rule: _Judged, fixed: _Judged) -> MeanGain:
+    raw, beyond = _mean(rule.flagged - fixed.flagged), _mean(rule.beyond_chance - fixed.beyond_chance)
+    return MeanGain(raw, beyond, verdict_of(raw, beyond))
+
+
+def _error(values: Floats) -> float:
+    return float(values.std(ddof=1) / math.sqrt(len(values)))
+
+
+def _mean(values: Floats) -> Interval:
+    mean, half = float(values.mean()), float(special.stdtrit(len(values) - 1, 0.975)) * _error(values)
+    return Interval(mean, mean - half, mean + half)
 
 
 def simulate_cohort(settings: ReplicationSettings, number: int) -> dict[Noise, Simulated]:
@@ -125,19 +172,17 @@ def _weibull(normal: Floats, shape: float) -> Floats:
     return np.asarray(((-special.log_ndtr(-normal)) ** (1 / shape) - mean) / math.sqrt(square - mean**2))
 
 
-def _judge_cohorts(settings: ReplicationSettings, numbers: range) -> Floats:
-    """(cohorts, noises, rules, the AUC and then the ROC curve)."""
-    results = np.empty((len(numbers), len(NOISES), len(RULES), 1 + len(FPR_GRID)))
-    for result, number in zip(results, numbers, strict=True):
-        judged = [_judge(one.cohort) for one in simulate_cohort(settings, number).values()]
-        result[:, :-1] = [[np.append(rule.auc, rule.sensitivity()) for rule in rules] for rules in judged]
-        any_rule = judged[0][0]  # chance depends on the visits alone, which all share
-        result[:, -1] = np.append(any_rule.chance_auc, any_rule.chance_sensitivity())
-    return results
+def _judge_cohorts(settings: ReplicationSettings, numbers: range) -> list[dict[Noise, dict[str, _Judged]]]:
+    return [{noise: _judge(one.cohort) for noise, one in simulate_cohort(settings, n).items()} for n in numbers]
 
 
-def _judge(cohort: Cohort) -> list[Evaluation]:
-    """In the order of `RULES`. Box-Cox keeps the order of values, so it cannot change the fixed threshold's ROC."""
+def _judge(cohort: Cohort) -> dict[str, _Judged]:
+    """Box-Cox keeps the order of values, so it cannot change the fixed threshold's ROC."""
     box_cox = replace(cohort, markers=tuple(marker.replace(transform="boxcox") for marker in cohort.markers))
-    window = WINDOWS["any"]
-    return [evaluate(cohort, "peb", window), evaluate(box_cox, "peb", window), evaluate(cohort, "fixed", window)]
+    rules = {"peb": (cohort, "peb"), "peb-boxcox": (box_cox, "peb"), "fixed": (cohort, "fixed")}
+    return {name: _summarise(evaluate(*rule, WINDOWS["any"])) for name, rule in rules.items()}
+
+
+def _summarise(rule: Evaluation) -> _Judged:
+    flagged, beyond = rule.at(USUAL_FPR).sensitivity, rule.against_chance(USUAL_FPR).beyond
+    return _Judged(rule.auc, rule.sensitivity(), rule.chance_auc, rule.chance_sensitivity(), flagged, beyond)
