@@ -69,8 +69,10 @@ def test_scenario_a_peb_and_fixed(scenario_a, marker):
 
 
 def test_noise_detects_42_per_cent_of_scenario_a(scenario_a):
-    evaluation = Evaluation(scenario_a[1], np.zeros(len(scenario_a[1].time)), WINDOWS["any"])
-    assert (round(evaluation.chance_at(0.1), 2), round(evaluation.chance_auc, 2)) == (0.42, 0.80)
+    noises = np.random.default_rng(1).normal(size=(100, len(scenario_a[1].time)))
+    evaluations = [Evaluation(scenario_a[1], noise, WINDOWS["any"]) for noise in noises]
+    chances = [(one.chance_at(0.1), one.chance_auc) for one in evaluations]
+    assert np.mean(chances, axis=0).round(2).tolist() == [0.42, 0.80]
 
 
 @pytest.mark.parametrize(("kind", "any_time", "year"), [("fixed", 53, 37), ("peb", 54, 30)])

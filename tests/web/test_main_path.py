@@ -59,7 +59,9 @@ def test_the_main_path(user, tmp_path):
 
     # 4. Browse the posterior.
     user.sees("the Bayesian rule flags", PATIENCE)
-    assert {"Bayesian rule", "PEB on AFP", "PEB on DCP", "Chance"} <= user.traces("multimarker-roc").keys()
+    assert {"Bayesian rule", "PEB on AFP", "PEB on DCP", "Bayesian rule, by chance"} <= user.traces(
+        "multimarker-roc"
+    ).keys()
     user.clicks("Parameters", "tab")
     expect(user.row("between_variance[AFP]")).to_contain_text(re.compile(r"0\.[789]\d\dSD.*1\.00\d"))
     assert "lead_mean[DCP]" in pd.read_csv(user.downloads("Download draws"))
@@ -94,7 +96,8 @@ def test_reference_files_upload_as_they_are(user, reference):
     expect(user.lead).to_contain_text(
         "flags 30 of 46 cancers (65%) in the 12 months before diagnosis; a fixed threshold on tpsa flags 37"
     )
-    user.sees("PEB on tpsa loses here")
+    user.sees("PEB on tpsa is behind by 15 percentage points")
+    user.sees("PEB discards a person’s usual level")
     user.sees("The count per 1,000 people is withheld, because a matched")
     user.uploads(reference / "scenario-a-validation.csv")
     user.uploads(reference / "scenario-a-training.csv")
