@@ -20,6 +20,7 @@ from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.screening.bootstrap import Bootstrap, Resamples, paired_difference
 from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS, Evaluation
 from sojourn.engine.screening.first_flags import FirstFlags
+from sojourn.engine.screening.rules import RULES
 
 from .helpers import read, small_cohort, small_study
 
@@ -149,3 +150,14 @@ def test_caret_per_test_accuracy_whole_lead_and_why_peb_trails(caret):
     assert result.by_lag.to_numpy()[:4] == pytest.approx(np.array(expected), abs=5e-5)
     assert result.lead_times.median_years.round(1).tolist()[0] == 4.3
     assert "discards a person’s usual level" in words.why_peb_trails(study, *study.pair)
+
+
+@pytest.mark.skipif(words.LEVEL_CHANGE not in RULES, reason="there is no such rule")
+def test_level_and_change_is_set_against_levels_alone(liver):
+    both, levels = (
+        screen(Study(ScreenSettings(rules=[words.LEVEL_CHANGE], max_history=cap, resamples=100), liver))
+        for cap in (None, 0)
+    )
+    ours, theirs = (one.results[0].windows["12m"].detected for one in (both, levels))
+    assert f"flag {theirs} of 50 against this rule’s {ours}" in both.describe()
+    assert not levels.findings

@@ -167,7 +167,9 @@ def _timing(study: Study) -> View:
             hint="Counting flags however early they come. A false alarm in someone who later has cancer also looks "
             "early, so only the height above a rule’s chance is a real warning.",
         ),
-        _people(study, study.outcomes(study.rule).missed, "Cases that are missed", "No case is missed."),
+        _people(
+            study, study.outcomes(study.rule).missed, f"Cases that are missed {study.period}", "No case is missed."
+        ),
     ]
 
 

@@ -54,8 +54,9 @@ def _run(arguments: Namespace) -> None:
         table(
             ["First flag, at any time", "Flagged", "Median lead", "By chance", "Its lead"], map(_lead, result.results)
         ),
-        f"{CHANCE} “Chance” gives that share, then its AUC. {WINNING} Intervals are 95% bootstrap confidence intervals. "
-        "“Locked” takes the cut-off from the training controls. 0/0 means that no case has a result in that window.",
+        f"{CHANCE} “Chance” gives that share, then its AUC. {WINNING} "
+        "Intervals are 95% bootstrap confidence intervals. “Locked” takes the cut-off from the training controls. "
+        "0/0 means that no case has a result in that window.",
     )
 
 
