@@ -106,6 +106,7 @@ def test_one_case_gives_no_certainty():
     difference = paired_difference(found, missed, 0.1)
     assert (difference.sensitivity.value, difference.verdict, found.roc(0.1).band) == (1, "unclear", None)
     assert np.isnan([difference.sensitivity.low, found.auc().low]).all()
+    assert screen(Study(ScreenSettings(folds=1, resamples=50), cohort)).roc.low.isna().all()
 
 
 def test_the_margin_is_that_of_the_numbers_shown_when_values_are_missing(liver):

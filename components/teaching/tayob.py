@@ -132,7 +132,7 @@ def _span(result: Replication, rule: str) -> str:
 
 def _auc(result: Replication, noise: Noise, rule: str) -> View:
     ours, paper = result.curves[noise][rule], PAPER_AUC.get((noise, rule))
-    return ui.with_detail(f"{ours.auc:.3f}", f"chance {ours.chance_auc:.2f}" + (f", paper {paper}" if paper else ""))
+    return ui.with_detail(f"{ours.auc:.3f}", (f"paper {paper}, " if paper else "") + f"chance {ours.chance_auc:.2f}")
 
 
 def _key() -> View:

@@ -1,5 +1,6 @@
 """Screening rules, compared on one cohort."""
 
+import math
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -112,13 +113,11 @@ class Screening(Result):
     @property
     def roc(self) -> pd.DataFrame:
         """The points of each rule's curve in the chosen window, with their band and with chance."""
-        names = ["sensitivity", "chance", "low", "high"]
-        curves = {
-            one.label: pd.DataFrame(
-                dict(zip(names, [*one.roc[:2], *(() if one.roc.band is None else one.roc.band)], strict=True)), FPR_GRID
-            )
-            for one in self.results
-        }
+        curves = {}
+        for one in self.results:
+            low, high = (math.nan, math.nan) if one.roc.band is None else one.roc.band
+            columns = {"sensitivity": one.roc.sensitivity, "chance": one.roc.chance, "low": low, "high": high}
+            curves[one.label] = pd.DataFrame(columns, FPR_GRID)
         return pd.concat(curves, names=["rule", "fpr"])
 
     @property

@@ -78,10 +78,12 @@ def _ends(interval: Interval) -> str:
 
 def why_peb_trails(study: Study, rule: RuleSettings, against: RuleSettings) -> str:
     """Empty unless PEB flags fewer cases than a rule that keeps the level."""
-    gain = study.difference(rule, against).sensitivity.value
-    behind, ahead = (rule, against) if gain < 0 else (against, rule)
+    found = study.difference(rule, against)
+    if found.cases < FEWEST_CASES or not found.sensitivity.value:
+        return ""
+    behind, ahead = (rule, against) if found.sensitivity.value < 0 else (against, rule)
     keeps_level = ahead.kind in ("fixed", LEVEL_CHANGE) and set(ahead.markers) & set(behind.markers)
-    if not (abs(gain) > 0 and keeps_level and issubclass(behind.rule, PebRule) and behind.max_history != 0):
+    if not (keeps_level and issubclass(behind.rule, PebRule) and behind.max_history != 0):
         return ""
     return (
         "PEB discards a person’s usual level, so it can miss a cancer whose marker was high from the first test, or "
