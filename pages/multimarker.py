@@ -52,7 +52,8 @@ def layout(address: Address, cohort: StoredCohort) -> View:
         address.pin(markers=names[:MOST_MARKERS])
     main = [
         controls.option(address, usual, "markers", names, maxValues=MOST_MARKERS, description=None, placeholder=None),
-        *(controls.option(address, usual, name) for name in ("max_lead", "horizon")),
+        controls.option(address, usual, "max_lead", placeholder="From the data"),
+        controls.option(address, usual, "horizon"),
     ]
     nothing = ui.empty(
         "No fit yet",

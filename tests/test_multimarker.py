@@ -113,7 +113,7 @@ def test_later_visits_and_the_time_of_diagnosis_change_no_score():
     ("first_id", "priors", "message"),
     [
         ("p012", {}, "has no cases"),
-        ("p009", {}, "Too few cases to learn from: a was measured in the 2 years before diagnosis in 3 cases"),
+        ("p009", {}, "Too few cases to learn from: a was measured in 3 cases"),
         ("p000", {"lead": {"mean": 1}}, "“lead”, which this model lacks"),
         ("p000", {"lead_mean": {"mean": [1, 2, 3]}}, "lists 3 values"),
         ("p000", {"lead_mean": {"shape": 1}}, "takes mean and variance"),

@@ -6,7 +6,7 @@ import numpy as np
 from dash import html
 
 from sojourn.engine.analyses.multimarker import MultimarkerFit
-from sojourn.engine.base.errors import InputError, some
+from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import UNKNOWN, figure, percent, rate
 from sojourn.engine.baseline.peb import USUAL_FPR
 from sojourn.engine.cohort.data import Cohort
@@ -14,7 +14,7 @@ from sojourn.engine.figures import multimarker as figures
 from sojourn.engine.figures.screening import roc
 from sojourn.engine.multimarker import findings
 from sojourn.engine.multimarker.model import MultimarkerSettings, set_up
-from sojourn.engine.multimarker.predictive import REPLICATES, STATISTICS
+from sojourn.engine.multimarker.predictive import MISFIT, REPLICATES, STATISTICS
 from sojourn.engine.screening.rules import RuleSettings
 
 from ..patient.risk import calibration_card, within
@@ -30,12 +30,12 @@ PRIOR_CASES = 60
 def prior_preview(settings: MultimarkerSettings, cohort: Cohort, marker: str | None) -> View:
     setup, parameters = set_up(settings, cohort)
     k = setup.markers.index(marker) if marker in setup.markers else 0
-    lags, rises = findings.prior_trajectories(setup, parameters, PRIOR_CASES)
+    lags, rises = findings.prior_trajectories(setup, parameters, k, PRIOR_CASES)
     hint = (
-        f"{PRIOR_CASES} cases drawn from the priors, before any data. In {(rises[k, :, -1] == 0).sum()}, "
+        f"{PRIOR_CASES} cases drawn from the priors, before any data. In {(rises[:, -1] == 0).sum()}, "
         f"{setup.markers[k]} never rises."
     )
-    return ui.headed("What these priors expect", ui.small(hint), figures.prior_rises(lags, rises[k], setup.scales[k]))
+    return ui.headed("What these priors expect", ui.small(hint), figures.prior_rises(lags, rises, setup.scales[k]))
 
 
 def best_rival(fit: MultimarkerFit) -> tuple[RuleSettings, int]:
@@ -43,6 +43,11 @@ def best_rival(fit: MultimarkerFit) -> tuple[RuleSettings, int]:
     return max(
         ((rule, one.evaluation.at(USUAL_FPR).detected) for rule, one in fit.rivals[1:]), key=lambda pair: pair[1]
     )
+
+
+def _misfit(fit: MultimarkerFit) -> list[View]:
+    """To end a headline."""
+    return [" ", html.B(f"{MISFIT}.")] if fit.misfit else []
 
 
 def screening(fit: MultimarkerFit) -> View:
@@ -57,6 +62,7 @@ def screening(fit: MultimarkerFit) -> View:
                 f"At a {rate(USUAL_FPR)} false-positive rate, the Bayesian rule flags ",
                 html.B(f"{point.detected} of {point.cases} cancers ({percent(point.sensitivity)})"),
                 f" in the 12 months before diagnosis. The best rule on one marker, {rival.phrase}, flags {found}.",
+                *_misfit(fit),
             ),
             ui.proviso("Every rule here is fitted and judged on the same people, which flatters it a little."),
             roc("multimarker-roc", fit.curves, USUAL_FPR, 380),
@@ -73,37 +79,33 @@ def screening(fit: MultimarkerFit) -> View:
 def markers(fit: MultimarkerFit) -> View:
     setup, drawn = fit.setup, fit.posterior
     signals, rows = findings.signals(setup, drawn), []
+    unit, per_year = ("years", 1) if max(one.lead_years.median for one in signals.values()) > 2 else ("months", 12)
     for scale, (name, signal) in zip(setup.scales, signals.items(), strict=True):
         speed = with_interval(signal.slope, partial(_speed, scale.marker.transform, scale.sign))
         rows.append(
             [
                 ui.with_detail(name, scale.describe()),
                 with_interval(signal.chance, percent),
-                with_interval(signal.lead_years, lambda years: figure(12 * years, 2)),
+                with_interval(signal.lead_years, lambda years: figure(per_year * years, 2)),
                 speed,
             ]
         )
     name, best = max(signals.items(), key=lambda pair: float(pair[1].chance.median))
-    longer = [
-        one.marker
-        for one, found in zip(drawn.parameters, drawn.summaries, strict=True)
-        if one.name == "lead_mean" and found.median > 0.9 * setup.max_lead
-    ]
+    unseen = findings.unseen_starts(setup, drawn, fit.cohort)[name]
+    extrapolated = (
+        f"About {percent(unseen)} of these rises began before the person’s first test, so that is an extrapolation."
+    )
     each = ui.card(
         ui.lead(
             f"{name} signals in about {percent(float(best.chance.median))} of cases, beginning "
-            f"{figure(12 * float(best.lead_years.median), 2)} months before diagnosis on average."
+            f"{figure(per_year * float(best.lead_years.median), 2)} {unit} before diagnosis on average."
         ),
-        ui.notice(
-            f"The rise in {some(longer)} may begin more than {setup.max_lead:g} years before diagnosis. Fit again with "
-            "a longer lead time.",
-            "warning",
-        )
-        if longer
-        else None,
-        ui.table(["Marker", "Signals in", "Months before diagnosis", "Typical change in a year"], rows),
+        ui.proviso(fit.pinned) if fit.pinned else None,
+        ui.proviso(extrapolated) if unseen > 0.5 else None,
+        ui.table(["Marker", "Signals in", f"{unit.capitalize()} before diagnosis", "Typical change in a year"], rows),
         ui.small(
-            "With 95% credible intervals. A marker signals when it leaves its baseline in the direction of disease."
+            "With 95% credible intervals. A marker signals when it leaves its baseline in the direction of disease. "
+            + fit.limits
         ),
     )
     if len(signals) == 1:
@@ -183,13 +185,14 @@ def checks(fit: MultimarkerFit) -> list[View]:
             f"{figure(low, 2)} to {figure(high, 2)}"
             for low, high in zip(check.replicated.low[:, s], check.replicated.high[:, s], strict=True)
         )
-        rows.append([statistic, *map(ui.with_detail, seen, made)])
+        rows.append([statistic.name, *map(ui.with_detail, seen, made)])
     hint = (
         f"What the cohort shows, over the 95% predictive interval from {REPLICATES} cohorts that the fit makes. "
         f"{check.surprising.sum()} of {check.surprising.size} lie outside; one in twenty would by chance."
     )
     cards = [
         ui.card(
+            ui.proviso(fit.misfit) if fit.misfit else None,
             ui.table(["On the analysis scale", *setup.markers], rows, folds=len(setup.markers) > 2),
             title="Does the model make data like these?",
             hint=hint,

@@ -111,12 +111,13 @@ class PriorsEditor:
         try:
             cohort = visitor.cohort(address.cohort)
             plain = self.fit(self.owner.settings(address, "priors").replace(priors={}), cohort)
-            defaults = chosen = FITS[plain.kind].prepare(plain, cohort)[1].parameters
+            defaults = chosen = FITS[plain.kind].usual_priors(plain, cohort)
         except InputError as error:
             return [self.owner.page.problem(error), no_update, None]
         try:
             settings = self.fit(self._tidied(address), cohort)
             chosen = FITS[plain.kind].prepare(settings, cohort)[1].parameters
+            defaults = FITS[plain.kind].usual_priors(settings, cohort)
         except InputError as error:  # the cells must stay, so that it can be put right
             settings, problem = plain, self.owner.page.problem(error)
         if not opened:

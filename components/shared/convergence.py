@@ -1,7 +1,8 @@
-"""The warning on results whose chains disagree: what has not settled, and a way to fit again for longer."""
+"""The warnings on a fit: what the model gets wrong; and what has not settled, with a way to fit again for longer."""
 
 from dash import ALL, Input, callback, html
 
+from sojourn.engine.analyses.fit import Fit
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import NOT_CONVERGED
 from sojourn.engine.mcmc.chains import Sampling
@@ -17,8 +18,19 @@ def banner(detail: str, action: View = None) -> View:
     return ui.notice(parts, "warning not-converged")
 
 
+def misfit(text: str) -> View:
+    """Of a model that fails its checks. A report's summary repeats it."""
+    return ui.notice(ui.proviso(text), "warning") if text else None
+
+
 def warning(job: Job) -> View:
     """Of a job with chains of its own."""
+    result = visitor.result(job) if job.status == "done" else None
+    parts = [_unsettled(job), misfit(result.misfit) if isinstance(result, Fit) else None]
+    return ui.stack(*parts) if any(part is not None for part in parts) else None
+
+
+def _unsettled(job: Job) -> View:
     if job.converged is not False:
         return None
     unsettled = visitor.result(job).unsettled

@@ -43,6 +43,7 @@ class FitFile(Stored):
     setup: Setup
     counts: dict[str, int]
     converged: bool
+    misfit: str = ""
     sampling_cpu_seconds: float
     parameters: tuple[Parameter, ...]
     summaries: tuple[Summary, ...]
@@ -62,6 +63,7 @@ class Fit(ABC):
     posterior: Posterior
     fitted_on: Cohort | None = None
     version: str = __version__
+    _saved_misfit: str = ""  # for a fit that is opened without its people
 
     @classmethod
     @abstractmethod
@@ -87,6 +89,11 @@ class Fit(ABC):
     def _latent_shape(self) -> tuple[int, ...]: ...
 
     @classmethod
+    def usual_priors(cls, settings: Any, cohort: Cohort) -> tuple[Parameter, ...]:
+        """The priors that stand wherever the settings change nothing."""
+        return cls.prepare(settings.replace(priors={}), cohort)[1].parameters
+
+    @classmethod
     def run(cls, settings: FitSettings, cohort: Cohort, runner: Runner = HERE, per_person: bool = True) -> Self:
         setup, sampler = cls.prepare(settings, cohort)
         posterior = sample(sampler, settings, runner, per_person)
@@ -97,12 +104,24 @@ class Fit(ABC):
         chains, draws, parameters = self.posterior.draws.shape
         return (
             f"<Fit of the {self.settings.kind} model on {self.counts['people']:,} people: {parameters} parameters, "
-            f"{counted(chains, 'chain')} of {draws:,} draws. {'Converged.' if self.converged else NOT_CONVERGED}>"
+            f"{counted(chains, 'chain')} of {draws:,} draws. {self.verdict}>"
         )
 
     @property
     def converged(self) -> bool:
         return self.posterior.converged
+
+    @property
+    def misfit(self) -> str:
+        """If its checks show that the model does not fit the cohort, in what; or else nothing."""
+        return self._saved_misfit
+
+    @property
+    def verdict(self) -> str:
+        """Whether it can be trusted."""
+        if not self.converged:
+            return f"{NOT_CONVERGED} {self.misfit}".strip()
+        return f"{self.misfit} The chains have converged." if self.misfit else "Converged."
 
     @property
     def cohort(self) -> Cohort:
@@ -194,7 +213,10 @@ class Fit(ABC):
 
     def _save_record(self, folder: Path, cohort: CohortFacts | None) -> None:
         """Last, for its presence says that the folder holds a whole fit."""
-        posterior, own = self.posterior, vars(self) | {"converged": self.converged, "cohort": cohort}
+        posterior, own = (
+            self.posterior,
+            vars(self) | {"converged": self.converged, "misfit": self.misfit, "cohort": cohort},
+        )
         record = FitFile.of(own, vars(posterior), sampling_cpu_seconds=posterior.cpu_seconds)
         write_record(folder / "fit.json", record)
 
@@ -216,7 +238,7 @@ class Fit(ABC):
                 latents = dict(arrays)
         seconds = record.sampling_cpu_seconds
         posterior = Posterior(record.parameters, draws, record.summaries, seconds, latents, record.converged)
-        fit = cls(record.settings, record.setup, record.counts, posterior, cohort, record.version)
+        fit = cls(record.settings, record.setup, record.counts, posterior, cohort, record.version, record.misfit)
         found = fit.settings, fit.counts, {one.shape[1:] for one in latents.values()}
         if cohort and found != (settings or fit.settings, cohort.counts, {fit._latent_shape}):
             raise InputError("This fit is damaged: it does not match its cohort and settings. Run it again.")

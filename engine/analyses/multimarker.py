@@ -17,9 +17,9 @@ from ..cohort.data import Cohort
 from ..figures import multimarker as figures
 from ..figures.base import Plot
 from ..figures.screening import roc
-from ..mcmc.priors import Variant
+from ..mcmc.priors import Parameter, Variant
 from ..multimarker import findings
-from ..multimarker.model import MEANINGS, MultimarkerSettings, MultimarkerSetup, set_up
+from ..multimarker.model import MEANINGS, MultimarkerSettings, MultimarkerSetup, set_up, set_up_defaults
 from ..multimarker.predictive import STATISTICS, Check, predictive_check
 from ..multimarker.risk import Calibration, reliability
 from ..multimarker.sampler import MultimarkerSampler
@@ -31,6 +31,7 @@ from .fit import Fit, FitSettings, summarise_people
 from .study import ScreenSettings, Study
 
 _MOST_CURVES = 3  # of PEB on single markers
+_PINNED = 0.9  # of the limit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +55,10 @@ class MultimarkerFit(Fit):
         return setup, MultimarkerSampler.of(setup, parameters, cohort)
 
     @classmethod
+    def usual_priors(cls, settings: MultimarkerSettings, cohort: Cohort) -> tuple[Parameter, ...]:
+        return set_up_defaults(settings, cohort)[1]
+
+    @classmethod
     def name(cls, settings: MultimarkerSettings, cohort: Cohort) -> str:
         markers = some(settings.markers or cohort.marker_names, 10)
         return ", ".join([f"Changepoints in {markers}", *settings.unusual("markers")])
@@ -68,7 +73,7 @@ class MultimarkerFit(Fit):
             with on_all_cores() as cores:
                 return self.scored(cores)
         if not self._scored:
-            rule = BayesRule.fitted(self.setup, self.posterior)
+            rule = BayesRule.fitted(self.setup, self.posterior, self.misfit)
             settings = RuleSettings.of(self.settings, kind=rule.kind, markers=self.setup.markers)
             (settings,) = RuleSettings.named(settings.name, self.cohort, settings)
             scores = rule.score(self.cohort, runner or HERE)
@@ -133,11 +138,31 @@ class MultimarkerFit(Fit):
         return predictive_check(self.setup, self.posterior, self.cohort)
 
     @property
+    def misfit(self) -> str:
+        return self.predictive.misfit if self.fitted_on else self._saved_misfit
+
+    @property
+    def limits(self) -> str:
+        """How long it lets a rise last, and who chose that."""
+        return findings.limits(self.setup, self.settings)
+
+    @property
+    def pinned(self) -> str:
+        """If lead times press against their limit, so that they are the limit's and not the data's, which do."""
+        medians = self.summary["median"]
+        limits = zip(self.setup.markers, self.setup.max_leads, strict=True)
+        if not (names := [name for name, limit in limits if medians[f"lead_mean[{name}]"] > _PINNED * limit]):
+            return ""
+        advice = " Leave the longest lead time to the data." if self.settings.max_lead else ""
+        return f"The rise in {some(names)} may begin earlier than this fit allows.{advice}"
+
+    @property
     def checks(self) -> pd.DataFrame:
         """Statistics of the cohort, with the 95% predictive interval from cohorts that the fit makes."""
-        observed, made = self.predictive
+        _, observed, made = self.predictive
         columns = {"observed": observed, "low": made.low, "high": made.high, "outside": self.predictive.surprising}
-        index = pd.MultiIndex.from_product([self.setup.markers, STATISTICS], names=["marker", "statistic"])
+        statistics = [one.name for one in STATISTICS]
+        index = pd.MultiIndex.from_product([self.setup.markers, statistics], names=["marker", "statistic"])
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
 
     def plot_roc(self) -> Plot:

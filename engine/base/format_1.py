@@ -7,6 +7,7 @@ from typing import Any
 
 Json = dict[str, Any]
 _GROUPS = ("sampling", "tuning", "model")  # settings that were nested, and are now side by side
+_MAX_LEAD = 2.0  # the default then; now the data decide
 _OF_MODEL = ("max_lead", "horizon", "priors", "chains", "draws", "seed")
 
 
@@ -37,6 +38,10 @@ def _flat(value: Any) -> Any:
     for group in _GROUPS:
         if "kind" in record and isinstance(record.get(group), dict):
             record = {key: part for key, part in record.pop(group).items() if key != "variant"} | record
+    if record.get("kind") == "multimarker":
+        record.setdefault("max_lead", _MAX_LEAD)
+    if record.get("kind") == "multimarker" and "scales" in record:  # a setup, whose markers had one limit
+        record["max_leads"] = [record.pop("max_lead")] * len(record["scales"])
     if record.get("kind") == "sojourn-rule":
         settings = record["settings"]
         if settings["kind"] == "peb" and len(settings["markers"]) > 1:  # it scored as a panel
@@ -68,6 +73,7 @@ def _screen(choices: Json, markers: list[str], model: Json | None) -> Json:
     same = ("fpr", "window", "exclude_months", "ratio", "max_history", "covariates", "scale", "least_follow_up")
     screen = {name: choices[name] for name in same if name in choices} | {"falling": choices.get("falls")}
     screen["rules"] = [_name(one) for one in (comparator, *([bayes] if model else []), rule)]
+    screen |= {"max_lead": _MAX_LEAD} if bayes in (rule, comparator) else {}
     screen |= {name: model[name] for name in _OF_MODEL if model and name in model}
     if (seed := choices.get("seed", 1)) != screen.setdefault("seed", seed):
         screen["fold_seed"] = seed

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..analyses.fit import FitSettings
+from ..analyses.multimarker import MultimarkerFit
 from ..analyses.prior_check import FITS, PriorCheck, PriorCheckSettings, check_priors
-from ..base.words import NOT_CONVERGED, figure
+from ..base.words import figure
 from ..multimarker.model import MultimarkerSettings
 from ..natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
 from .cohorts import read_cohort
@@ -50,6 +51,11 @@ def _run(settings: FitSettings, arguments: Namespace) -> None:
     if isinstance(fit.setup, NaturalHistorySetup) and fit.setup.withheld_because:
         content["withheld"] = f"Onset and detection are withheld, because {fit.setup.withheld_because} (--design)."
         note(str(content["withheld"]))
+    leads = ""
+    if isinstance(fit, MultimarkerFit):
+        content["max_lead"] = dict(zip(fit.setup.markers, fit.setup.max_leads, strict=True))
+        content["misfit"] = fit.misfit
+        leads = f"{fit.limits} {fit.pinned}".strip()
     if check:
         content["prior_check"] = check.model_dump()["refits"]
     rows = [
@@ -66,7 +72,8 @@ def _run(settings: FitSettings, arguments: Namespace) -> None:
         content,
         table(["Parameter", "Mean", "SD", "2.5%", "97.5%", "R-hat", "ESS"], rows),
         _moves(check) if check else "",
-        f"{'Converged.' if posterior.converged else NOT_CONVERGED} The draws are in {arguments.out / 'draws.csv'}.",
+        leads,
+        f"{fit.verdict} The draws are in {arguments.out / 'draws.csv'}.",
     )
 
 

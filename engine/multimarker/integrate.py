@@ -18,21 +18,18 @@ import numpy as np
 from ..base.arrays import Floats, Ints
 from ..base.compiled import kernel
 from .model import BASELINE, BETWEEN, SLOPE_MEAN, SLOPE_VARIANCE, WIDTH, WITHIN
-from .rise import field_log_weights, person_level, rise_sums, rise_terms, slope_peak
+from .rise import field_log_weights, log_mean_ratio, person_level, rise_sums, rise_terms
 
 CELLS = 12  # of δ
 MOST_NODES = 2_000  # of s, for one marker at one visit
 _TOLERANCE = 0.1  # a panel is halved while its greatest possible mass × roughness² is over this share of the integral
 _NEGLIGIBLE = 12.0  # in log G, below its peak
-_HERMITE = np.polynomial.hermite_e.hermegauss(7)
-_NODES = tuple(_HERMITE[0][4:])  # the positive ones
-_WEIGHTS = tuple((_HERMITE[1] / math.sqrt(2 * math.pi) * np.exp(_HERMITE[0] ** 2 / 2))[3:])  # from the centre out
 
 
 class Draws(NamedTuple):
     theta: Floats  # (draws, slots)
-    lead_cdf: Floats  # (draws, markers, points), evenly spaced on [0, max_lead]
-    max_lead: float
+    lead_cdf: Floats  # (draws, markers, points), evenly spaced from 0 to the marker's limit
+    max_leads: Floats
     horizon: float
 
 
@@ -54,24 +51,6 @@ class Visits(NamedTuple):
     within: float
     slope_mean: float
     slope_variance: float
-
-
-@kernel
-def log_mean_ratio(a: float, b: float, mean: float, variance: float, floor: float) -> float:
-    """log E[exp(γA − γ²B/2)] for a lognormal γ. A result below `floor` is left as a Laplace approximation."""
-    if b <= 0:
-        return 0.0
-    mode, gamma, curvature = slope_peak(a, b, mean, variance, 0.14)
-    peak = gamma * (a - 0.5 * gamma * b) - 0.5 * (mode - mean) ** 2 / variance
-    if peak < floor:
-        return peak - 0.5 * math.log(curvature * variance)
-    sd, total = 1 / math.sqrt(curvature), _WEIGHTS[0]
-    for j in range(len(_NODES)):
-        offset = _NODES[j] * sd
-        factor = math.exp(offset)
-        for g, u in ((gamma * factor, mode + offset), (gamma / factor, mode - offset)):
-            total += _WEIGHTS[j + 1] * math.exp(g * (a - 0.5 * g * b) - 0.5 * (u - mean) ** 2 / variance - peak)
-    return peak + math.log(total * sd / math.sqrt(variance))
 
 
 @kernel
@@ -140,8 +119,8 @@ def _cdf(table: Floats, position: float) -> float:
 def _marker_ratios(model: Draws, scratch: Scratch, draw: int, k: int, e: Visits) -> None:
     """Fill row k of `scratch.ratios` with the mean of R over each cell of δ."""
     panels, ratios, table = scratch.panels, scratch.ratios, model.lead_cdf[draw, k]
-    count, peak = _panels(scratch.lags[k], scratch.values[k], e, model.max_lead, panels)
-    cell, steps = model.horizon / CELLS, (len(table) - 1) / model.max_lead
+    count, peak = _panels(scratch.lags[k], scratch.values[k], e, model.max_leads[k], panels)
+    cell, steps = model.horizon / CELLS, (len(table) - 1) / model.max_leads[k]
     base = math.exp(-peak)
     for m in range(CELLS):
         ratios[k, m] = base * _cdf(table, (m + 0.5) * cell * steps)

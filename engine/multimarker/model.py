@@ -5,13 +5,13 @@ For each person and marker, with diagnosis at time d:
     y(t) = θ + I·γ·(t − (d − L))⁺ + e        I = 0 in controls
     θ ~ N(baseline_mean, between_variance)    e ~ N(0, within_variance)
     log γ ~ N(log_slope_mean, log_slope_variance)
-    L ~ N(lead_mean, lead_variance), cut to (0, max_lead)
+    L ~ N(lead_mean, lead_variance), cut to (0, max_lead), which each marker has of its own
     P(I₁…I_K) ∝ exp(mrf_intercept·s + mrf_coupling·s(s − 1)/2),  s = ΣI
 """
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -36,6 +36,7 @@ from ..mcmc.priors import (
     prior,
     split_key,
 )
+from .limit import LIMITS, best_limit, limit_around, log_evidence
 
 MOST_MARKERS = 10
 FEWEST_CASES = 5
@@ -73,8 +74,12 @@ BASELINE, BETWEEN, WITHIN, SLOPE_MEAN, SLOPE_VARIANCE, LEAD_MEAN, LEAD_VARIANCE 
 class ChangepointOptions(Sampling):
     """Of the multi-marker model, whether it is fitted for its own sake or as a screening rule."""
 
-    max_lead: float = Field(
-        2, ge=0.1, le=30, title="Longest lead time, in years", description="From the start of a rise to diagnosis"
+    max_lead: float | None = Field(
+        None,
+        ge=0.1,
+        le=30,
+        title="Longest lead time, in years",
+        description="From the start of a rise to diagnosis; by default the data decide",
     )
     horizon: float = Field(
         1, ge=0.1, le=10, title="Horizon, in years", description="Risk is of a diagnosis within this"
@@ -87,11 +92,12 @@ class ChangepointOptions(Sampling):
         if not (isinstance(given, dict) and given.get("priors")):
             return given
         priors = parse_priors(given["priors"])
-        lead = {"max_lead": priors.pop("max_lead")} if "max_lead" in priors else {}
+        in_file = priors.pop("max_lead", None)
+        max_lead = in_file if given.get("max_lead") is None else given["max_lead"]
         priors = Sampling(priors=priors).priors
         if isinstance(markers := given.get("markers"), list | tuple) and markers:
             priors = by_marker(priors, dict.fromkeys(PER_MARKER, markers))
-        return lead | given | {"priors": priors}
+        return given | {"priors": priors, "max_lead": max_lead}
 
 
 class MultimarkerSettings(ChangepointOptions):
@@ -105,9 +111,16 @@ class MultimarkerSetup(Record):
 
     kind: Literal["multimarker"] = "multimarker"
     scales: tuple[Scale, ...] = Field(min_length=1, max_length=MOST_MARKERS)
-    max_lead: float = Field(ge=0.1, le=30)
+    max_leads: tuple[Annotated[float, Field(ge=0.1, le=30)], ...]  # for each marker
     horizon: float = Field(ge=0.1, le=10)
     cases: int = Field(gt=0)
+
+    @model_validator(mode="after")
+    def _limits_fit_the_markers(self) -> Self:
+        """Kernels check no bounds, and a setup can come from a file."""
+        if len(self.max_leads) != len(self.scales):
+            raise InputError("Its lead times do not fit its markers.")
+        return self
 
     @property
     def markers(self) -> tuple[str, ...]:
@@ -135,47 +148,75 @@ class MultimarkerSetup(Record):
 
 
 def set_up(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSetup, tuple[Parameter, ...]]:
-    """Check that the cohort can support the model, and scale the default priors to its controls."""
+    """The setup, and the parameters with the priors that the settings ask for."""
+    setup, defaults = set_up_defaults(settings, cohort)
+    families = {name: [family] for name, (_, family) in (PER_MARKER | FIELD).items()}
+    return setup, tuple(
+        one if one.name in _OF_CONTROLS else one.replace(prior=one.prior.varied(settings.variant))
+        for one in change_priors(defaults, _changes(settings, cohort), families)
+    )
+
+
+def set_up_defaults(settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSetup, tuple[Parameter, ...]]:
+    """Check that the cohort can support the model, and scale the default priors to its controls and lead times."""
     cohort.require_outcomes()
     names = settings.markers or cohort.marker_names
     if len(names) > MOST_MARKERS:
         raise InputError(
             f"The multi-marker model takes up to {MOST_MARKERS} markers, not {len(names)}. Choose fewer.", "markers"
         )
+    if not cohort.is_case.any():
+        raise InputError("The cohort has no cases, and this model learns from how markers rise in cases. Use PEB.")
     scales = tuple(Scale.learn(cohort, cohort.marker(name)) for name in names)
-    setup = MultimarkerSetup(
-        scales=scales, max_lead=settings.max_lead, horizon=settings.horizon, cases=max(1, cohort.counts["cases"])
-    )
-    defaults = []
-    for name, scale, values in zip(setup.markers, scales, setup.values(cohort), strict=True):
-        _require_cases(cohort, values, name, settings.max_lead)
+    changes, max_leads, defaults = _changes(settings, cohort), [], []
+    for scale in scales:
+        name, values = scale.marker.name, scale.visit_values(cohort)
+        limits = _with_enough_cases(_allowed_limits(settings.max_lead, changes, name), cohort, values, name)
         controls = ~cohort.is_case_visit & ~np.isnan(values)
         (mean,), between, within = fit_reml(
             values[controls], np.empty((controls.sum(), 0)), cohort.person[controls], name
         )
-        defaults += _parameters(PER_MARKER, _marker_priors(scale.sign * mean, between, within, settings.max_lead), name)
+        max_leads.append(_chosen_limit(limits, cohort, values, (float(mean), float(between), float(within))))
+        defaults += _parameters(PER_MARKER, _marker_priors(scale.sign * mean, between, within, max_leads[-1]), name)
     defaults += _parameters(FIELD, _field_priors(len(names)), None)
-    families = {name: [family] for name, (_, family) in (PER_MARKER | FIELD).items()}
+    setup = MultimarkerSetup(scales=scales, max_leads=max_leads, horizon=settings.horizon, cases=cohort.counts["cases"])
+    return setup, tuple(defaults)
+
+
+def _changes(settings: MultimarkerSettings, cohort: Cohort) -> PriorChanges:
     changes: PriorChanges = {}
-    for key, change in settings.replace(markers=names).priors.items():
+    for key, change in settings.replace(markers=settings.markers or cohort.marker_names).priors.items():
         name, marker = split_key(key)  # a marker of the cohort that is left out of this fit is passed over
         changes[key if marker is None else f"{name}[{cohort.marker(marker).name}]"] = change
-    return setup, tuple(
-        one if one.name in _OF_CONTROLS else one.replace(prior=one.prior.varied(settings.variant))
-        for one in change_priors(defaults, changes, families)
-    )
+    return changes
 
 
-def _require_cases(cohort: Cohort, values: Floats, name: str, max_lead: float) -> None:
-    seen = cohort.is_case_visit & ~np.isnan(values) & (cohort.lag < max_lead)
-    if not cohort.is_case.any():
-        raise InputError("The cohort has no cases, and this model learns from how markers rise in cases. Use PEB.")
-    if (cases := len(np.unique(cohort.person[seen]))) < FEWEST_CASES:
+def _allowed_limits(max_lead: float | None, changes: PriorChanges, name: str) -> Sequence[float]:
+    """A prior on the centre of the lead times is of a cut normal, so the data must not move the cut under it."""
+    if max_lead is not None:
+        return [max_lead]
+    centre = (changes.get("lead_mean", {}) | changes.get(f"lead_mean[{name}]", {})).get("mean")
+    return [limit_around(centre)] if isinstance(centre, float) else LIMITS
+
+
+def _with_enough_cases(limits: Sequence[float], cohort: Cohort, values: Floats, name: str) -> list[float]:
+    seen = cohort.is_case_visit & ~np.isnan(values)
+    cases = {limit: len(np.unique(cohort.person[seen & (cohort.lag < limit)])) for limit in limits}
+    if cases[limits[-1]] < FEWEST_CASES:
+        when = f"in the {limits[0]:g} years before diagnosis " if len(limits) == 1 else ""
+        longer = ", allow a longer lead time," if len(limits) == 1 else ","
         raise InputError(
-            f"Too few cases to learn from: {name} was measured in the {max_lead:g} years before diagnosis in "
-            f"{counted(cases, 'case')}, and the model needs {FEWEST_CASES}. Leave the marker out, allow a longer "
-            "lead time, or use PEB, which needs no cases."
+            f"Too few cases to learn from: {name} was measured {when}in {counted(cases[limits[-1]], 'case')}, and the "
+            f"model needs {FEWEST_CASES}. Leave the marker out{longer} or use PEB, which needs no cases."
         )
+    return [limit for limit in limits if cases[limit] >= FEWEST_CASES]
+
+
+def _chosen_limit(limits: list[float], cohort: Cohort, values: Floats, baseline: tuple[float, float, float]) -> float:
+    def of_rise(limit: float) -> list[Parameter]:
+        return _parameters(PER_MARKER, _marker_priors(*baseline, limit), None)[SLOPE_MEAN:]
+
+    return limits[0] if len(limits) == 1 else best_limit(log_evidence(cohort, values, baseline, of_rise, limits))
 
 
 def _parameters(

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from ..base.arrays import Floats
+from ..base.arrays import Bools, Floats
+from ..base.errors import some
 from ..cohort.data import Cohort
 from ..mcmc.band import Band
 from ..mcmc.chains import Posterior
@@ -12,26 +14,55 @@ from .model import MultimarkerSetup
 from .simulate import simulate_values
 
 REPLICATES, MOST_CONTROLS = 200, 1_500
+MISFIT = "The model does not fit the cohort"
+_BY_CHANCE = 0.01  # so many checks fail this rarely when the model is true
+_FAR = 2.5  # times as far from the median as the interval's end: about five SDs
+
+
+class Statistic(NamedTuple):
+    name: str
+    aspect: str  # of the data, in plain words
+    signed: bool = True  # it changes sign when a falling marker is turned upside down
+
+
 STATISTICS = (
-    "Controls: mean value",
-    "Controls: SD of the change between visits",
-    "Controls: skewness of values",
-    "Controls: mean change between visits",
-    "Controls: correlation of one change with the next",
-    "Cases: median change from first to last visit",
-    "Cases: 90th percentile of that change",
+    Statistic("Controls: mean value", "controls’ usual level"),
+    Statistic("Controls: SD of the change between visits", "how much controls vary between visits", signed=False),
+    Statistic("Controls: skewness of values", "controls’ extreme values"),
+    Statistic("Controls: mean change between visits", "controls’ drift over time"),
+    Statistic("Controls: correlation of one change with the next", "how long controls’ changes last", signed=False),
+    Statistic("Cases: median change from first to last visit", "how far cases move"),
+    Statistic("Cases: that change, in the tenth who move most", "how far cases move"),
 )
 
 
 class Check(NamedTuple):
-    """Arrays of (markers, STATISTICS), on the analysis scale."""
+    """Arrays of (markers, STATISTICS), on the analysis scale, with a falling marker the right way up."""
 
+    markers: tuple[str, ...]
     observed: Floats
     replicated: Band
 
     @property
-    def surprising(self) -> np.ndarray:
-        return np.asarray((self.observed < self.replicated.low) | (self.observed > self.replicated.high))
+    def surprising(self) -> Bools:
+        return self._beyond(1)
+
+    def _beyond(self, times: float) -> Bools:
+        made, gap = self.replicated, self.observed - self.replicated.median
+        return np.asarray((gap < times * (made.low - made.median)) | (gap > times * (made.high - made.median)))
+
+    @property
+    def misfit(self) -> str:
+        """What the model gets wrong; or nothing, unless more checks fail than chance explains, or one fails by far."""
+        failed, made = int(self.surprising.sum()), int(np.isfinite(self.observed).sum())
+        if not failed or (special.bdtrc(failed - 1, made, 0.05) > _BY_CHANCE and not self._beyond(_FAR).any()):
+            return ""
+        wrong: dict[str, dict[str, None]] = {}
+        for s, k in np.argwhere(self.surprising.T):
+            wrong.setdefault(STATISTICS[s].aspect, {})[self.markers[k]] = None
+        aspects = [f"{one} ({some(names)})" if len(self.markers) > 1 else one for one, names in wrong.items()]
+        verb = "fails" if failed == 1 else "fail"
+        return f"{MISFIT}: {failed} of {made} checks {verb}. It is wrong about {some(aspects, len(aspects))}."
 
 
 def predictive_check(setup: MultimarkerSetup, posterior: Posterior, cohort: Cohort) -> Check:
@@ -39,14 +70,16 @@ def predictive_check(setup: MultimarkerSetup, posterior: Posterior, cohort: Coho
     cohort = cohort.subset(cohort.is_case | (rng.permutation(len(cohort.ids)) < MOST_CONTROLS))
     values = setup.values(cohort)
     made = [
-        simulate_values(rng, theta, setup.max_lead, cohort.is_case, cohort.person, cohort.lag)
+        simulate_values(rng, theta, setup.max_leads, cohort.is_case, cohort.person, cohort.lag)
         for theta in setup.vectors(posterior.spread(REPLICATES))
     ]
     with np.errstate(all="ignore"):
         table = [
             _statistics(cohort, np.stack([values[k], *(one[k] for one in made)]), values[k]) for k in range(len(values))
         ]
-    return Check(np.array(table)[:, 0], Band.of(np.swapaxes(table, 0, 1)[1:]))
+    signs = [[scale.sign if one.signed else 1 for one in STATISTICS] for scale in setup.scales]
+    upright = np.swapaxes(table, 0, 1) * signs
+    return Check(setup.markers, upright[0], Band.of(upright[1:]))
 
 
 def _statistics(cohort: Cohort, cohorts: Floats, observed: Floats) -> Floats:

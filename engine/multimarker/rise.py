@@ -11,6 +11,10 @@ import numpy as np
 from ..base.arrays import Floats
 from ..base.compiled import kernel
 
+_HERMITE = np.polynomial.hermite_e.hermegauss(7)
+_NODES = tuple(_HERMITE[0][4:])  # the positive ones
+_WEIGHTS = tuple((_HERMITE[1] / math.sqrt(2 * math.pi) * np.exp(_HERMITE[0] ** 2 / 2))[3:])  # from the centre out
+
 
 @kernel
 def rise_sums(lags: Floats, values: Floats, first: int, stop: int, lead: float) -> tuple[float, float, float]:
@@ -59,6 +63,24 @@ def slope_peak(a: float, b: float, mean: float, variance: float, within_sds: flo
         mode += max(-1.0, min(1.0, step))
         gamma = math.exp(mode)
     return mode, gamma, curvature
+
+
+@kernel
+def log_mean_ratio(a: float, b: float, mean: float, variance: float, floor: float) -> float:
+    """log E[exp(γA − γ²B/2)] for a lognormal γ. A result below `floor` is left as a Laplace approximation."""
+    if b <= 0:
+        return 0.0
+    mode, gamma, curvature = slope_peak(a, b, mean, variance, 0.14)
+    peak = gamma * (a - 0.5 * gamma * b) - 0.5 * (mode - mean) ** 2 / variance
+    if peak < floor:
+        return peak - 0.5 * math.log(curvature * variance)
+    sd, total = 1 / math.sqrt(curvature), _WEIGHTS[0]
+    for j in range(len(_NODES)):
+        offset = _NODES[j] * sd
+        factor = math.exp(offset)
+        for g, u in ((gamma * factor, mode + offset), (gamma / factor, mode - offset)):
+            total += _WEIGHTS[j + 1] * math.exp(g * (a - 0.5 * g * b) - 0.5 * (u - mean) ** 2 / variance - peak)
+    return peak + math.log(total * sd / math.sqrt(variance))
 
 
 @kernel

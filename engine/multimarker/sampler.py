@@ -35,7 +35,7 @@ class MultimarkerSampler:
     def of(cls, setup: MultimarkerSetup, parameters: tuple[Parameter, ...], cohort: Cohort) -> "MultimarkerSampler":
         priors = prior_table(parameters, range(len(parameters)), len(setup.signs))
         priors[:, FIRST] *= setup.signs
-        data = _pack(cohort, setup.values(cohort), priors, setup.max_lead)
+        data = _pack(cohort, setup.values(cohort), priors, np.array(setup.max_leads))
         return cls(parameters, data, setup.signs[: len(parameters)])
 
     @property
@@ -57,14 +57,15 @@ class MultimarkerSampler:
             theta[at + BASELINE] = data.centre[k]
             theta[at + WITHIN] = data.spread[k] * rng.uniform(0.2, 0.8)
             theta[at + BETWEEN] = data.spread[k] - theta[at + WITHIN]
-            steps[[at + BETWEEN, at + WITHIN, at + LEAD_MEAN]] = 3 / people**0.5, 3 / values**0.5, data.max_lead / 10
+            steps[[at + BETWEEN, at + WITHIN]] = 3 / people**0.5, 3 / values**0.5
+            steps[at + LEAD_MEAN] = data.max_leads[k] / 10
             blocks += [
                 [at + BETWEEN, at + WITHIN],
                 [at + LEAD_MEAN, at + LEAD_VARIANCE],
                 [at + SLOPE_MEAN, at + SLOPE_VARIANCE, at + LEAD_MEAN],
             ]
         blocks.append(list(range(markers * WIDTH, len(self.parameters))))
-        lead = rng.uniform(0, data.max_lead, (markers, cases))
+        lead = rng.uniform(0, data.max_leads[:, None], (markers, cases))
         return sweep.State(
             theta=theta,
             signals=np.zeros(lead.shape, dtype=bool),
@@ -86,7 +87,7 @@ class MultimarkerSampler:
         return {"lead": state.lead.astype(np.float32), "slope": slope.astype(np.float32)}
 
 
-def _pack(cohort: Cohort, values: Floats, priors: Floats, max_lead: float) -> sweep.Data:
+def _pack(cohort: Cohort, values: Floats, priors: Floats, max_leads: Floats) -> sweep.Data:
     markers, cases = len(values), np.flatnonzero(cohort.is_case)
     controls = values[:, ~cohort.is_case_visit]
     centre = np.nanmean(controls, axis=1)
@@ -100,7 +101,7 @@ def _pack(cohort: Cohort, values: Floats, priors: Floats, max_lead: float) -> sw
     for k in range(markers):
         for column, weights in ((sweep.PEOPLE, None), (sweep.MEANS, means[k]), (sweep.SQUARED_MEANS, means[k] ** 2)):
             groups[k, :, column] = np.bincount(group[k], weights, len(sizes))
-    marker, visit = np.nonzero(present & cohort.is_case_visit & (cohort.lag < max_lead))
+    marker, visit = np.nonzero(present & cohort.is_case_visit & (cohort.lag < max_leads[:, None]))
     order = np.lexsort((cohort.lag[visit], cohort.person[visit], marker))
     marker, visit = marker[order], visit[order]
     cell = marker * len(cases) + np.searchsorted(cases, cohort.person[visit])
@@ -116,5 +117,5 @@ def _pack(cohort: Cohort, values: Floats, priors: Floats, max_lead: float) -> sw
         lags=cohort.lag[visit],
         values=values[marker, visit],
         priors=priors,
-        max_lead=float(max_lead),
+        max_leads=max_leads,
     )

@@ -37,9 +37,9 @@ class Scorer(Record):
         return self
 
     @classmethod
-    def fitted(cls, setup: MultimarkerSetup, posterior: Posterior) -> Self:
+    def fitted(cls, setup: MultimarkerSetup, posterior: Posterior, misfit: str = "") -> Self:
         draws = setup.vectors(posterior.spread(min(max(_CASE_DRAWS // setup.cases, FEWEST_DRAWS), MOST_DRAWS)))
-        return cls.of(setup=setup, converged=posterior.converged, draws=draws.tolist())
+        return cls.of(setup=setup, converged=posterior.converged, misfit=misfit, draws=draws.tolist())
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         """Each visit's log likelihood ratio of "diagnosed within the horizon" against "cancer-free"."""
@@ -70,12 +70,12 @@ class Scorer(Record):
         return np.concatenate(runner.map(_score_people, tasks, "Scoring visits"))
 
     def _model(self) -> integrate.Draws:
-        theta, max_lead = np.array(self.draws), self.setup.max_lead
+        theta, max_leads = np.array(self.draws), np.array(self.setup.max_leads)
         mean, variance = theta[:, LEAD_MEAN:-2:WIDTH, None], theta[:, LEAD_VARIANCE:-2:WIDTH, None]
-        side = np.where(mean < max_lead / 2, -1, 1)  # work in the nearer tail, which keeps its digits
-        cdf = special.ndtr(side * (np.linspace(0, max_lead, _CDF_POINTS) - mean) / np.sqrt(variance))
+        side = np.where(mean < max_leads[:, None] / 2, -1, 1)  # work in the nearer tail, which keeps its digits
+        cdf = special.ndtr(side * (np.linspace(0, max_leads, _CDF_POINTS, axis=1) - mean) / np.sqrt(variance))
         cdf = (cdf - cdf[..., :1]) / (cdf[..., -1:] - cdf[..., :1])
-        return integrate.Draws(theta, cdf, max_lead, self.setup.horizon)
+        return integrate.Draws(theta, np.ascontiguousarray(cdf), max_leads, self.setup.horizon)
 
 
 def _score_people(model: integrate.Draws, first: Ints, times: Floats, values: Floats) -> Floats:

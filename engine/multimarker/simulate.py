@@ -1,5 +1,7 @@
 """A simulated screening cohort under the multi-marker model."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -30,14 +32,19 @@ def simulate_study(
 
 
 def simulate_values(
-    rng: np.random.Generator, theta: Floats, max_lead: float, is_case: Bools, person: Ints, lag: Floats
+    rng: np.random.Generator,
+    theta: Floats,
+    max_lead: float | Sequence[float],
+    is_case: Bools,
+    person: Ints,
+    lag: Floats,
 ) -> Floats:
-    """(markers, visits), for visits that lie `lag` years before each person's end."""
-    people, values = len(is_case), []
+    """(markers, visits), for visits that lie `lag` years before each person's end. Each marker may have its limit."""
+    people, values, limits = len(is_case), [], np.broadcast_to(max_lead, len(theta) // WIDTH)
     signals = _signals(rng, len(theta) // WIDTH, theta[-2], theta[-1], people) & is_case
     for k, marker in enumerate(theta[:-2].reshape(-1, WIDTH)):
         mean, between, within, slope_mean, slope_variance, lead_mean, lead_variance = marker
-        lead = draw_leads(rng, lead_mean, lead_variance, max_lead, people)
+        lead = draw_leads(rng, lead_mean, lead_variance, limits[k], people)
         slope = signals[k] * rng.lognormal(slope_mean, np.sqrt(slope_variance), people)
         rise = slope[person] * np.maximum(lead[person] - lag, 0)
         values.append(rng.normal(rng.normal(mean, np.sqrt(between), people)[person] + rise, np.sqrt(within)))

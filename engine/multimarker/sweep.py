@@ -35,7 +35,7 @@ class Data(NamedTuple):
     lags: Floats
     values: Floats
     priors: Floats
-    max_lead: float
+    max_leads: Floats
 
 
 class State(NamedTuple):
@@ -79,7 +79,7 @@ def _log_lead_mass(mean: float, variance: float, max_lead: float) -> float:
 def _update_cases(rng: np.random.Generator, data: Data, state: State, k: int) -> None:
     """Move (I, L, γ) of every case for marker k. New lead times are uniform, and γ is proposed given L."""
     theta, signals, leads, log_slopes = state.theta, state.signals, state.lead, state.log_slope
-    lags, values, max_lead, at = data.lags, data.values, data.max_lead, k * WIDTH
+    lags, values, max_lead, at = data.lags, data.values, data.max_leads[k], k * WIDTH
     baseline, between, within = theta[at + BASELINE] - data.centre[k], theta[at + BETWEEN], theta[at + WITHIN]
     slope = theta[at + SLOPE_MEAN], theta[at + SLOPE_VARIANCE]
     lead_mean, lead_variance = theta[at + LEAD_MEAN], theta[at + LEAD_VARIANCE]
@@ -214,7 +214,7 @@ def _on_ridge(data: Data, state: State, k: int, c: int, before: tuple[float, flo
         return log_slope, lead, 0.0
     seen, shrink = lead - data.lags[first], state.log_slope[k, c] - log_slope
     factor = math.exp(shrink)
-    damping = 1 + (factor - 1) * seen / (data.max_lead - data.lags[first])
+    damping = 1 + (factor - 1) * seen / (data.max_leads[k] - data.lags[first])
     return log_slope, data.lags[first] + seen * factor / damping, shrink - 2 * math.log(damping)
 
 
@@ -233,7 +233,7 @@ def _ridge_log_density(data: Data, state: State, k: int, before: tuple[float, fl
             total += gamma * (a - 0.5 * gamma * b) + log_jacobian
             count, leads, squares = count + 1, leads + lead, squares + lead * lead
     moments = count, leads, squares
-    return total + _lead_log_likelihood(moments, theta[at + LEAD_MEAN], theta[at + LEAD_VARIANCE], data.max_lead)
+    return total + _lead_log_likelihood(moments, theta[at + LEAD_MEAN], theta[at + LEAD_VARIANCE], data.max_leads[k])
 
 
 @kernel
@@ -259,10 +259,10 @@ def _slide_slopes(rng: np.random.Generator, data: Data, state: State, k: int, ga
 def _update_leads(rng: np.random.Generator, data: Data, state: State, k: int, gain: float) -> None:
     theta, at, walk = state.theta, k * WIDTH, WALKS * k + LEAD_WALK
     moments = _moments(state.lead, state.signals, k)
-    now = _lead_log_likelihood(moments, theta[at + LEAD_MEAN], theta[at + LEAD_VARIANCE], data.max_lead)
+    now = _lead_log_likelihood(moments, theta[at + LEAD_MEAN], theta[at + LEAD_VARIANCE], data.max_leads[k])
     for _ in range(WALK_STEPS):
         log_ratio = propose(rng, state.walks, walk, data.priors, theta)
-        new = _lead_log_likelihood(moments, theta[at + LEAD_MEAN], theta[at + LEAD_VARIANCE], data.max_lead)
+        new = _lead_log_likelihood(moments, theta[at + LEAD_MEAN], theta[at + LEAD_VARIANCE], data.max_leads[k])
         if settle(rng, state.walks, walk, theta, log_ratio + new - now, gain):
             now = new
 
