@@ -15,6 +15,7 @@ from sojourn.components.screening import headline
 from sojourn.components.screening.controls import rule_names
 from sojourn.components.shared import controls, people, ui, visitor
 from sojourn.components.shared.address import Address, control_id
+from sojourn.components.shared.convergence import misfit
 from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
 from sojourn.engine.analyses.study import Study
@@ -171,4 +172,5 @@ def _as_judged(study: Study, position: int) -> View:
     ]
     about = f"Thresholds are set for a false-positive rate of {rate(study.settings.fpr)}. {study.checked_by}"
     fitted = study.held_out(study.rule).rules[0]
-    return [headline.doubt(study, study.pair), *person.results(cohort.alone(position), tables, about, fitted)]
+    doubts = [headline.doubt(study, study.pair), misfit(study.misfit(study.pair))]
+    return [*doubts, *person.results(cohort.alone(position), tables, about, fitted)]

@@ -30,9 +30,9 @@ def ready_rule(id: str) -> FrozenRule:
 
 
 def doubt(frozen: FrozenRule, id: str) -> View:
-    """The warning on a rule that has not converged, with the detail of its fit if `id` names one."""
+    """The warning on a rule that has not converged or does not fit, with the detail of its fit if `id` names one."""
     if frozen.converged:
-        return None
+        return convergence.misfit(frozen.misfit)
     job = _fit(id)
     return convergence.warning(job) if job else convergence.banner("Fit it again with more draws.")
 

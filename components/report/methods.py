@@ -5,7 +5,8 @@ from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.errors import some
 from sojourn.engine.base.words import rate
 from sojourn.engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
-from sojourn.engine.multimarker.model import MultimarkerSetup
+from sojourn.engine.multimarker.findings import limits
+from sojourn.engine.multimarker.model import MultimarkerSettings, MultimarkerSetup
 from sojourn.engine.natural_history.models import MODELS
 
 COMPARISON = (
@@ -42,8 +43,8 @@ def fit(fitted: Fit) -> str:
     if isinstance(setup, MultimarkerSetup):
         model = (
             f"In Tayob’s multi-marker model, each of {some(setup.markers, 10)} is level within a person, but may "
-            f"begin a linear rise up to {setup.max_lead:g} years before diagnosis, and a Markov random field links "
-            "which do. A "
+            "begin a linear rise before diagnosis, and a Markov random field links which do. "
+            f"{limits(setup, MultimarkerSettings.of(fitted.settings))} A "
             f"visit’s score is the likelihood ratio of a diagnosis within {setup.horizon:g} years against none."
         )
     else:

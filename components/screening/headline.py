@@ -10,7 +10,7 @@ from sojourn.engine.screening.outcomes import PerThousand
 from sojourn.engine.screening.rules import RuleSettings
 
 from ..shared import ui
-from ..shared.convergence import banner
+from ..shared.convergence import banner, misfit
 from ..shared.icons import Group, icon_array
 from ..shared.ui import View
 
@@ -39,6 +39,7 @@ def headline(study: Study) -> View:
     return ui.card(
         ui.lead(*sentence, "."),
         ui.proviso(*_verdict(study), study.checked_by),
+        misfit(study.misfit(study.pair)),
         _caveats(study),
         _per_thousand(study),
     )

@@ -62,6 +62,7 @@ class Screening(Result):
     kind: Literal["screening"] = "screening"
     settings: ScreenSettings
     checked_by: str
+    misfit: str = ""
     results: tuple[Performance, ...]
     comparisons: tuple[Gain, ...]
     _study: Study | None = PrivateAttr(None)
@@ -69,7 +70,8 @@ class Screening(Result):
     def describe(self) -> str:
         return (
             f"Cases flagged before diagnosis, at a false-positive rate of {rate(self.settings.fpr)}. {self.checked_by}"
-        )
+            f" {self.misfit}"
+        ).strip()
 
     @property
     def table(self) -> pd.DataFrame:
@@ -148,6 +150,7 @@ def screen(study: Study) -> Screening:
     result = Screening(
         settings=study.settings,
         checked_by=study.checked_by,
+        misfit=study.misfit(study.entrants),
         results=results,
         comparisons=gains,
         converged=all(one.converged for one in results),

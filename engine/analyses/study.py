@@ -235,6 +235,10 @@ class Study:
     def locked(self, rule: RuleSettings, window: str | None = None) -> Outcomes:
         return Outcomes(self.judge(rule, window).evaluation, self.held_out(rule).locked_flags(self.settings.fpr))
 
+    def misfit(self, rules: list[RuleSettings]) -> str:
+        """Of those rules whose model fails its checks, in what."""
+        return " ".join(f"{rule.label}: {text}" for rule in rules if (text := self.held_out(rule).misfit))
+
     def by_history(self, rule: RuleSettings) -> dict[int | None, Bootstrap]:
         """Tayob's Figure 5: the rule under each of HISTORY_CAPS."""
         return {cap: self.judge(rule.replace(max_history=cap)) for cap in HISTORY_CAPS}

@@ -9,7 +9,7 @@ from ..analyses.prior_check import PriorCheck
 from ..analyses.replication import Replication
 from ..analyses.report import Report
 from ..analyses.screen import Screening
-from ..base.errors import ConvergenceWarning, InputError, SetAsideWarning
+from ..base.errors import ConvergenceWarning, InputError, MisfitWarning, SetAsideWarning
 from ..cohort.build import Reading
 from ..screening.frozen import FrozenRule
 from .cohorts import check, example, load
@@ -24,6 +24,7 @@ __all__ = [
     "ConvergenceWarning",
     "FrozenRule",
     "InputError",
+    "MisfitWarning",
     "MultimarkerFit",
     "NaturalHistoryFit",
     "Overdiagnosis",

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
-from ..base.errors import ConvergenceWarning
+from ..base.errors import ConvergenceWarning, MisfitWarning
 from ..base.record import Settings
 from ..base.words import NOT_CONVERGED
 
@@ -45,7 +45,9 @@ Checked = TypeVar("Checked", bound=_Doubtful)
 
 
 def trusted(result: Checked) -> Checked:
-    """The same result, with a warning if it rests on chains that have not converged."""
+    """The same result, with a warning if its chains have not converged, or its model does not fit."""
     if not result.converged:
         warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=3)
+    if misfit := getattr(result, "misfit", ""):
+        warnings.warn(misfit, MisfitWarning, stacklevel=3)
     return result

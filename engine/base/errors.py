@@ -44,6 +44,10 @@ class ConvergenceWarning(UserWarning):
     """A result rests on chains that do not yet agree."""
 
 
+class MisfitWarning(UserWarning):
+    """A result rests on a model that fails its checks against the data."""
+
+
 class SetAsideWarning(UserWarning):
     """Some rows of a table are not part of the cohort that was read from it."""
 

@@ -30,7 +30,7 @@ def _freeze(arguments: Namespace) -> None:
         frozen = analysis.freeze(settings.replace(covariates=reading.columns.covariates), reading.cohort, running)
     frozen.save(arguments.out)
     content = {"rule": frozen.settings.kind, "cutoff": frozen.cutoff, "converged": frozen.converged}
-    show(arguments, content, f"Wrote {arguments.out}: {frozen.describe()}")
+    show(arguments, content | {"misfit": frozen.misfit}, f"Wrote {arguments.out}: {frozen.describe()}")
 
 
 def apply(parser: Parser) -> Run:
@@ -58,4 +58,4 @@ def _apply(arguments: Namespace) -> None:
         content |= {"fpr": found["any"].fpr, "windows": counts}
         cells = [f"{one['detected']}/{one['cases']}" for one in counts.values()]
         outcomes = table(["FPR", *counts], [[percent(content["fpr"], 1), *cells]], 0)
-    show(arguments, content, repr(applied), outcomes)
+    show(arguments, content | {"misfit": frozen.misfit}, repr(applied), outcomes)

@@ -42,7 +42,7 @@ def _run(arguments: Namespace) -> None:
     gains = [_gain(one) for one in result.comparisons if one.window == window]
     show(
         arguments,
-        {"results": list(map(_json, result.results)), "comparisons": result.comparisons},
+        {"results": list(map(_json, result.results)), "comparisons": result.comparisons, "misfit": result.misfit},
         result.describe(),
         table(["Rule", "FPR", *WINDOWS, *leading], [_row(one, window) for one in result.results]),
         table([f"Against {result.results[0].label}, {window}", "Cases", "Points", "AUC"], gains) if gains else "",

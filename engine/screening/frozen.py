@@ -53,6 +53,10 @@ class FrozenRule(Stored):
     def converged(self) -> bool:
         return self.rule.converged
 
+    @property
+    def misfit(self) -> str:
+        return self.rule.misfit
+
     def __repr__(self) -> str:
         return f"<{self.describe()}>"
 
@@ -64,6 +68,7 @@ class FrozenRule(Stored):
 
     def describe(self) -> str:
         doubt = " It is not converged." * (not self.converged)
+        doubt += f" {self.misfit}" if self.misfit else ""
         people = counted(self.trained_on.get("people", 0), "person", "people")
         return (
             f"{self.settings.label}, fitted on {people} and locked at a false-positive rate of {rate(self.fpr)}.{doubt}"

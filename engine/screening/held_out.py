@@ -88,6 +88,12 @@ class HeldOut:
     def converged(self) -> bool:
         return all(rule.converged for rule in self.rules)
 
+    @property
+    def misfit(self) -> str:
+        """If the rule's model fails its checks in most parts, what it commonly gets wrong."""
+        failed = [rule.misfit for rule in self.rules if rule.misfit]
+        return max(failed, key=failed.count) if 2 * len(failed) > len(self.rules) else ""
+
     def tuned(self, settings: RuleSettings) -> "HeldOut":
         return replace(self, settings=settings, rules=tuple(rule.tuned(settings) for rule in self.rules))
 

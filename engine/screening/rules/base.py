@@ -100,6 +100,7 @@ class Rule(Record):
 
     kind: str  # its default is the rule's name
     converged: bool = True
+    misfit: str = ""  # if its model fails its checks on the training cohort, in what
 
     @classmethod
     @abstractmethod

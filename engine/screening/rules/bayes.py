@@ -7,6 +7,7 @@ from ...base.running import Runner
 from ...cohort.data import Cohort
 from ...mcmc.chains import sample
 from ...multimarker.model import ChangepointOptions, MultimarkerSettings, set_up
+from ...multimarker.predictive import predictive_check
 from ...multimarker.risk import Calibration
 from ...multimarker.sampler import MultimarkerSampler
 from ...multimarker.score import Scorer
@@ -29,7 +30,8 @@ class BayesRule(Scorer, Rule):
     @classmethod
     def fit(cls, settings: RuleSettings, cohort: Cohort, runner: Runner) -> Self:
         setup, parameters = set_up(MultimarkerSettings.of(settings), cohort)
-        return cls.fitted(setup, sample(MultimarkerSampler.of(setup, parameters, cohort), settings, runner))
+        posterior = sample(MultimarkerSampler.of(setup, parameters, cohort), settings, runner)
+        return cls.fitted(setup, posterior, predictive_check(setup, posterior, cohort).misfit)
 
     def calibrated(self, training: Cohort, scores: Floats) -> Self:
         return self.replace(calibration=Calibration.fit(training, scores, self.setup.horizon))
