@@ -157,6 +157,10 @@ class MultimarkerFit(Fit):
         return f"The rise in {some(names)} may begin earlier than this fit allows.{advice}"
 
     @property
+    def verdict(self) -> str:
+        return f"{super().verdict} {self.pinned}".strip()
+
+    @property
     def checks(self) -> pd.DataFrame:
         """Statistics of the cohort, with the 95% predictive interval from cohorts that the fit makes."""
         _, observed, made = self.predictive

@@ -55,7 +55,7 @@ def _run(settings: FitSettings, arguments: Namespace) -> None:
     if isinstance(fit, MultimarkerFit):
         content["max_lead"] = dict(zip(fit.setup.markers, fit.setup.max_leads, strict=True))
         content["misfit"] = fit.misfit
-        leads = f"{fit.limits} {fit.pinned}".strip()
+        leads = fit.limits
     if check:
         content["prior_check"] = check.model_dump()["refits"]
     rows = [

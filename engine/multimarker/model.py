@@ -126,6 +126,11 @@ class MultimarkerSetup(Record):
     def markers(self) -> tuple[str, ...]:
         return tuple(scale.marker.name for scale in self.scales)
 
+    @property
+    def max_lead(self) -> float:
+        """The longest that any marker's rise may last."""
+        return max(self.max_leads)
+
     def reports(self, name: str) -> bool:
         """No study design withholds a parameter of this model."""
         return True

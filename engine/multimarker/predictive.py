@@ -14,7 +14,7 @@ from .model import MultimarkerSetup
 from .simulate import simulate_values
 
 REPLICATES, MOST_CONTROLS = 200, 1_500
-MISFIT = "The model does not fit the cohort"
+MISFIT = "The model does not fit the data it learned from"
 _BY_CHANCE = 0.01  # so many checks fail this rarely when the model is true
 _FAR = 2.5  # times as far from the median as the interval's end: about five SDs
 
