@@ -11,7 +11,7 @@ from sojourn.engine.screening.outcomes import PerThousand
 from sojourn.engine.screening.rules import RULES, RuleSettings
 
 from ..shared import ui
-from ..shared.convergence import banner
+from ..shared.convergence import banner, misfit
 from ..shared.icons import Group, icon_array
 from ..shared.ui import View
 
@@ -32,6 +32,7 @@ def headline(study: Study) -> View:
     return ui.card(
         ui.lead(*_with_bold(words.counts(study, rule, comparator))),
         ui.proviso(*verdict, study.checked_by),
+        misfit(study.misfit(study.pair)),
         _why(study),
         ui.proviso(history) if history else None,
         _caveats(study),

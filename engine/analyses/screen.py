@@ -72,6 +72,7 @@ class Screening(Result):
     kind: Literal["screening"] = "screening"
     settings: ScreenSettings
     checked_by: str
+    misfit: str = ""
     results: tuple[Performance, ...]
     comparisons: tuple[Gain, ...]
     findings: tuple[str, ...]  # in words, for the chosen window
@@ -79,7 +80,7 @@ class Screening(Result):
 
     def describe(self) -> str:
         done = f"Cases flagged before diagnosis, at a false-positive rate of {rate(self.settings.fpr)}."
-        return "\n".join([f"{done} {self.checked_by}", *self.findings])
+        return "\n".join(filter(None, [f"{done} {self.checked_by}", self.misfit, *self.findings]))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -171,6 +172,7 @@ def screen(study: Study) -> Screening:
     result = Screening(
         settings=study.settings,
         checked_by=study.checked_by,
+        misfit=study.misfit(study.entrants),
         results=results,
         comparisons=gains,
         findings=_findings(study),
