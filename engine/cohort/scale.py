@@ -11,6 +11,7 @@ from ..base.record import Record
 from .data import Cohort, Marker
 
 BOX_COX_BOUNDS = (-2.0, 2.0)
+_MEAN_DIGITS = 12  # more than any lab reports, and fewer than rounding errors reach
 
 
 class Scale(Record):
@@ -78,14 +79,26 @@ class Scale(Record):
                 "scale=none",
                 people=people,
             )
-        return _visit_means(cohort, self.forward(results))
+        return self.forward(self.lab_values(cohort))
 
     def lab_values(self, cohort: Cohort) -> Floats:
-        """One value per visit in the lab's units. A single result is exactly as it was written."""
+        """One value per visit in the lab's units. A single result, or repeats that agree, are exactly as written.
+
+        Other means are rounded, so that values which are equal on paper stay tied.
+        """
         results = cohort.results[:, cohort.position(self.marker.name)]
-        repeated = np.bincount(cohort.result_visit, ~np.isnan(results)) > 1
-        single = _visit_means(cohort, results)
-        return np.where(repeated, self.back(self.visit_values(cohort)), single) if repeated.any() else single
+        if len(results) == len(cohort.time):
+            return results
+        starts = np.flatnonzero(np.diff(cohort.result_visit, prepend=-1))
+        values, highest = np.fmin.reduceat(results, starts), np.fmax.reduceat(results, starts)
+        if (differ := values < highest).any():
+            totals = np.add.reduceat(np.nan_to_num(self.forward(results)), starts)
+            counts = np.bincount(cohort.result_visit, ~np.isnan(results))
+            means = self.back(totals[differ] / counts[differ])
+            size = np.maximum(-values, highest)[differ]
+            shift = 10.0 ** (_MEAN_DIGITS - np.ceil(np.log10(size)))
+            values[differ] = np.round(means * shift) / shift
+        return values
 
 
 def shown_values(cohort: Cohort, name: str) -> Floats:
@@ -94,16 +107,8 @@ def shown_values(cohort: Cohort, name: str) -> Floats:
     results = cohort.results[:, cohort.position(name)]
     positive = results[results > 0]
     if marker.transform == "none" or not positive.size:
-        return _visit_means(cohort, results)
+        return Scale(marker=marker.replace(transform="none")).lab_values(cohort)
     return Scale(marker=marker.replace(transform="log"), detection_limit=positive.min()).lab_values(cohort)
-
-
-def _visit_means(cohort: Cohort, results: Floats) -> Floats:
-    if len(results) == len(cohort.time):
-        return results
-    present = ~np.isnan(results)
-    with np.errstate(invalid="ignore"):
-        return np.bincount(cohort.result_visit, np.nan_to_num(results)) / np.bincount(cohort.result_visit, present)
 
 
 def _box_cox_power(centred_logs: Floats) -> float:
