@@ -15,12 +15,13 @@ from sojourn.components.shared.address import Address
 from sojourn.components.shared.drop_zone import drop_zone, used_up
 from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
-from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.errors import InputError, some
 from sojourn.engine.base.files import new_file
 from sojourn.engine.cohort.build import Reading, build_cohort
 from sojourn.engine.cohort.cells import Question
 from sojourn.engine.cohort.columns import Columns
 from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.direction import DirectionQuestion
 from sojourn.engine.cohort.guess import guess_columns
 from sojourn.engine.cohort.layout import Arranged, arrange
 from sojourn.engine.cohort.table import Table, read_file
@@ -65,7 +66,9 @@ def _arranged(id: str, values: _Values) -> Arranged:
 def _reading(id: str, values: _Values) -> Reading:
     columns = column_form.read_columns(values).replace(**layout_form.read(values))
     table, key = _table(id, columns), ("reading", id, _version(_file(id, PEOPLE)), columns.model_dump_json())
-    return visitor.memory().remember(key, lambda: build_cohort(table, columns, Design()), lambda one: one.cohort.nbytes)
+    return visitor.memory().remember(
+        key, lambda: build_cohort(table, columns, Design()).with_directions_checked(), lambda one: one.cohort.nbytes
+    )
 
 
 def _values(fields: list[dict[str, Any]]) -> _Values:
@@ -107,6 +110,7 @@ def layout(address: Address) -> View:
                 maw=420,
                 placeholder=f"{manifest.name}, with what you changed" if manifest.columns else None,
             ),
+            dmc.Checkbox(id="upload-simulated", label="These data are simulated", checked=manifest.simulated),
             html.Div(id="upload-refusal"),
             ui.row(ui.button("Save the cohort", "upload-save", primary=True), ui.button("Discard", "upload-discard")),
         ),
@@ -242,19 +246,34 @@ def show_audit(_: list[Any], shown: _Values, id: str) -> list[View]:
     values, asked = _values(ctx.inputs_list[0]), dict.fromkeys(QUESTIONS, "")
     if layout_form.read(values) != shown:  # the roles are those of the layout before
         return [ui.small("This follows once the file’s sheet and layout are settled, above."), *asked.values()]
+    falling: list[str] = []
     try:
         reading = _reading(id, values)
         view = [audit.counts(reading.cohort.counts, reading.cohort.has_outcomes), audit.findings(reading.findings)]
+    except DirectionQuestion as question:
+        falling = question.markers
+        view = ui.notice(
+            f"First answer the question above, under {some(f'“With cancer, {name}”' for name in falling)}."
+        )
     except Question as question:
         asked[question.field] = question.worded()
         view = ui.notice(f"First answer the question above, under “{QUESTIONS[question.field]}”.")
     except InputError as error:
         view = [ui.problem(error), ui.small("If the fault is in the file, correct it there and upload it again.")]
+    for name in values["markers"] or ():
+        if (control := column_form.direction_field(name))["field"] in values:
+            set_props(control, {"error": DirectionQuestion([name]).worded() if name in falling else ""})
     return [view, *asked.values()]
 
 
-@callback(Input(_FORM, "value"), Input("upload-name", "value"), *_SHOWN, prevent_initial_call=True)
-def keep_draft(_: list[Any], name: str, shown: _Values, id: str) -> None:
+@callback(
+    Input(_FORM, "value"),
+    Input("upload-name", "value"),
+    Input("upload-simulated", "checked"),
+    *_SHOWN,
+    prevent_initial_call=True,
+)
+def keep_draft(_: list[Any], name: str, simulated: bool, shown: _Values, id: str) -> None:
     """With the upload, and not in the address: columns and outcomes are the file's own words."""
     values, workspace = _values(ctx.inputs_list[0]), visitor.workspace()
     if layout_form.read(values) == shown:
@@ -263,7 +282,7 @@ def keep_draft(_: list[Any], name: str, shown: _Values, id: str) -> None:
             draft = Draft(
                 columns=columns, design=values["design"], control_fraction=ui.given(values["fraction"]), name=name
             )
-            workspace.update(workspace.get(Upload, id).replace(draft=draft))
+            workspace.update(workspace.get(Upload, id).replace(draft=draft, simulated=simulated))
 
 
 def _revised_name(upload: Upload, reading: Reading) -> str:
@@ -285,18 +304,19 @@ def _revised_name(upload: Upload, reading: Reading) -> str:
     Input("upload-save", "n_clicks"),
     State(_FORM, "value"),
     State("upload-name", "value"),
+    State("upload-simulated", "checked"),
     State("upload-id", "data"),
     running=[(Output("upload-save", "loading"), True, False)],
     prevent_initial_call=True,
 )
 @ui.explained
-def save(_: int, __: list[Any], name: str, id: str) -> View:
+def save(_: int, __: list[Any], name: str, simulated: bool, id: str) -> View:
     values, workspace = _values(ctx.states_list[0]), visitor.workspace()
     reading = _reading(id, values).with_design(column_form.read_design(values))
     upload, people = workspace.get(Upload, id), _file(id, PEOPLE)
     name = name.strip() or (_revised_name(upload, reading) if upload.columns else "")
     stored: StoredCohort = workspace.add_cohort(
-        name, reading, _file(id, SOURCE), upload.simulated, people if people.exists() else None
+        name, reading, _file(id, SOURCE), simulated, people if people.exists() else None
     )
     visitor.delete(Upload, id)
     ui.go("/cohorts", cohort=stored.id, without=id)

@@ -164,6 +164,10 @@ def _marker_field(kind: str, marker: str) -> dict[str, str]:
     return field(f"{kind}:{marker.encode().hex()}")  # Dash cannot take every character in an ID
 
 
+def direction_field(marker: str) -> dict[str, str]:
+    return _marker_field("direction", marker)
+
+
 def usual_scale(table: Arranged, marker: str, missing: Sequence[Code]) -> str:
     """The log, unless the marker has negative values that are not codes. Until the user says, likely ones are."""
     values = cells.rough_numbers(table.column(marker))
@@ -176,14 +180,16 @@ def scales(table: Arranged, columns: Columns) -> View:
     rows = []
     for name in columns.markers:
         scale = columns.transforms.get(name) or usual_scale(table, name, columns.missing)
-        direction = {"rises": "Rises", "falls": "Falls"}
+        stated = "falls" if name in columns.falls else "rises" if name in columns.rises else None
         rows += [
             ui.select(_marker_field("scale", name), f"Scale of {name}", SCALES, scale),
             ui.select(
-                _marker_field("direction", name),
+                direction_field(name),
                 f"With cancer, {name}",
-                direction,
-                "falls" if name in columns.falls else "rises",
+                {"rises": "Rises", "falls": "Falls"},
+                stated,
+                placeholder="Taken to rise",
+                errorProps={"role": "alert"},
             ),
         ]
     return _group("How each marker is analysed", rows) if rows else None
@@ -226,6 +232,7 @@ def read_columns(values: Mapping[str, Any]) -> Columns:
         no_outcomes=values["status"] == NO_OUTCOMES,
         transforms={name: scale for name, (scale, _) in chosen.items() if scale},
         falls=[name for name, (_, direction) in chosen.items() if direction == "falls"],
+        rises=[name for name, (_, direction) in chosen.items() if direction == "rises"],
     )
 
 

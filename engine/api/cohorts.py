@@ -1,7 +1,6 @@
 """Getting a cohort."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 import pandas as pd
@@ -47,6 +46,7 @@ def load(
     covariates: Sequence[str] = (),
     transforms: Transform | Mapping[str, Transform] | None = None,
     falls: Sequence[str] = (),
+    rises: Sequence[str] = (),
     case: str | None = None,
     control: str | None = None,
     missing: Sequence[float | Literal["none"]] = (),
@@ -60,6 +60,7 @@ def load(
     sheet: str | None = None,
     people_sheet: str | None = None,
     people_id: str | None = None,
+    simulated: bool = False,
 ) -> Reading:
     """Read a cohort. Roles that are left out are guessed, and rows that are set aside give a `SetAsideWarning`.
 
@@ -84,6 +85,7 @@ def load(
         covariates: Other columns, for subgroups and adjustment.
         transforms: The analysis scale, for all markers or for each. By default the log, unless values are negative.
         falls: The markers that fall with disease.
+        rises: The markers that rise with it. That is assumed, but one that clearly falls must be in either list.
         case: The status that means a case.
         control: The status that means a control.
         missing: Numbers that mean no value, such as -99; or `none`, if such numbers are real.
@@ -97,13 +99,14 @@ def load(
         sheet: A workbook's sheet. By default, the largest.
         people_sheet: The same, for the people table.
         people_id: The people table's column of IDs.
+        simulated: These are not real people; reports and a person's outlook then say so. An `example` always is.
 
     Example:
         >>> load("study.csv", design="cohort", markers=["AFP", "DCP"]).counts
     """
     reading = read_source(visits, locals())
-    simulated = isinstance(visits, pd.DataFrame) and bool(visits.attrs.get("simulated"))
-    return warn_of_rows(replace(reading, simulated=simulated))
+    is_example = isinstance(visits, pd.DataFrame) and bool(visits.attrs.get("simulated"))
+    return warn_of_rows(reading.marked(simulated or is_example))
 
 
 def check(cohort: Reading) -> pd.DataFrame:

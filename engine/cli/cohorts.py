@@ -25,7 +25,9 @@ def read_cohort(arguments: Namespace, roles: Mapping[str, Any] | None = None) ->
     options = vars(arguments) | {"sex": arguments.sex_column, "transforms": transforms} | dict(roles or {})
     columns = columns_of(table := _tables(arguments, arguments.sheet, arguments.people_sheet), options)
     note(f"Columns: {columns.describe()}")
-    return _built(table, columns, design_of(options), arguments.file)
+    reading = _built(table, columns, design_of(options), arguments.file).marked(arguments.simulated)
+    falling = () if options.get("fits") else options.get("falling") or ()  # a report's fits do not follow --falling
+    return reading.with_directions_checked(falling)
 
 
 def read_exactly(arguments: Namespace, columns: Columns, design: Design) -> Reading:

@@ -40,8 +40,12 @@ def add_cohort_options(parser: ArgumentParser) -> None:
         "--transform", dest="transforms", metavar="[MARKER=]none|log|boxcox", action="append", help="the analysis scale"
     )
     add("--falls", metavar="MARKER", action="append", help="a marker that falls with disease")
+    add("--rises", metavar="MARKER", action="append", help="a marker that rises with disease, though it seems to fall")
     add("--design", choices=("cohort", "sampled", "matched"), help="how people came to be in the file")
     add("--control-fraction", type=float, metavar="F", help="for the sampled design: the fraction of controls drawn")
+    add(
+        "--simulated", action="store_true", help="these are not real people; reports and a person's outlook then say so"
+    )
 
 
 def add_validation_options(parser: ArgumentParser) -> None:

@@ -1,6 +1,6 @@
 """From a table and its column roles to a cohort and its audit."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -17,6 +17,7 @@ from .cells import Column, Question
 from .codes import coded, coded_times
 from .columns import Columns
 from .data import Cohort, Design, Marker
+from .direction import require_directions
 from .ids import check_people, fill_ledger, one_spelling
 from .layout import Arranged, arrange
 from .people import (
@@ -45,10 +46,13 @@ class Reading:
     columns: Columns
     findings: tuple[Finding, ...]
     name: str = "Cohort"
-    simulated: bool = False
 
     def __repr__(self) -> str:
         return repr(self.cohort)
+
+    @property
+    def simulated(self) -> bool:
+        return self.cohort.simulated
 
     @property
     def counts(self) -> dict[str, int]:
@@ -70,6 +74,16 @@ class Reading:
 
     def with_design(self, design: Design) -> "Reading":
         return replace(self, cohort=replace(self.cohort, design=design))
+
+    def marked(self, simulated: bool) -> "Reading":
+        return replace(self, cohort=replace(self.cohort, simulated=simulated))
+
+    def with_directions_checked(self, falling: Iterable[str] = ()) -> "Reading":
+        """For a cohort that a user describes afresh. `falling` are markers that the analysis itself turns over."""
+        turned = {name.casefold() for name in falling}
+        stated = [name for name in self.columns.markers if name.casefold() in turned]
+        require_directions(self.cohort, [*self.columns.falls, *self.columns.rises, *stated])
+        return self
 
 
 def build_cohort(table: Table, columns: Columns, design: Design) -> Reading:

@@ -55,11 +55,14 @@ class Columns(Record):
     missing: tuple[Code, ...] = Field((), title="Code for a missing value")
     transforms: dict[str, Transform] = {}  # noqa: RUF012
     falls: tuple[str, ...] = ()
+    rises: tuple[str, ...] = ()  # as the other markers are taken to do; but these are never asked about
 
     def resolve(self, table: Named) -> "Columns":
         """The same roles, with each name spelled as in the table."""
         single = {role: table.find(name) for role in SINGLE_ROLES if (name := getattr(self, role))}
-        lists = {role: tuple(dict.fromkeys(map(table.find, getattr(self, role)))) for role in ("markers", "falls")}
+        lists = {
+            role: tuple(dict.fromkeys(map(table.find, getattr(self, role)))) for role in ("markers", "falls", "rises")
+        }
         covariates = (DERIVED_AGE if self._derives(name) else table.find(name) for name in self.covariates)
         transforms = {table.find(name): transform for name, transform in self.transforms.items()}
         return self.replace(**single, **lists, covariates=tuple(dict.fromkeys(covariates)), transforms=transforms)
@@ -99,8 +102,10 @@ class Columns(Record):
         uses = Counter([self.id, self.time, self.status, self.end, self.stage, self.sex, *self.markers])
         if twice := [name for name, count in uses.items() if name and count > 1]:
             raise InputError(f"Column {quoted(twice)} has two roles. Give each role its own column.")
-        if strangers := [name for name in (*self.transforms, *self.falls) if name not in self.markers]:
+        if strangers := [name for name in (*self.transforms, *self.falls, *self.rises) if name not in self.markers]:
             raise InputError(f"{quoted(strangers)} has a scale or direction but is not a marker. Add it.", "markers")
+        if both := [name for name in self.falls if name in self.rises]:
+            raise InputError(f"{quoted(both)} cannot both fall and rise with disease. Choose one.", "falls", "rises")
 
     def describe(self) -> str:
         """The roles in one line."""

@@ -78,6 +78,7 @@ class Cohort:
     # One row per result:
     result_visit: Ints
     results: Floats  # (rows, markers), NaN where missing
+    simulated: bool = False
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())

@@ -44,7 +44,7 @@ def read_source(source: Source, options: Mapping[str, Any]) -> Reading:
     people = options.get("people")
     table = table_of(source, options.get("sheet"))
     table = table.with_people(None if people is None else table_of(people, options.get("people_sheet")))
-    reading = build_cohort(table, columns_of(table, options), design_of(options))
+    reading = build_cohort(table, columns_of(table, options), design_of(options)).with_directions_checked()
     return reading if isinstance(source, pd.DataFrame) else replace(reading, name=Path(source).stem)
 
 

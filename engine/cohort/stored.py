@@ -18,6 +18,7 @@ class CohortFacts(Record):
     time_unit: TimeUnit | None
     covariates: tuple[str, ...]
     counts: dict[str, int]
+    simulated: bool = False
 
     def load(self, folder: Path) -> Cohort:
         with np.load(folder / ARRAYS_FILE, allow_pickle=False) as arrays:
@@ -26,6 +27,7 @@ class CohortFacts(Record):
                 design=self.design,
                 has_outcomes=self.has_outcomes,
                 time_unit=self.time_unit,
+                simulated=self.simulated,
                 covariates={name: arrays[f"arr_{i}"] for i, name in enumerate(self.covariates)},
                 **{name: arrays[name] for name in _ARRAYS},
             )
