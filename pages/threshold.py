@@ -1,19 +1,16 @@
 """One patient's personal threshold. The settings are in the address; the patient's results never are."""
 
 import dash_mantine_components as dmc
-import numpy as np
 from dash import Input, clientside_callback, html
 
 from sojourn.components.patient import references
-from sojourn.components.patient.person import past_fixed
 from sojourn.components.shared import controls, ui
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
-from sojourn.engine.base.errors import counted, some
-from sojourn.engine.base.words import figure, percent, rate
+from sojourn.engine.base.words import figure, percent
 from sojourn.engine.baseline.peb import USUAL_FPR
-from sojourn.engine.baseline.personal import Limits, MarkerPreset, ThresholdSettings, personal_limits
+from sojourn.engine.baseline.personal import Limits, ThresholdSettings, personal_limits
 from sojourn.engine.cohort.typed import TypedResult, typed_results
 from sojourn.engine.figures import patient as figures
 
@@ -77,8 +74,8 @@ def show(address: Address, text: str | None, marks: list[str]) -> list[View]:
         limits, [result.value for result in results], labels, left_out, restarts, title, logarithmic
     )
     return [
-        ui.card(*_answer(marker, results, left_out, limits, settings.fpr), picture),
-        _table(marker, results, labels, limits) if results else None,
+        ui.card(*_answer(limits, marker.unit), picture),
+        _table(results, labels, limits) if results else None,
         references.source(marker),
     ]
 
@@ -88,62 +85,40 @@ def _mark(kind: str, position: int, results: list[TypedResult]) -> str:
     return f"{kind} {position} {results[position].value if position < len(results) else 'next'}"
 
 
-def _answer(
-    marker: MarkerPreset, results: list[TypedResult], left_out: list[int], limits: Limits, fpr: float
-) -> list[View]:
-    side, earlier = "below" if marker.reference.scale.marker.falls else "above", int(limits.counted[-1])
-    threshold = html.B(f"{figure(limits.threshold[-1])} {marker.unit}".strip(), className="together")
-    if earlier:
-        sentence = ui.lead(
-            f"The next result is flagged {side} ",
-            threshold,
-            f"; with no history it would be {figure(limits.fixed)}.",
-        )
-        weight = (
-            f"With {counted(earlier, 'earlier result')}, the patient’s own history counts for "
-            f"{percent(limits.weight[-1])} of the expected level, and the population for the rest."
-        )
-    else:
-        sentence = ui.lead(f"With no history, a result is flagged {side} ", threshold, ".")
-        weight = (
-            "Enter the patient’s earlier results to make this threshold their own."
-            if not results
-            else "No earlier result counts towards it."
-        )
-    notes, sign = [], -1 if side == "below" else 1
-    if flagged := [i for i in np.flatnonzero(limits.flagged).tolist() if i not in left_out]:
-        which = (
-            "The latest result"
-            if flagged == [len(results) - 1]
-            else f"Result{'s' * (len(flagged) > 1)} {some(i + 1 for i in flagged)}"
-        )
-        notes.append(
-            f"{which} {'is' if len(flagged) == 1 else 'are'} already flagged. A flagged result also moves the later "
-            "thresholds, unless you leave it out below."
-        )
-    if earlier and sign * (limits.expected[-1] - limits.fixed) > 0:
-        notes.append(past_fixed("This patient’s usual level", side == "below"))
-    caution = (
-        f"About {rate(fpr)} of cancer-free people’s results are flagged, and a result that is not flagged does not "
-        "rule cancer out."
-    )
-    return [sentence, ui.notice(" ".join(notes), "warning") if notes else None, html.P(weight), ui.small(caution)]
+def _answer(limits: Limits, unit: str) -> list[View]:
+    caution = ui.small(limits.describe_false_positives())
+    if not len(limits.results):
+        invitation = html.P("Enter the patient’s results to judge the latest, and make this threshold their own.")
+        return [ui.lead(limits.describe_next(unit)), invitation, caution]
+    earlier = limits.describe_earlier()
+    return [
+        ui.lead(limits.describe_latest(unit)),
+        ui.notice(f"{earlier} Every result moves the later thresholds, unless you leave it out below.")
+        if earlier
+        else None,
+        html.P(f"{limits.describe_next(unit)} {limits.describe_weight()}"),
+        caution,
+    ]
 
 
-def _table(marker: MarkerPreset, results: list[TypedResult], labels: list[str], limits: Limits) -> View:
+def _table(results: list[TypedResult], labels: list[str], limits: Limits) -> View:
     def tick(kind: str, i: int, purpose: str) -> View:
         return dmc.Checkbox(value=_mark(kind, i, results), **{"aria-label": f"{purpose} result {i + 1}"})
 
+    own = f"{'low' if limits.settings.falls else 'high'} for them"
+    past = {"personal": own, "usual": f"{limits.side} cut-off", "both": f"{own}, {limits.side} cut-off"}
     rows = [
         [
             labels[i],
-            ui.with_detail(html.B(f"{result.value:g}"), "flagged") if limits.flagged[i] else f"{result.value:g}",
+            f"{result.value:g}"
+            if standing == "neither"
+            else ui.with_detail(html.B(f"{result.value:g}"), past[standing]),
             figure(limits.threshold[i]),
             percent(limits.weight[i]),
             tick("out", i, "Leave out"),
             tick("new", i, "Restart at") if i else None,
         ]
-        for i, result in enumerate(results)
+        for i, (result, standing) in enumerate(zip(results, limits.standings, strict=True))
     ]
     rows.append(
         [
@@ -156,7 +131,7 @@ def _table(marker: MarkerPreset, results: list[TypedResult], labels: list[str], 
         ]
     )
     return ui.card(
-        ui.table(["Result", "Value", "Threshold", "Own weight", "Leave out", "Restart here"], rows),
+        ui.table(["Result", "Value", "Own threshold", "Own weight", "Leave out", "Restart here"], rows),
         hint="Leave out a result that has another explanation. Restart the baseline after a new assay or a new "
         "treatment.",
         title="Result by result",

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from sojourn import engine
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import figure, percent
 from sojourn.engine.baseline.personal import PRESETS, Reference, ThresholdSettings, personal_limits
+from sojourn.engine.cli.parser import execute
 from sojourn.engine.cohort.typed import typed_results
 
 PSA = ThresholdSettings.of(PRESETS["psa"].reference)
@@ -80,3 +82,36 @@ def test_numbers_in_words():
         "−0.0357",
         "12,346",
     ]
+
+
+@pytest.mark.parametrize(
+    ("results", "standing", "words"),
+    [
+        ([2.2, 2.7, 3.2, 3.8, 4.4], "usual", "4.4, is above the usual cut-off, though not high for this person."),
+        ([1.1, 1.2, 3], "personal", "3, is high for this person, though not above the usual cut-off."),
+        ([1.1, 1.2, 5], "both", "5, is both high for this person and above the usual cut-off."),
+        ([9, 1.2], "neither", "1.2, is neither high for this person nor above the usual cut-off."),
+        ([5], "usual", "5, is above the usual cut-off."),
+    ],
+)
+def test_the_latest_result_is_judged_first_against_both_limits(results, standing, words, capsys):
+    numbers = PSA.model_dump(include={"mean", "between", "within"})
+    answer = engine.threshold(results, **numbers)
+    assert answer.latest == standing
+    assert execute(["threshold", *(f"--{name}={one}" for name, one in numbers.items()), *map(str, results)]) == 0
+    for text in (answer.summary, capsys.readouterr().out):
+        assert text.startswith(f"The latest result, {words}")
+
+
+def test_a_falling_marker_is_judged_from_below():
+    limits = personal_limits(PSA.replace(falls=True), [1.4, 1.5, 0.2])
+    assert limits.describe_latest().endswith("both low for this person and below the usual cut-off.")
+
+
+def test_using_both_limits_flags_cancer_free_people_at_the_stated_rate():
+    rng, people = np.random.default_rng(2), 3000
+    logs = rng.normal(PSA.mean, PSA.between**0.5, (people, 1)) + rng.normal(0, PSA.within**0.5, (people, 5))
+    limits = [personal_limits(PSA, one) for one in np.exp(logs)]
+    either, stated = np.mean([one.flagged | one.past_fixed for one in limits], axis=0), limits[0].either_fpr[:-1]
+    assert stated[0] == pytest.approx(0.1)
+    assert (np.abs(either - stated) < 4 * np.sqrt(stated * (1 - stated) / people)).all()

@@ -3,18 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, get_args
 
 import numpy as np
 from pydantic import Field
 from scipy import special
 
 from ..base.arrays import Bools, Floats
-from ..base.errors import InputError, some
+from ..base.errors import InputError, counted, some
 from ..base.record import Settings
+from ..base.words import figure, percent, rate
 from ..cohort.data import Marker
 from ..cohort.scale import Scale
-from .peb import USUAL_FPR, Fpr, MaxHistory, Variances, histories
+from .peb import USUAL_FPR, Expectation, Fpr, MaxHistory, Variances, histories
 
 
 class Reference(Settings):
@@ -78,6 +79,7 @@ PRESETS = {
 }
 
 
+Standing = Literal["neither", "personal", "usual", "both"]
 Position = Annotated[int, Field(ge=1)]
 
 
@@ -94,11 +96,87 @@ class Limits:
 
     threshold: Floats
     other_limit: Floats  # as far from the expected value, on the side that is not flagged
-    expected: Floats
     weight: Floats  # of the patient's own history
     counted: Floats  # how many earlier results that history holds
-    flagged: Bools  # for each result
-    fixed: float  # the threshold with no history
+    either_fpr: Floats  # the share of cancer-free people's results that pass this threshold, the fixed one, or both
+    results: Floats
+    flagged: Bools  # for each result: it is past its personal threshold
+    past_fixed: Bools  # likewise
+    fixed: float  # the threshold with no history: the usual cut-off
+    settings: ThresholdSettings
+
+    @property
+    def side(self) -> str:
+        return "below" if self.settings.falls else "above"
+
+    @property
+    def standings(self) -> list[Standing]:
+        """Which limits each result is past. With no history, there is only the usual one."""
+        personal = self.flagged & (self.counted[:-1] > 0)
+        return [get_args(Standing)[code] for code in personal + 2 * self.past_fixed]
+
+    def standing_in_words(self, position: int) -> str:
+        own, usual = f"{'low' if self.settings.falls else 'high'} for this person", f"{self.side} the usual cut-off"
+        if not self.counted[position]:
+            return usual if self.past_fixed[position] else f"not {usual}"
+        return {
+            "neither": f"neither {own} nor {usual}",
+            "personal": f"{own}, though not {usual}",
+            "usual": f"{usual}, though not {own}",
+            "both": f"both {own} and {usual}",
+        }[self.standings[position]]
+
+    def describe_latest(self, unit: str = "") -> str:
+        if not len(self.results):
+            return ""
+        value = f"{self.results[-1]:g} {unit}".strip()
+        return f"The latest result, {value}, is {self.standing_in_words(len(self.results) - 1)}."
+
+    def describe_earlier(self) -> str:
+        """The results before the latest that are past either limit, and are not left out."""
+        numbers = np.flatnonzero(self.flagged | self.past_fixed) + 1
+        if not (past := [n for n in numbers if n < len(self.results) and n not in self.settings.leave_out]):
+            return ""
+        which = f"Result {past[0]} was" if len(past) == 1 else f"Results {some(past)} were"
+        return f"{which} {'also ' if self.standings[-1] != 'neither' else ''}past a limit."
+
+    def describe_next(self, unit: str = "") -> str:
+        threshold = f"{figure(self.threshold[-1])} {unit}".strip()
+        if not self.counted[-1]:
+            return f"With no history, a result is flagged {self.side} {threshold}."
+        return (
+            f"Against this person’s history, the next result is flagged {self.side} {threshold}; the usual cut-off is "
+            f"{figure(self.fixed)}."
+        )
+
+    def describe_weight(self) -> str:
+        if not (earlier := int(self.counted[-1])):
+            return ""
+        return (
+            f"With {counted(earlier, 'earlier result')}, the patient’s own history counts for "
+            f"{percent(self.weight[-1])} of the expected level, and the population for the rest. A slow change takes "
+            "the personal threshold along with it, so heed both limits."
+        )
+
+    def describe_false_positives(self) -> str:
+        """What heeding both limits costs, with the latest history that there is."""
+        fpr, caution = rate(self.settings.fpr), "A result within the limits does not rule cancer out."
+        rates = [percent(one, int(self.settings.fpr < 0.05)) for one in self.either_fpr[self.counted > 0][-1:]]
+        if not rates:
+            return f"About {fpr} of cancer-free people’s results are {self.side} the usual cut-off. {caution}"
+        return (
+            f"Each limit alone flags about {fpr} of cancer-free people’s results. Using both flags about {rates[0]}, "
+            f"with a history of this length. {caution}"
+        )
+
+
+def either_fpr(fpr: float, correlation: Floats) -> Floats:
+    """The chance that at least one of two correlated normal scores passes its cut-off, by Owen's T.
+
+    A result and PEB's error correlate as the ratio of their SDs, since that error is independent of PEB's guess.
+    """
+    slope = np.sqrt(np.maximum(1 - correlation, 0) / (1 + correlation))
+    return np.asarray(fpr + 2 * special.owens_t(special.ndtri(fpr), slope))
 
 
 def personal_limits(settings: ThresholdSettings, results: Sequence[float]) -> Limits:
@@ -117,9 +195,21 @@ def personal_limits(settings: ThresholdSettings, results: Sequence[float]) -> Li
     history = histories(deviations, np.isin(positions, settings.restarts).cumsum(), settings.max_history)
     expected = variances.expect(mean, history)
     threshold = expected.threshold(settings.fpr)
-    fixed = mean - special.ndtri(settings.fpr) * np.sqrt([variances.between + variances.within])
+    spread = np.sqrt([variances.between + variances.within])
+    fixed = Expectation(np.array([mean]), spread, np.zeros(1)).threshold(settings.fpr)
     with np.errstate(over="ignore"):
-        limit, other, middle, plain = map(scale.back, (threshold, 2 * expected.mean - threshold, expected.mean, fixed))
+        limit, other, plain = map(scale.back, (threshold, 2 * expected.mean - threshold, fixed))
     if scale.marker.transform == "log" and not np.isfinite(plain).all():
         raise InputError("The mean and variances are too large for a log scale. Give those of the logs of the results.")
-    return Limits(limit, other, middle, expected.weight, history.size, values > threshold[:-1], float(plain[0]))
+    return Limits(
+        threshold=limit,
+        other_limit=other,
+        weight=expected.weight,
+        counted=history.size,
+        either_fpr=either_fpr(settings.fpr, expected.sd / spread),
+        results=lab,
+        flagged=values > threshold[:-1],
+        past_fixed=values > fixed,
+        fixed=float(plain[0]),
+        settings=settings,
+    )

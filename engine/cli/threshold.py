@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from ..base.errors import counted
 from ..baseline.personal import ThresholdSettings, personal_limits
 from .options import add_settings
 from .output import show
@@ -18,11 +17,18 @@ def threshold(parser: Parser) -> Run:
 def _run(arguments: Namespace) -> None:
     settings = ThresholdSettings.of(vars(arguments))
     limits = personal_limits(settings, arguments.results)
-    threshold, weight = float(limits.threshold[-1]), float(limits.weight[-1])
+    content = {
+        "threshold": float(limits.threshold[-1]),
+        "weight": float(limits.weight[-1]),
+        "fixed_threshold": limits.fixed,
+        "latest": limits.standings[-1] if arguments.results else None,
+        "standings": limits.standings,
+        "either_fpr": float(limits.either_fpr[-1]),
+    }
     show(
         arguments,
-        {"threshold": threshold, "weight": weight, "fixed_threshold": limits.fixed},
-        f"The next result is flagged {'below' if arguments.falls else 'above'} {threshold:.4g}; with no history it "
-        f"would be {limits.fixed:.4g}.\nThe history of {counted(int(limits.counted[-1]), 'result')} has a weight of "
-        f"{weight:.3f}.",
+        content,
+        f"{limits.describe_latest()} {limits.describe_earlier()}".strip(),
+        f"{limits.describe_next()} {limits.describe_weight()}".strip(),
+        limits.describe_false_positives(),
     )

@@ -210,7 +210,7 @@ def agrees_on_threshold(result, printed, out, user):
     user.types("The patient’s results", " ".join(map(str, RESULTS)))
     user.page.get_by_label("Leave out result 5").check()
     user.page.get_by_label("Restart at result 2").check()
-    expect(user.lead).to_contain_text(f"flagged below {figure(result)};")
+    user.sees(f"flagged below {figure(result)};")
 
 
 def agrees_on_screen(result, printed, out, user):

@@ -11,13 +11,14 @@ def test_a_clinician_on_a_phone(new_user):
     user.clicks("Try a personal threshold", "link")
     user.types("The patient’s results", "1.1, 1.4, 77.7, 1.2")
     user.page.get_by_label("Leave out result 3").check()
-    expect(user.lead).to_have_text("The next result is flagged above 2.13 ng/mL; with no history it would be 3.82.")
+    user.sees("the next result is flagged above 2.13 ng/mL; the usual cut-off is 3.82.")
+    expect(user.lead).to_contain_text("1.2 ng/mL, is neither high for this person nor above the usual cut-off.")
     expect(user.row("Next")).to_contain_text("2.13")
-    expect(user.page.locator("main")).not_to_contain_text("already flagged")
+    expect(user.page.locator("main")).not_to_contain_text("past a limit")
     assert user.traces("personal-limits")["Left out"] == [77.7]
     assert user.page.evaluate("() => document.documentElement.scrollWidth") <= 390
     user.page.get_by_label("Restart at result 5").check()
-    expect(user.lead).to_contain_text("With no history, a result is flagged above 3.82")
+    user.sees("With no history, a result is flagged above 3.82")
     user.chooses("Marker", "from CVs")
     user.types("Typical level", "20")
     expect(user.page).to_have_url(re.compile("median=20"))
