@@ -156,7 +156,7 @@ def natural_history_p(model, joined_late, delayed_entry):
         return (truth, cohort) if cohort.has_stages else simulate(rng)
 
     settings = NaturalHistorySettings(
-        model=model, prior_set="paper", priors=priors, delayed_entry=delayed_entry, origin=20
+        model=model, prior_set="paper", priors=priors, delayed_entry=delayed_entry, origin=20, fewest_people=0
     )
     return least_p(simulate, settings, [list(MODELS).index(model), joined_late])
 

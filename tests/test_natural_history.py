@@ -158,11 +158,6 @@ def test_the_preset_gives_the_figures_that_it_was_recovered_from():
     )
 
 
-@pytest.mark.parametrize(("level", "warned"), [(1.5, False), (15, True)])
-def test_a_high_steady_level_comes_with_a_warning(level, warned):
-    assert bool(outlook(INOUE.disease(), np.array([60.0, 63]), np.full(2, float(level))).warning) == warned
-
-
 def test_chances_of_surviving_are_no_life_table():
     with pytest.raises(InputError, match="not of surviving"):
         life_tables(read_table(b"age,qx\n50,0.99\n51,0.98\n"), "a file")

@@ -64,6 +64,8 @@ def one_person(fit: NaturalHistoryFit, person: int) -> View:
     picture, alone = fit.person_figure(person), fit.cohort.alone(person)
     ages, last = fit.setup.origin + fit.posterior.latents["onset"][:, person], (alone.end - alone.birth)[0]
     story = f"Undiagnosed at {last:.0f}, with a {percent(np.isfinite(ages).mean())} chance that the disease had begun."
+    if because := fit.chances_withheld_because:
+        story = f"Undiagnosed at {last:.0f}. The chance that the disease had begun is withheld, because {because}."
     if alone.is_case[0]:
         low, middle, high = Band.of(ages)
         story = (
@@ -93,22 +95,16 @@ def typed_outlook(text: str | None, settings: DiseaseSettings, fit: NaturalHisto
 
 def _outlook(result: PersonOutlook) -> View:
     found, now = {name.capitalize(): band for name, band in result.found.chances.items()}, result.found.onset.at(0)
-    spread = f", and {percent(found['Metastasis'].median[0])} that it has spread" if "Metastasis" in found else ""
+    interval = in_words(now, percent)[1]
     rows = [
         [f"In {ahead} years" if ahead else "Now", *(with_interval(band.at(ahead), percent) for band in found.values())]
         for ahead in (0, 2, 5, 10)
     ]
     return [
-        ui.lead(
-            f"At age {round(result.age, 1):g}, the chance is ",
-            html.B(percent(float(now.median))),
-            f" that the disease has begun{spread}.",
-        ),
+        ui.lead(result.answer()),
         ui.proviso(
-            f"For onset, the 95% credible interval is {in_words(now, percent)[1]}. ",
-            "A low chance does not rule cancer out.",
+            result.caution(), f" For onset, the 95% credible interval is {interval}." if now.low < now.high else ""
         ),
-        ui.notice(result.found.warning, "warning") if result.found.warning else None,
         ui.graph(result.figure()),
         ui.table(["When", *found], rows),
         ui.small("With 95% credible intervals, if nothing were done and the person did not die of something else."),

@@ -12,7 +12,9 @@ from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import natural_history as figures
 from sojourn.engine.mcmc.band import Band
 from sojourn.engine.natural_history import curves
+from sojourn.engine.natural_history.by_level import HIGH, RAISED
 from sojourn.engine.natural_history.setup import (
+    GIVEN_OUTCOMES,
     NaturalHistoryOptions,
     check_cohort,
 )
@@ -25,6 +27,7 @@ from .posterior import in_words
 
 HEADLINE_DRAWS = 2_000  # the ends of a printed interval need more than a band does
 PRIOR_SETS = {"default": "Default: weak and plausible", "paper": "Inoue’s, for comparison"}
+_FACE_VALUE = "this fit is from an earlier release, in which the share of cases distorted it. Start a new fit"
 _PAPER_PRIORS = " Inoue’s priors force large differences between people, which can bias these results."
 
 
@@ -46,7 +49,9 @@ def course(fit: NaturalHistoryFit, *actions: View) -> View:
     intervals = ui.proviso("Posterior medians, with 95% credible intervals." + _PAPER_PRIORS * is_paper)
     if setup.withheld_because:
         reason = ui.withheld("Onset, the sojourn time and overdiagnosis are", setup.withheld_because)
-        return [ui.card(ui.lead(rise), ui.stats(*growth), intervals), reason]
+        if not setup.given_outcomes:
+            return [ui.withheld("Growth is", _FACE_VALUE), reason]
+        return [ui.card(ui.lead(rise), ui.stats(*growth), intervals, ui.small(GIVEN_OUTCOMES)), reason]
     disease, finer = fit.disease(), fit.disease(HEADLINE_DRAWS)
     onset = _tile(curves.onset_by_age(finer, np.array([age])).at(0), f"have an onset by age {age:g}", percent)
     silent, (brief, long) = curves.sojourn_years(disease, age)
@@ -62,6 +67,7 @@ def course(fit: NaturalHistoryFit, *actions: View) -> View:
             ),
             ui.stats(onset, sojourn, *growth),
             intervals,
+            ui.proviso(f"But {because}.") if (because := fit.chances_withheld_because) else None,
             ui.small(
                 f"Growth is that of {marker} in a typical person. From one cancer to another, 95% of "
                 f"sojourn times lie between {figure(brief, 2)} and {figure(long, 2)} years."
@@ -142,7 +148,20 @@ def incidence(fit: NaturalHistoryFit) -> View:
     if fit.setup.withheld_because:
         return None
     hint = "The cohort’s diagnoses, with 95% confidence intervals, against the fit’s, with its 95% credible band."
-    return ui.card(figures.incidence(fit.incidence), title="Does the fit give the cohort’s incidence?", hint=hint)
+    by_age = ui.card(figures.incidence(fit.incidence), title="Does the fit give the cohort’s incidence?", hint=hint)
+    rows = [
+        [one.results.capitalize(), f"{one.observed:,}", figure(one.expected, 2), one.verdict.capitalize()]
+        for one in fit.level_checks
+    ]
+    because = fit.chances_withheld_because
+    by_level = ui.card(
+        ui.withheld("Each person’s chance is", because) if because else None,
+        ui.table(["Diagnoses after", "Observed", "Expected", ""], rows),
+        title="Does it hold at high levels too?",
+        hint=f"Diagnoses before the next test. A raised result is above those of {percent(RAISED)} of people that age "
+        f"with no disease, and a high one above {percent(HIGH)}.",
+    )
+    return [by_age, by_level]
 
 
 def unsuitable(cohort: Cohort, path: str) -> View:

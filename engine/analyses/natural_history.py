@@ -1,24 +1,26 @@
 """A fit of one of Inoue's natural-history models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError
+from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
 from ..figures import natural_history as figures
 from ..figures.base import Figure, Plot
 from ..mcmc.band import Band
 from ..mcmc.priors import Variant
 from ..natural_history import curves
+from ..natural_history.by_level import check_by_level, misfit
 from ..natural_history.lives import Disease, Lines
 from ..natural_history.parameters import PARAMETERS
 from ..natural_history.sampler import NaturalHistorySampler
-from ..natural_history.setup import NaturalHistorySettings, NaturalHistorySetup, set_up
-from .fit import Fit, summarise_people
+from ..natural_history.setup import LevelCheck, NaturalHistorySettings, NaturalHistorySetup, set_up
+from .fit import Fit, FitSettings, summarise_people
 
 CURVE_DRAWS = 200
 
@@ -41,6 +43,11 @@ class NaturalHistoryFit(Fit):
         return setup, NaturalHistorySampler.of(setup, parameters, cohort)
 
     @classmethod
+    def run(cls, settings: FitSettings, cohort: Cohort, runner: Runner = HERE, per_person: bool = True) -> Self:
+        fit = super().run(settings, cohort, runner, per_person)
+        return fit if fit.setup.withheld_because else replace(fit, setup=fit.setup.replace(by_level=fit.level_checks))
+
+    @classmethod
     def name(cls, settings: NaturalHistorySettings, cohort: Cohort) -> str:
         return _name(settings, settings.marker or cohort.marker_names[0])
 
@@ -61,11 +68,11 @@ class NaturalHistoryFit(Fit):
 
     @property
     def people(self) -> pd.DataFrame:
-        """Each person's yearly growth and, if the design allows, their chance of an onset and its age."""
+        """Each person's yearly growth and, if the design and the fit allow, their chance of an onset and its age."""
         ids, drawn = self.cohort.ids, self.posterior.latents
         columns = summarise_people("growth_before", np.expm1(drawn["slope"]))
         columns |= summarise_people("growth_after", np.expm1(drawn["slope"] + drawn["extra"]))
-        if "onset" in drawn:
+        if not self.chances_withheld_because:
             columns["onset_chance"] = np.isfinite(drawn["onset"]).mean(axis=0)
         for name in filter(drawn.__contains__, ("onset", "metastasis")):
             ages = self.setup.origin + drawn[name]
@@ -85,6 +92,28 @@ class NaturalHistoryFit(Fit):
         return pd.DataFrame(
             {"cases": found.cases, "years": found.years} | rates, pd.Index(found.edges[:-1], name="age")
         )
+
+    @cached_property
+    def level_checks(self) -> tuple[LevelCheck, ...]:
+        return self.setup.by_level or check_by_level(self.setup, self.posterior, self.cohort)
+
+    @property
+    def checks_by_level(self) -> pd.DataFrame:
+        """The diagnoses that follow usual, raised and high results, observed and expected."""
+        return pd.DataFrame([one.model_dump() for one in self.level_checks]).set_index("results")
+
+    @property
+    def chances_withheld_because(self) -> str | None:
+        """Why no single person's chance of an onset is given; None if it is."""
+        if self.setup.withheld_because:
+            return self.setup.withheld_because
+        if not (self.setup.by_level or self.fitted_on):
+            return "this fit is from an earlier release, which did not check it at high levels"
+        return misfit(self.level_checks)
+
+    @property
+    def simulated(self) -> bool:
+        return self.setup.simulated or bool(self.fitted_on and self.fitted_on.simulated)
 
     def plot_onset(self) -> Plot:
         """The share of people whose disease has begun, by age."""

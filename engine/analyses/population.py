@@ -7,9 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..base.errors import InputError, find_name
+from ..base.words import percent
 from ..figures import natural_history
 from ..figures import overdiagnosis as figures
 from ..figures.base import Figure, Plot
+from ..natural_history.by_level import HIGH, RAISED, untested
 from ..natural_history.lives import Disease
 from ..natural_history.outlook import YEARS_AHEAD, Outlook, outlook
 from ..policy.life_table import LifeTable, us_life_table
@@ -116,11 +118,30 @@ class PersonOutlook(Result):
     settings: DiseaseSettings
     source: str
     age: float  # at the latest result
+    latest: float
+    teaching: str | None = None  # what it rests on, if that makes it no real person's chance
     found: Outlook
 
+    def answer(self) -> str:
+        """How the latest result stands, then the chance."""
+        now = {name: percent(band.median[0]) for name, band in self.found.chances.items()}
+        spread = f", and {now['metastasis']} that it has spread" if "metastasis" in now else ""
+        opening = "As a teaching example only, at" if self.teaching else "At"
+        return (
+            f"{_standing(self.latest, self.found.share_below)} {opening} age {round(self.age, 1):g}, the chance is "
+            f"{now['onset']} that the disease has begun{spread}."
+        )
+
+    def caution(self) -> str:
+        if not self.teaching:
+            return "A low chance does not rule cancer out."
+        high = " The model takes a high but steady level for normal; in real people it often is not."
+        return f"This comes from {self.teaching}, so it is no real person’s chance." + (
+            high if self.found.share_below > HIGH else ""
+        )
+
     def describe(self) -> str:
-        caution = "If nothing were done, and no one died. A low chance does not rule cancer out."
-        return " ".join(filter(None, [f"{self.source}.", self.found.warning, caution]))
+        return f"{self.answer()} {self.caution()} {self.source}; if nothing were done, and no one died."
 
     @property
     def table(self) -> pd.DataFrame:
@@ -143,4 +164,19 @@ def person_outlook(settings: DiseaseSettings, results: ArrayLike, fit: Fit | Non
     if rows.ndim != 2 or rows.shape[1] != 2:
         raise InputError("Give at least one result, each as an age and a value.", "results")
     found = outlook(source.disease, rows[:, 0], rows[:, 1])
-    return PersonOutlook.of(source._asdict(), settings=settings, age=rows[:, 0].max(), found=found)
+    age, latest = max(rows.tolist())
+    teaching: str | None = "a preset"
+    if isinstance(fit, NaturalHistoryFit):
+        teaching, because = "simulated data" if fit.simulated else None, fit.chances_withheld_because
+        if because := because or (None if teaching else untested(fit.level_checks, found.share_below)):
+            raise InputError(
+                f"{_standing(latest, found.share_below)} This person’s chance is withheld, because {because}. That is "
+                "no reassurance."
+            )
+    return PersonOutlook.of(source._asdict(), settings=settings, age=age, latest=latest, teaching=teaching, found=found)
+
+
+def _standing(latest: float, share_below: float) -> str:
+    word = "high" if share_below > HIGH else "raised" if share_below > RAISED else "not raised"
+    share = percent(min(max(share_below, 0.001), 0.999))
+    return f"The latest result, {latest:g}, is {word}: {share} of people of that age with no disease have a lower one."

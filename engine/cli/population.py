@@ -94,5 +94,12 @@ def _outlook(arguments: Namespace) -> None:
     result = analyses.person_outlook(DiseaseSettings.of(vars(arguments)), arguments.results, _fit(arguments))
     rows, names = result.table.reset_index().to_dict("records"), list(result.found.chances)
     lines = [[f"{row['age']:g}", *(percent(row[name], 1) for name in names)] for row in rows]
-    content = {"rows": rows, "caution": result.found.warning}
-    _show(arguments, result, content, table(["By age", *map(str.capitalize, names)], lines))
+    content = result.model_dump(include={"converged", "source"}) | {
+        "answer": result.answer(),
+        "caution": result.caution(),
+        "teaching_example": bool(result.teaching),
+        "share_below_latest": result.found.share_below,
+        "rows": rows,
+    }
+    chances = table(["By age", *map(str.capitalize, names)], lines)
+    show(arguments, content, "" if result.converged else NOT_CONVERGED, result.describe(), chances)

@@ -48,7 +48,7 @@ def noise_rule(*counts: int) -> Floats:
     )
 
 
-def _rules() -> Rules:
+def usual_rules() -> Rules:
     half = noise_rule(2, 2, 4)[[0, 5, 6, 3, 12, 9, 10, 15]] * [1, 1, 1, 2]  # as exact as the whole, to the third degree
     middle = noise_rule(1, 1, 1)
     return Rules(
@@ -134,7 +134,7 @@ def log_undiagnosed(data: Data, theta: Floats, rules: Rules, times: Floats, out:
 
 def log_likelihoods(data: Data, thetas: Floats) -> Floats:
     """(draws, people), for `thetas` of (draws, slots). Controls that were not sampled come last."""
-    rules, out = _rules(), np.empty((len(thetas), len(data.end)))
+    rules, out = usual_rules(), np.empty((len(thetas), len(data.end)))
     wanted = np.r_[data.entry, data.end[data.measured :]]
     span = (wanted.min(), wanted.max() + 1e-3) if wanted.size else (0, 1)
     times = span[0] + (np.polynomial.chebyshev.chebpts1(_AGES) + 1) / 2 * (span[1] - span[0])

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ..base.arrays import Floats
 from ..base.compiled import kernel
@@ -15,11 +16,7 @@ from .lives import Disease, chance_localized
 from .trajectory import bend, line, population, rise_sums, visit_sums
 
 YEARS_AHEAD = np.arange(11.0)
-HIGH_LEVEL = (
-    "This person’s usual level is above that of 95% of people with no disease. The model looks for a bend upward, and "
-    "takes a high but steady level for their normal. It cannot say that such a level is harmless."
-)
-_HIGH_SDS, _MOST_SDS = 1.645, 4.0  # above the mean log result of people of that age with no onset
+_MOST_SDS = 4.0  # above the mean log result of people of that age with no onset
 
 
 class Outlook(NamedTuple):
@@ -27,7 +24,7 @@ class Outlook(NamedTuple):
 
     onset: Band
     metastasis: Band | None
-    warning: str | None
+    share_below: float  # of the people of that age with no onset, whose results are lower than the latest
 
     @property
     def chances(self) -> dict[str, Band]:
@@ -57,15 +54,12 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
             f"Correct the result at age {ages[bad][0]:g}: each needs an age from {disease.origin:g} to 110, and a "
             "value above zero."
         )
-    order = np.argsort(ages)
+    order = np.lexsort((results, ages))
     times, values = ages[order] - disease.origin, np.log(results[order])
     mean, sd = disease.result_before_onset(times)
     unusual = np.median((values - mean) / sd, axis=0)
     if unusual.min() > _MOST_SDS:
-        raise InputError(
-            "Every result is far above what this model expects without disease, so it cannot give a chance. That is no "
-            "reassurance. Check the units."
-        )
+        raise _too_high("Every result")
     now, noise, past = times[-1], noise_rule(2, 2, 4), time_rule(96)
     span, step = math.log1p(now / RECENT_YEARS), 0.25
     durations = RECENT_YEARS * np.expm1(past[:, 0] * span)
@@ -96,6 +90,13 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
             begun.append((shares * (onset < now + ahead)).sum(axis=(1, 2)))
             spread.append((shares * (1 - np.nan_to_num(localized * np.exp(-further)))).sum(axis=(1, 2)))
     started, metastatic = (Band.of_chances(np.transpose(one)) for one in (begun, spread))
-    return Outlook(
-        started, metastatic if disease.staged else None, HIGH_LEVEL if np.median(unusual) > _HIGH_SDS else None
+    if unusual[-1] > _MOST_SDS and started.median[0] < 0.5:  # it took that level for this person's normal
+        raise _too_high("The latest result")
+    return Outlook(started, metastatic if disease.staged else None, float(special.ndtr(unusual[-1])))
+
+
+def _too_high(which: str) -> InputError:
+    return InputError(
+        f"{which} is far above what this model expects without disease, so it cannot give a chance. That is no "
+        "reassurance. Check the units."
     )

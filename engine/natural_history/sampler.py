@@ -16,6 +16,7 @@ from . import hazards as h
 from . import sweep
 from .ensemble import CANDIDATE_COLUMNS, CANDIDATES
 from .lives import Lines, years_to_metastasis
+from .matched import Given, given_outcomes
 from .models import MODELS
 from .onsets import COLUMNS, Data, State, draw_lines
 from .parameters import PARAMETERS, Rough, first_guess, ordered_pairs
@@ -32,20 +33,24 @@ class NaturalHistorySampler:
     setup: NaturalHistorySetup
     parameters: tuple[Parameter, ...]
     data: Data
+    given: Given
     incidence: float  # the onset rate at which the observed cases would arise
 
     @classmethod
     def of(cls, setup: NaturalHistorySetup, free: tuple[Parameter, ...], cohort: Cohort) -> "NaturalHistorySampler":
         data = pack(setup, cohort, free)
         exposure = ((data.end**2).sum() - (data.entry**2).sum()) / 2
-        return cls(setup, free, data, float(cohort.is_case.sum() / exposure))
+        return cls(
+            setup, free, data, given_outcomes(data, setup.given_outcomes), float(cohort.is_case.sum() / exposure)
+        )
 
     @property
     def seconds_per_draw(self) -> float:
         sick = (
             np.count_nonzero(self.data.outcome) + np.expm1(np.minimum(self.incidence * self.data.entry**2 / 2, 5)).sum()
         )
-        return SWEEPS_PER_DRAW * float(1e-5 + 1e-7 * len(self.data.end) + 4e-6 * sick)
+        nodes = self.given.durations.size * len(self.given.noise)
+        return SWEEPS_PER_DRAW * float(1e-5 + 1e-7 * len(self.data.end) + 4e-6 * sick + 1e-6 * nodes)
 
     def start(self, rng: np.random.Generator) -> State:
         """Start around the data's own line and incidence: from a high onset rate, delayed entry might never finish."""
@@ -87,7 +92,9 @@ class NaturalHistorySampler:
         draws, people = np.empty((count, h.SLOTS)), len(self.data.end)
         sick = np.empty((people + min(MOST_UNSEEN_PER_PERSON * len(self.data.entry), MOST_UNSEEN), COLUMNS))
         candidates = np.empty((people * CANDIDATES, CANDIDATE_COLUMNS))
-        if not sweep.run(rng, self.data, state, sick, candidates, done, WARMUP_DRAWS, SWEEPS_PER_DRAW, draws):
+        if not sweep.run(
+            rng, self.data, self.given, state, sick, candidates, done, WARMUP_DRAWS, SWEEPS_PER_DRAW, draws
+        ):
             raise InputError(
                 "The fit reached an onset rate so high that almost no one would still be undiagnosed at the ages at "
                 "which these people joined. Use the default priors, start time at a later age, or turn "
@@ -137,7 +144,7 @@ def pack(setup: NaturalHistorySetup, cohort: Cohort, free: tuple[Parameter, ...]
         detection_follows_marker=MODELS[setup.model].detection_follows_marker,
         centre=centre,
         measured=len(end),
-        entry=entry if setup.delayed_entry else entry[:0],
+        entry=entry if setup.delayed_entry and not setup.given_outcomes else entry[:0],
         end=end[people],
         outcome=np.where(cohort.is_case, h.DIAGNOSED + cohort.stage, h.UNDIAGNOSED)[people],
         sums=visit_sums(person, t, y, len(people) + 1),

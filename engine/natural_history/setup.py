@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 from pydantic import Field, model_validator
 
-from ..base.arrays import Floats
-from ..base.errors import InputError, quoted
+from ..base.arrays import Bools, Floats
+from ..base.errors import InputError, counted, quoted
 from ..base.record import Record
 from ..cohort.data import Cohort, Marker
 from ..cohort.scale import Scale
@@ -16,6 +16,10 @@ from ..mcmc.priors import Parameter, Variant, parse_priors
 from .models import MODELS, ModelName, PriorSet, parameters
 
 USUAL_ORIGIN = 20.0
+FEWEST_PEOPLE = 10  # of cases, and of controls: the least count whose 95% Poisson interval spans under a factor of four
+GIVEN_OUTCOMES = (
+    "The fit takes each person’s outcome as given, so it does not mistake the share of cases for the population’s."
+)
 
 
 class NaturalHistoryOptions(Sampling):
@@ -27,6 +31,7 @@ class NaturalHistoryOptions(Sampling):
         None, ge=0, title="Age at which time starts", description="By default 20, or the youngest age if lower"
     )
     prior_set: PriorSet = Field("default", title="Set of priors", description="Weak and plausible ones, or Inoue’s")
+    fewest_people: int = FEWEST_PEOPLE  # no option; settings from release 0.1.0 had no such limit, and keep none
 
     @model_validator(mode="before")
     @classmethod
@@ -44,6 +49,15 @@ class NaturalHistorySettings(NaturalHistoryOptions):
     variant: Variant = "given"  # of the priors, for a check of how much they matter
 
 
+class LevelCheck(Record):
+    """The diagnoses that follow the results of one kind, before the next test; and how many the fit expects."""
+
+    results: str
+    observed: int
+    expected: float
+    verdict: Literal["matches", "too few to tell", "does not match"]
+
+
 class NaturalHistorySetup(Record):
     kind: Literal["natural-history"] = "natural-history"
     model: ModelName
@@ -57,6 +71,9 @@ class NaturalHistorySetup(Record):
     diagnosis_age: float  # the cases' median, in whole years
     delayed_entry: bool
     withheld_because: str | None  # why onset, detection and all that follows from them are not reported
+    given_outcomes: bool = False  # the likelihood is conditioned on who is a case; release 0.1.0 never did that
+    simulated: bool = False  # the cohort was
+    by_level: tuple[LevelCheck, ...] | None = None  # added after sampling, so that a fit saved without people has it
 
     def reports(self, name: str) -> bool:
         return not (self.withheld_because and name.startswith(("onset_", "detection_")))
@@ -71,9 +88,13 @@ class NaturalHistorySetup(Record):
 
 def set_up(settings: NaturalHistorySettings, cohort: Cohort) -> tuple[NaturalHistorySetup, tuple[Parameter, ...]]:
     """Check that the cohort can support the model, and centre the default priors on its controls."""
-    check_cohort(cohort)
+    check_cohort(cohort, settings.fewest_people)
     scale = Scale.learn(cohort, _marker(settings, cohort))
     values = scale.visit_values(cohort)
+    has_course = np.bincount(cohort.person, ~np.isnan(values)) > 1
+    _require_enough(
+        cohort.is_case[has_course], settings.fewest_people, f" with two or more results of {scale.marker.name}"
+    )
     controls = values[~cohort.is_case_visit & ~np.isnan(values)]
     if np.unique(controls).size < 3:
         raise InputError(f"The model needs controls whose {scale.marker.name} varies, to learn its normal course.")
@@ -103,6 +124,8 @@ def set_up(settings: NaturalHistorySettings, cohort: Cohort) -> tuple[NaturalHis
         diagnosis_age=diagnosis_age,
         delayed_entry=settings.delayed_entry,
         withheld_because=cohort.design.withheld_because,
+        simulated=cohort.simulated,
+        given_outcomes=bool(cohort.design.withheld_because),
     )
     given = parameters(MODELS[settings.model], setup.staged, settings.prior_set, settings.priors, typical)
     return setup, tuple(one.replace(prior=one.prior.varied(settings.variant)) for one in given)
@@ -112,7 +135,7 @@ def offered_models(cohort: Cohort) -> list[ModelName]:
     return [name for name, model in MODELS.items() if cohort.has_stages or not model.needs_stage]
 
 
-def check_cohort(cohort: Cohort) -> None:
+def check_cohort(cohort: Cohort, fewest_people: int = FEWEST_PEOPLE) -> None:
     """Refuse a cohort that no natural-history model can be fitted to."""
     cohort.require_outcomes()
     unknown = np.isnan(cohort.birth)
@@ -124,6 +147,21 @@ def check_cohort(cohort: Cohort) -> None:
         raise InputError("The cohort has no cases, so it cannot show when disease starts or how it is found.")
     if cohort.is_case.all():
         raise InputError("The cohort has no controls, so it cannot show the marker's course without disease.")
+    _require_enough(cohort.is_case, fewest_people)
+    _require_enough(cohort.is_case[np.diff(cohort.first_visit) > 1], fewest_people, " with two or more visits")
+
+
+def _require_enough(is_case: Bools, fewest: int, which: str = "") -> None:
+    """Chains converge on next to no data too, and then give back their priors as if they were findings."""
+    for noun, count, unknown in (
+        ("case", is_case.sum(), "when disease starts, how fast the marker then grows and how soon it is found"),
+        ("control", (~is_case).sum(), "the marker’s course without disease"),
+    ):
+        if count < fewest:
+            raise InputError(
+                f"The cohort has only {counted(count, noun)}{which}, and a natural history needs at least {fewest}. "
+                f"With fewer, {unknown} would come from the priors more than from the data. Use a larger cohort."
+            )
 
 
 def _marker(settings: NaturalHistorySettings, cohort: Cohort) -> Marker:

@@ -14,6 +14,7 @@ from ..mcmc.leap import LEAP_FROM, LEARN_FROM, leap, learn
 from ..mcmc.walk import adaptation_gain, propose, settle
 from . import ensemble
 from . import hazards as h
+from .matched import Given, log_given
 from .onsets import ONSET, PERSON, Data, State, add_the_unseen, bend_row, row_outcome, update_onsets
 from .trajectory import line, line_log_likelihood, population
 
@@ -85,11 +86,22 @@ def _log_likelihood(data: Data, state: State, rows: Rows, block: int) -> float:
 
 
 @kernel
-def _move(rng: np.random.Generator, data: Data, state: State, rows: Rows, block: int, gain: float, leaps: bool) -> None:
+def _log_target(data: Data, given: Given, state: State, rows: Rows, block: int) -> float:
+    total = _log_likelihood(data, state, rows, block)
+    is_apart = (block == LINE_BLOCK and not data.detection_follows_marker) or (
+        block == METASTASIS_BLOCK and not data.form.late_detection
+    )  # from the chance of a diagnosis
+    return total if is_apart or not len(given.end) else total - log_given(data, state.theta, given)
+
+
+@kernel
+def _move(
+    rng: np.random.Generator, data: Data, given: Given, state: State, rows: Rows, block: int, gain: float, leaps: bool
+) -> None:
     theta, walks = state.theta, state.walks
     if block == RIDGE_BLOCK:
         ensemble.lay_out(data, state, rows.seen, rows.candidates)
-    now, accepted = _log_likelihood(data, state, rows, block), True
+    now, accepted = _log_target(data, given, state, rows, block), True
     if block == RIDGE_BLOCK:
         ensemble.accept_weights(rows.candidates)
     for step in range(STEPS[block] + LEAPS[block]):
@@ -98,7 +110,7 @@ def _move(rng: np.random.Generator, data: Data, state: State, rows: Rows, block:
             log_ratio = leap(rng, walks, state.leaps, block, data.priors, theta)
         else:
             log_ratio = propose(rng, walks, block, data.priors, theta)
-        new = _log_likelihood(data, state, rows, block) if log_ratio > -np.inf else -np.inf
+        new = _log_target(data, given, state, rows, block) if log_ratio > -np.inf else -np.inf
         accepted = settle(rng, walks, block, theta, log_ratio + new - now, 0.0 if is_leap else gain)
         if accepted:
             now = new
@@ -113,7 +125,14 @@ def _move(rng: np.random.Generator, data: Data, state: State, rows: Rows, block:
 
 @kernel
 def _sweep(
-    rng: np.random.Generator, data: Data, state: State, sick: Floats, candidates: Floats, done: int, warmup: int
+    rng: np.random.Generator,
+    data: Data,
+    given: Given,
+    state: State,
+    sick: Floats,
+    candidates: Floats,
+    done: int,
+    warmup: int,
 ) -> bool:
     seen = update_onsets(rng, data, state, sick)
     everyone = add_the_unseen(rng, data, state.theta, sick, seen)
@@ -122,7 +141,7 @@ def _sweep(
     rows = Rows(sick[:seen], sick[seen:everyone], candidates[: seen * ensemble.CANDIDATES])
     for block in range(len(STEPS)):
         if state.walks.sizes[block]:
-            _move(rng, data, state, rows, block, adaptation_gain(done, warmup), done >= LEAP_FROM * warmup)
+            _move(rng, data, given, state, rows, block, adaptation_gain(done, warmup), done >= LEAP_FROM * warmup)
     learned = done - int(LEARN_FROM * warmup)
     if learned >= 0 and done < warmup:
         learn(state.walks, state.leaps, data.priors, state.theta, learned)
@@ -133,6 +152,7 @@ def _sweep(
 def run(
     rng: np.random.Generator,
     data: Data,
+    given: Given,
     state: State,
     sick: Floats,
     candidates: Floats,
@@ -144,7 +164,7 @@ def run(
     """Fill each row of `out` with `theta` after `sweeps` more sweeps. False if `sick` had too few rows."""
     for draw in range(len(out)):
         for sweep in range((done + draw) * sweeps, (done + draw + 1) * sweeps):
-            if not _sweep(rng, data, state, sick, candidates, sweep, warmup * sweeps):
+            if not _sweep(rng, data, given, state, sick, candidates, sweep, warmup * sweeps):
                 return False
         for slot in range(h.SLOTS):
             out[draw, slot] = state.theta[slot]

@@ -89,7 +89,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.types("Age and PSA", "60 1.1\n63 1.2\n66 9")
     expect(user.lead).to_contain_text(re.compile(r"the chance is >?9\d% that the disease has begun"))
     user.types("Age and PSA", "60 15\n62 16\n64 17")
-    user.sees("cannot say that such a level is harmless")
+    expect(user.lead).to_contain_text(re.compile("The latest result, 17, is high.*As a teaching example only"))
     user.types("Age and PSA", "60 5000")
     user.sees("it cannot give a chance")
 

@@ -1,0 +1,104 @@
+"""What a cohort can and cannot support: growth from a matched study, a person's chance, and any fit at all."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sojourn import engine
+from sojourn.engine.analyses.comparison import ComparisonSettings
+from sojourn.engine.analyses.population import person_outlook
+from sojourn.engine.base.errors import InputError
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.study import cohort_of_study
+from sojourn.engine.natural_history import curves
+from sojourn.engine.natural_history import hazards as h
+from sojourn.engine.natural_history.likelihood import log_undiagnosed, usual_rules
+from sojourn.engine.natural_history.lives import Disease
+from sojourn.engine.natural_history.matched import log_given
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.natural_history.simulate import simulate_study
+from sojourn.engine.policy.presets import INOUE
+
+from .helpers import prepare, read, run_fit
+from .test_calibration import VALUE
+from .test_natural_history import values_of
+
+SHORT, MATCHED = NaturalHistorySettings(chains=1, draws=200), Design(kind="matched")
+CREEPING = [(60, 3), (63, 3.5), (66, 5.5)]
+
+
+@pytest.mark.parametrize("model", ["M7.1", "M0", "M5"])
+def test_a_few_ages_give_the_chance_of_everyones_outcomes(prostate, model):
+    setup, sampler = prepare(SHORT.replace(model=model), replace(prostate, design=MATCHED))
+    data, theta = sampler.data, Disease.of(model, values_of(model), setup.origin).theta.ravel()
+    before, after, step = np.empty(len(data.end)), np.empty(len(data.end)), 0.01
+    log_undiagnosed(data, theta, usual_rules(), data.end - step / 2, before)
+    log_undiagnosed(data, theta, usual_rules(), data.end + step / 2, after)
+    density = (np.exp(before) - np.exp(after)) / step
+    each = np.where(data.outcome == h.UNDIAGNOSED, (before + after) / 2, np.log(density))
+    assert log_given(data, theta, sampler.given) == pytest.approx(each.sum(), rel=0.002)
+
+
+def test_a_matched_study_recovers_the_growth_of_a_disease_that_is_mostly_silent():
+    disease = INOUE.replace(sojourn_factor=4, onset_factor=0.5).disease()
+    whole = cohort_of_study(simulate_study(np.random.default_rng(1), disease, 3000), VALUE, MATCHED)
+    fit = run_fit(SHORT, whole.subset(whole.is_case | (np.arange(3000) < 150)))
+    slope = fit.summary.loc["slope_mean"]
+    assert abs(slope["mean"] - disease.theta[h.SLOPE_MEAN].item()) < 3 * slope["sd"]
+
+
+def test_carets_growth_does_not_depend_on_its_share_of_cases(reference, caret):
+    men = pd.read_csv(reference / "caret-psa.csv")
+    copies = [men[men.d == 0].assign(id=men.id + 1000 * copy) for copy in (1, 2, 3)]
+    diluted = read(pd.concat([men, *copies]), design="matched").cohort
+    fits = [run_fit(SHORT.replace(marker="tpsa", draws=300), one) for one in (caret, diluted)]
+    for one, other in zip(*(curves.median_growth(fit.setup, fit.posterior, 500) for fit in fits), strict=True):
+        assert abs(one.median - other.median) < (one.high - one.low) / 4
+
+
+@pytest.mark.parametrize(("kept", "message"), [(1, "only 1 case, .* at least 10"), (9, "only 9 cases")])
+def test_too_few_cases_are_refused(prostate, kept, message):
+    few = prostate.subset(~prostate.is_case | (prostate.is_case.cumsum() <= kept))
+    for start in (lambda: prepare(SHORT, few), lambda: ComparisonSettings().samplers(few)):
+        with pytest.raises(InputError, match=message):
+            start()
+
+
+def test_cases_whose_marker_was_measured_once_do_not_count(prostate):
+    later = prostate.is_case_visit & (np.diff(prostate.person, prepend=-1) == 0)
+    with pytest.raises(InputError, match="only 0 cases with two or more results of PSA"):
+        prepare(SHORT, replace(prostate, results=np.where(later[:, None], np.nan, prostate.results)))
+
+
+def test_a_preset_judges_the_latest_result_and_says_that_it_teaches():
+    answer = engine.outlook(CREEPING).answer()
+    assert answer.startswith("The latest result, 5.5, is high: 97% of people")
+    assert "As a teaching example only" in answer
+    with pytest.raises(InputError, match=r"The latest result is far above .* no reassurance"):
+        engine.outlook([(60, 18), (62, 22), (64, 27)])
+
+
+def test_a_fit_that_holds_gives_a_chance_and_remembers_being_simulated(tmp_path):
+    fit = run_fit(SHORT, engine.load(engine.example("prostate"), "cohort").cohort)
+    assert fit.checks_by_level.observed[:2].sum() == fit.counts["cases"]
+    assert fit.checks_by_level.expected[:2].sum() == pytest.approx(fit.counts["cases"], rel=0.2)
+    fit.save(tmp_path)
+    saved = engine.load_result(tmp_path)
+    assert person_outlook(INOUE, CREEPING, saved).teaching == "simulated data"
+    real = replace(saved, setup=saved.setup.replace(simulated=False))
+    assert "teaching" not in person_outlook(INOUE, CREEPING, real).describe()
+    thin = [one.replace(verdict="too few to tell") for one in real.level_checks]
+    with pytest.raises(InputError, match="too few diagnoses after high results"):
+        person_outlook(INOUE, CREEPING, replace(real, setup=real.setup.replace(by_level=thin)))
+    with pytest.raises(InputError, match="earlier release"):
+        person_outlook(INOUE, CREEPING, replace(real, setup=real.setup.replace(by_level=None)))
+
+
+def test_no_chance_is_given_where_cases_are_simply_higher(prostate):
+    higher = replace(prostate, results=prostate.results * (1 + 2 * prostate.is_case_visit[:, None]))
+    fit = run_fit(SHORT, higher, per_person=True)
+    with pytest.raises(InputError, match=r"5.5, is high.* withheld, because the model does not fit"):
+        person_outlook(INOUE, CREEPING, fit)
+    assert "onset_chance" not in fit.people
