@@ -32,7 +32,7 @@ def layout(address: Address) -> View:
     ]
     picture = ui.card(
         patient.personal_limits(limits, INVENTED_PSA, labels, (), (), "PSA (ng/mL)", True),
-        ui.small("An invented patient. The sixth result is well under the fixed cut-off, but not normal for him."),
+        ui.small("An invented patient. The sixth result is well under the usual cut-off, but not normal for him."),
     )
     return html.Div(
         [

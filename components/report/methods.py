@@ -51,7 +51,7 @@ def fit(fitted: Fit) -> str:
             f"In Inoue’s natural-history model, log {setup.scale.marker.name} follows a line of each person’s own, "
             f"which bends upward at an unseen onset. In {setup.model}: {MODELS[setup.model].summary.lower()}. Time "
             f"counts from age {setup.origin:g}, and delayed entry was "
-            f"{'allowed for' if setup.delayed_entry else 'ignored'}."
+            f"{'allowed for' if setup.delayed_entry or setup.given_outcomes else 'ignored'}."
         )
     return (
         f"{model} The posterior comes from {chains} chains of {draws:,} draws, with seed "

@@ -40,7 +40,7 @@ def cohort(id: str) -> Cohort:
 
 def reading(id: str) -> Reading:
     stored = workspace().get(StoredCohort, id)
-    return Reading(cohort(id), stored.columns, workspace().findings(id), stored.name, stored.simulated)
+    return Reading(cohort(id), stored.columns, workspace().findings(id), stored.name)
 
 
 def result(job: Job) -> Any:

@@ -11,7 +11,7 @@ from ..analyses.screen import Screening
 from ..analyses.study import ScreenSettings, Study
 from ..base.files import read_record
 from ..base.running import on_all_cores
-from ..baseline.personal import ThresholdSettings, personal_limits
+from ..baseline.personal import Standing, ThresholdSettings, personal_limits
 from ..cohort.build import Reading
 from ..cohort.data import Transform
 from ..cohort.reading import Source, reader
@@ -28,7 +28,11 @@ class Threshold(float):
 
     weight: float  # of the patient's own history
     fixed: float  # the threshold with no history
-    flagged: list[bool]  # for each earlier result
+    flagged: list[bool]  # for each earlier result: it is past its personal threshold
+    standings: list[Standing]  # for each, the limits that it is past: neither, personal, usual or both
+    latest: Standing | None  # the last of those
+    either_fpr: float  # of the next result, if both limits are used
+    summary: str  # all this in words
 
 
 @documented(ThresholdSettings, results="The patient's earlier results, in the lab's units, oldest first.")
@@ -45,7 +49,9 @@ def threshold(
     leave_out: Sequence[int] = (),
     restarts: Sequence[int] = (),
 ) -> Threshold:
-    """The next result's personal threshold: a number, which also has `weight`, `fixed` and `flagged`.
+    """The next result's personal threshold: a number, whose `summary` says first how the latest result stands.
+
+    It also has `latest`, `standings`, `either_fpr`, `weight`, `fixed` and `flagged`.
 
     Example:
         >>> threshold([1.1, 1.4, 1.2], mean=0.347, between=0.465, within=0.136)
@@ -53,6 +59,9 @@ def threshold(
     limits = personal_limits(ThresholdSettings.of(locals()), results)
     answer = Threshold(limits.threshold[-1])
     answer.weight, answer.fixed, answer.flagged = float(limits.weight[-1]), limits.fixed, limits.flagged.tolist()
+    answer.standings, answer.either_fpr = limits.standings, float(limits.either_fpr[-1])
+    answer.latest = answer.standings[-1] if answer.standings else None
+    answer.summary = f"{limits.describe_latest()} {limits.describe_next()} {limits.describe_false_positives()}".strip()
     return answer
 
 

@@ -34,6 +34,8 @@ def _flat(value: Any) -> Any:
     record |= {"format": 2} if "format" in record else {}
     if record.get("kind") == "comparison":
         record = {key: part for key, part in record.pop("fit").items() if key not in ("model", "variant")} | record
+    if record.get("kind") in ("natural-history", "comparison") and "prior_set" in record:
+        record["fewest_people"] = 0
     for group in _GROUPS:
         if "kind" in record and isinstance(record.get(group), dict):
             record = {key: part for key, part in record.pop(group).items() if key != "variant"} | record

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ..analyses.fit import FitSettings
+from ..analyses.natural_history import NaturalHistoryFit
 from ..analyses.prior_check import FITS, PriorCheck, PriorCheckSettings, check_priors
 from ..base.words import NOT_CONVERGED, figure
 from ..multimarker.model import MultimarkerSettings
-from ..natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
+from ..natural_history.setup import GIVEN_OUTCOMES, NaturalHistorySettings, NaturalHistorySetup
 from .cohorts import read_cohort
 from .column_options import add_cohort_options
 from .options import add_scheduler, add_settings
@@ -49,7 +50,11 @@ def _run(settings: FitSettings, arguments: Namespace) -> None:
     }
     if isinstance(fit.setup, NaturalHistorySetup) and fit.setup.withheld_because:
         content["withheld"] = f"Onset and detection are withheld, because {fit.setup.withheld_because} (--design)."
-        note(str(content["withheld"]))
+        note(f"{content['withheld']} {GIVEN_OUTCOMES}")
+    elif isinstance(fit, NaturalHistoryFit):
+        content["by_level"] = [one.model_dump() for one in fit.level_checks]
+        if because := fit.chances_withheld_because:
+            note(f"Each person’s chance is withheld, because {because}.")
     if check:
         content["prior_check"] = check.model_dump()["refits"]
     rows = [

@@ -58,12 +58,12 @@ def personal_limits(
     traces = [
         band(edges, other, threshold, "Usual range"),
         line(edges, threshold, "Threshold", BLUE),
-        line(edges[[0, -1]], [limits.fixed] * 2, "Fixed cut-off", GREY, "dash", 2),
-        *_results(x[:-1], values, limits.flagged, ~np.isin(x[:-1], left_out)),
+        line(edges[[0, -1]], [limits.fixed] * 2, "Usual cut-off", GREY, "dash", 2),
+        *_results(x[:-1], values, limits.flagged | limits.past_fixed, ~np.isin(x[:-1], left_out)),
     ]
     shown = x[::-1][:: -(-len(x) // 12)].astype(int)
     ticks = {"tickvals": shown.tolist(), "ticktext": [text([*labels, "Next"][i]) for i in shown]}
-    y = lab_axis(title, logarithmic, np.r_[values, threshold, other])
+    y = lab_axis(title, logarithmic, np.r_[values, threshold, other, limits.fixed])
     lines = [upright(position - 0.5) for position in restarts]
     return graph(
         "personal-limits",
