@@ -5,26 +5,28 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from dash import Input, Output, callback, clientside_callback, html, set_props
 from dash.exceptions import PreventUpdate
 
-from sojourn.components.patient import marker_match, person
+from sojourn.components.patient import marker_match, person, triage
 from sojourn.components.patient.applied import doubt, ready_rule, ready_rules
 from sojourn.components.screening import chosen as screening
 from sojourn.components.screening import headline
 from sojourn.components.screening.controls import rule_names
-from sojourn.components.shared import controls, people, ui, visitor
+from sojourn.components.shared import people, ui, visitor
 from sojourn.components.shared.address import Address, control_id
 from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import rate
+from sojourn.engine.cohort.blanks import with_blank_visits
 from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.cohort.typed import typed_visits
-from sojourn.engine.multimarker.risk import Triage
-from sojourn.engine.screening.frozen import FrozenRule
-from sojourn.engine.screening.rules import BayesRule
+from sojourn.engine.screening.frozen import triaged
+from sojourn.engine.screening.rules import RuleSettings
+from sojourn.engine.screening.visits import visit_table
 from sojourn.engine.workspace.records import ID, StoredCohort
 
 page = Page(
@@ -37,10 +39,6 @@ page = Page(
 )
 NEW = "new"
 MOST_MATCHES = 50  # of a cohort that is too large to offer whole
-CUT_OFFS = {  # for triage: on the risk, or else on the likelihood ratio
-    "risk": {"repeat": ("Repeat from a risk of, %", 5), "refer": ("Refer from a risk of, %", 20)},
-    "ratio": {"repeat": ("Repeat from a likelihood ratio of", 3), "refer": ("Refer from a likelihood ratio of", 20)},
-}
 _PERSON = control_id(page.name, "person")
 
 
@@ -91,11 +89,7 @@ def layout(address: Address, stored: StoredCohort) -> View:
     fields = [
         people.chooser(address, _people(address), np.arange(0), data=_options(address), w=None, **new),
         ui.select(address.id("rule"), "Rule", rules, rule, wide=True),
-        *(
-            controls.number(address, f"{name}_{measure}", label, usual, display="none", placeholder=str(usual))
-            for measure, cut_offs in CUT_OFFS.items()
-            for name, (label, usual) in cut_offs.items()
-        ),
+        *triage.fields(address),
     ]
     typed = html.Div(ui.results_box("patient-typed", "The new patient’s visits"), id="patient-new", hidden=True)
     return [ui.card(ui.grid(*fields, kind="fields"), typed, className="no-print"), ui.live("patient-results")]
@@ -114,31 +108,18 @@ def search(text: str | None, data: dict[str, Any]) -> list[dict[str, str]]:
     return usual if text in [one["label"] for one in usual[:2]] else _options(address, id)
 
 
-def _triage(address: Address, frozen: FrozenRule | None) -> Triage | None:
-    """Only a fitted Bayesian rule has cut-offs for triage. Their controls show when it does."""
-    rule = frozen.rule if frozen else None
-    measure = None if not isinstance(rule, BayesRule) else "risk" if rule.calibration else "ratio"
-    for one, cut_offs in CUT_OFFS.items():
-        for name in cut_offs:
-            set_props(address.id(f"{name}_{one}"), {"display": "block" if one == measure else "none"})
-    if not measure:
-        return None
-    given = {name: address.get(f"{name}_{measure}", str(usual)) for name, (_, usual) in CUT_OFFS[measure].items()}
-    return Triage.of(given).per(100 if measure == "risk" else 1)
-
-
 @page.fills("patient-results", also=(Input("patient-typed", "value"),))
 def show(address: Address, typed: str | None) -> View:
     study, id, is_new = _study(address), _rule(address), address.get("person") == NEW
-    triage = _triage(address, None if study else ready_rule(id))
-    alone = None if is_new else _people(address).alone(people.chosen(address, _people(address)))
+    triage.reveal(address, None if study else ready_rule(id).triaged_by)
+    alone = None if is_new else with_blank_visits(_people(address)).alone(people.chosen(address, _people(address)))
     if (
         study
         and alone
         and _people(address) is (study.validation or study.cohort)
         and alone.ids[0] in study.split.evaluated.ids
     ):
-        return _as_judged(study, study.split.evaluated.find(alone.ids[0]))
+        return _as_judged(study, study.settings.rescaled(alone))
     frozen, reminder = study.frozen(study.rule) if study else ready_rule(id), None
     if alone:
         names = marker_match.read(address.get("match"), frozen, alone)
@@ -160,15 +141,25 @@ def show(address: Address, typed: str | None) -> View:
                 "Type the patient’s results above", "Their thresholds and flags, or their risk, will appear here."
             )
         alone = typed_visits(str(typed), frozen.settings.markers)
-    tables = [(frozen.settings, frozen.table(alone))]
-    return [doubt(frozen, id), reminder, *person.results(alone, tables, frozen.describe(), frozen.rule, triage)]
+    table, cut_offs = frozen.table(alone), None
+    if frozen.triaged_by:
+        triage.reveal(address, frozen.triaged_by)
+        table = triaged(table, cut_offs := triage.read(address, frozen.triaged_by))
+    shown = person.results(alone, [(frozen.settings, table)], frozen.describe(), frozen.rule, cut_offs, frozen.reaches)
+    return [doubt(frozen, id), reminder, *shown]
 
 
-def _as_judged(study: Study, position: int) -> View:
-    cohort = study.split.evaluated
-    tables = [
-        (rule, study.visits(rule).iloc[slice(*cohort.first_visit[position : position + 2])]) for rule in study.pair
-    ]
+def _as_judged(study: Study, alone: Cohort) -> View:
+    tables = [(rule, _judged_visits(study, rule, alone)) for rule in study.pair]
     about = f"Thresholds are set for a false-positive rate of {rate(study.settings.fpr)}. {study.checked_by}"
     fitted = study.held_out(study.rule).rules[0]
-    return [headline.doubt(study, study.pair), *person.results(cohort.alone(position), tables, about, fitted)]
+    return [headline.doubt(study, study.pair), *person.results(alone, tables, about, fitted)]
+
+
+def _judged_visits(study: Study, rule: RuleSettings, alone: Cohort) -> pd.DataFrame:
+    """The person's rows of the study, and any visits with no result, which the study leaves out."""
+    cohort = study.split.evaluated
+    own = cohort.person == cohort.find(alone.ids[0])
+    judged, is_judged = study.visits(rule)[own], np.isin(alone.time, cohort.time[own])
+    blank = visit_table(alone, rule, np.full(len(alone.time), np.nan), judged["cutoff"].iloc[0], {}, {})[~is_judged]
+    return pd.concat([judged.set_axis(np.flatnonzero(is_judged)), blank]).sort_index()

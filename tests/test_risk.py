@@ -4,15 +4,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from sojourn.engine.analyses.held_out import JOB as HELD_OUT
+from sojourn.engine.analyses.held_out import HeldOutSettings
 from sojourn.engine.analyses.prior_check import PriorCheckSettings, check_priors
-from sojourn.engine.base.running import on_all_cores
+from sojourn.engine.analyses.study import ScreenSettings, Study
+from sojourn.engine.base.running import HERE, on_all_cores
 from sojourn.engine.cohort.data import Design, Marker
 from sojourn.engine.cohort.study import cohort_of_study
+from sojourn.engine.cohort.typed import typed_visits
 from sojourn.engine.examples import LIVER, LIVER_FIELD
 from sojourn.engine.multimarker import findings
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.multimarker.predictive import predictive_check
-from sojourn.engine.multimarker.risk import Triage, reliability
+from sojourn.engine.multimarker.risk import Triage, known_outcomes, reliability
 from sojourn.engine.multimarker.simulate import simulate_study, simulate_values
 from sojourn.engine.screening.frozen import FrozenRule
 from sojourn.engine.screening.rules import RuleSettings
@@ -63,20 +67,51 @@ def test_risks_are_calibrated_on_new_people(correlated, fraction):
 def test_units_change_no_risk_and_a_matched_design_gets_none():
     study = small_study(1, people=80, cases=25)
     cohorts = small_cohort(study), small_cohort(study.assign(a=study.a * 1000))
-    first, second = (FrozenRule.freeze(RULE, one, 0.1).table(one) for one in cohorts)
+    rules = [FrozenRule.freeze(RULE, one, 0.1) for one in cohorts]
+    first, second = map(FrozenRule.table, rules, cohorts)
     assert second.risk.to_numpy() == pytest.approx(first.risk, abs=1e-4)
-    assert (np.diff(first.sort_values("score").risk) > -1e-12).all()
+    curve = rules[0].rule.calibration
+    assert (np.diff(curve.risk(np.sort(first.score))) > -1e-12).all()
     matched = replace(cohorts[0], design=Design(kind="matched"))
     assert "risk" not in FrozenRule.freeze(RULE, matched, 0.1).table(matched)
 
 
-def test_triage():
-    assert Triage(repeat=5, refer=20).per(100).advice(np.array([0.01, 0.05, 0.2, np.nan])) == [
-        "Routine",
-        "Repeat",
-        "Refer",
-        "",
-    ]
+def test_triage_is_never_routine_with_a_flag_or_a_level_that_cannot_be_judged():
+    risks, no = np.array([0.01, 0.05, 0.2, np.nan]), np.zeros(4, dtype=bool)
+    advice = Triage(repeat=5, refer=20).per(100).advice
+    assert advice(risks, no, no) == ["Routine", "Repeat", "Refer", ""]
+    assert advice(risks, ~no, no) == ["Repeat", "Repeat", "Refer", ""]
+    assert advice(risks, no, ~no) == advice(risks, ~no, ~no) == ["Review", "Repeat", "Refer", ""]
+
+
+def test_where_cases_are_higher_throughout_the_risk_follows_the_level():
+    rng, study = np.random.default_rng(4), population(4, 1500, False)[0]
+    usual = rng.normal(0, 1, 1501)[study.id] + 1.5 * study.status
+    study = study.assign(a=usual + rng.normal(0, 0.3, len(study)), b=rng.normal(0, 1, len(study)))
+    cohort = cohort_of_study(study, AS_THEY_ARE)
+    frozen = FrozenRule.freeze(RULE.replace(draws=50), cohort, 0.1)
+    table = frozen.table(cohort)
+    known = known_outcomes(cohort, table.risk.to_numpy(), 1)
+    is_high = study.a.to_numpy()[known.visits] > 1.5
+    for group in (is_high, ~is_high):
+        predicted, observed = (np.average(one[group], weights=known.weights[group]) for one in known[:2])
+        assert abs(predicted - observed) < 3 * np.sqrt(2 * observed * (1 - observed) / group.sum())
+    high, plain, missed = (
+        frozen.table(typed_visits(f"0 {a} 0\n1 {a} 0\n2 {a} 0\n3 {last} 0", ["a", "b"])).risk.iloc[-1]
+        for a, last in ((2, 2), (0, 0), (2, "-"))
+    )
+    assert min(high, missed) > 5 * plain
+
+
+def test_a_filter_on_follow_up_lowers_no_risk():
+    cohort = cohort_of_study(population(5, 600, False)[0], AS_THEY_ARE)
+    settings = ScreenSettings(rules=["bayes:a"], folds=1, least_follow_up=3, chains=2, draws=50)
+    study, job = Study(settings, cohort), HeldOutSettings(screen=settings, rule="bayes:a")
+    for frozen in (study.frozen(study.rule), HELD_OUT.run(job, cohort, HERE).frozen):
+        assert frozen.trained_on == study.split.cohort.counts != cohort.counts
+        known = known_outcomes(cohort, frozen.table(cohort).risk.to_numpy(), 1)
+        predicted, observed = (np.average(one, weights=known.weights) for one in known[:2])
+        assert predicted == pytest.approx(observed, rel=1e-3)
 
 
 @pytest.fixture(scope="module")

@@ -164,6 +164,8 @@ def risk(fit: MultimarkerFit) -> View:
         ]
     horizon = fit.setup.horizon
     hint = f"The chance of a diagnosis {within(horizon)}, learned from this cohort. It holds for people like these."
+    if any(one.slope for one in fit.calibration.levels):
+        hint += " The curve is for typical levels: one that lies towards disease adds to the risk, even if steady."
     about = "On the people it was learned from. Freeze the rule to check it on others."
     return ui.grid(
         ui.card(figures.risk_curve(fit.calibration), title="From score to risk", hint=hint),

@@ -1,25 +1,27 @@
 """One person's results under a rule."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 from dash import html
 
 from sojourn.engine.base.arrays import Bools
-from sojourn.engine.base.errors import counted
-from sojourn.engine.base.words import figure, percent
+from sojourn.engine.base.errors import counted, some
+from sojourn.engine.base.words import figure
 from sojourn.engine.cohort.data import LOCALIZED, METASTATIC, Cohort
 from sojourn.engine.cohort.scale import shown_values
 from sojourn.engine.figures.patient import timeline
 from sojourn.engine.multimarker.risk import Triage
+from sojourn.engine.screening.reach import Reach
 from sojourn.engine.screening.rules import BayesRule, PebRule, Rule, RuleSettings
+from sojourn.engine.screening.visits import BEYOND, NOT_FLAGGED, NOT_SCORED
 
 from ..shared import people, ui
 from ..shared.ui import View
-from .risk import patient_risk
+from .risk import measure_column, patient_risk
+from .triage import tag
 
-_TONES: dict[str, ui.Tone] = {"Routine": "plain", "Repeat": "good", "Refer": "warning"}
 _LINES = {"fixed": "Fixed cut-off", "peb": "PEB"}  # short, for a phone: the marker is named beside them
 Tables = list[tuple[RuleSettings, pd.DataFrame]]  # the person's visits under the rule, and then under any comparator
 
@@ -28,25 +30,51 @@ def flags(table: pd.DataFrame) -> Bools:
     return table["flag"].fillna(0).to_numpy(dtype=bool)
 
 
-def results(person: Cohort, tables: Tables, about: str, rule: Rule, triage: Triage | None = None) -> list[View]:
-    """`rule` is the first of the tables', as it was fitted."""
-    bayes = rule if isinstance(rule, BayesRule) else None
+def results(
+    person: Cohort, tables: Tables, about: str, rule: Rule, triage: Triage | None = None, reaches: Sequence[Reach] = ()
+) -> list[View]:
+    """`rule` is the first of the tables', as it was fitted. With `triage`, that table has its advice."""
     scales = [scale for one in rule.baselines for scale in one.scales] if isinstance(rule, PebRule) else []
     falling = {scale.marker.name for scale in scales if scale.marker.falls}
     end = (float(person.lag[0]), "Diagnosis" if person.is_case[0] else "Last seen") if person.has_outcomes else None
-    risk, advice = (
-        patient_risk(bayes, person, tables[0][1]["score"].to_numpy(), triage, end) if bayes and triage else (None, [])
-    )
-    story, caution = (
-        _story(person, *tables[0], with_flags=not risk),
-        ui.small(f"{about} A reassuring result does not rule cancer out."),
-    )
+    settings, table = tables[0]
+    story, unscored, risk = _story(person, settings, table), _unscored(person, table), None
+    summary: list[View]
+    if triage and isinstance(rule, BayesRule):
+        risk, summary = patient_risk(rule, person, table, triage, end, unscored), [html.P(story)]
+    elif unscored:
+        summary = [ui.lead(unscored), html.P(story)]
+    elif table["result"].iloc[-1] == BEYOND:
+        summary = [ui.lead(f"The latest test needs a clinician’s review. {table['note'].iloc[-1]}"), html.P(story)]
+    else:
+        summary = [ui.lead(story), _past_fixed(settings, table, falling) if isinstance(rule, PebRule) else None]
     return [
         risk,
-        ui.card(html.P(story) if risk else ui.lead(story), _past_fixed(*tables[0], falling), caution),
+        ui.card(*summary, ui.small(f"{about} A reassuring result does not rule cancer out.")),
         ui.grid(*_figures(person, tables, end, not risk, falling)),
-        ui.card(_visits(person, tables, advice), title="Visits"),
+        ui.card(_visits(person, tables), title="Visits", hint=_ranges(table, reaches)),
     ]
+
+
+def _unscored(person: Cohort, table: pd.DataFrame) -> str:
+    """Why the latest visit has no answer, with the last answer that there is; empty if it has one."""
+    if table["result"].iloc[-1] != NOT_SCORED:
+        return ""
+    text, scored = f"The latest visit could not be scored. {table['note'].iloc[-1]}", table["result"] != NOT_SCORED
+    if not scored.any():
+        return f"{text} This person has no scored test."
+    last = np.flatnonzero(scored)[-1]
+    months = figure(12 * (person.time[-1] - person.time[last]), 2)
+    answer = ", ".join(table.filter(["result", "triage"]).iloc[last]).lower()
+    return f"{text} The last scored test was {months} months earlier: {answer}."
+
+
+def _ranges(table: pd.DataFrame, reaches: Sequence[Reach]) -> str:
+    if not table["beyond_range"].any():
+        return ""
+    limits = some((f"{one.marker} {'down' if one.falls else 'up'} to {figure(one.limit)}" for one in reaches), 10)
+    text = "“Beyond range” is a level that hardly any cancer-free person had in the rule’s training cohort."
+    return f"{text} The rule can judge {limits}." if limits else text
 
 
 def past_fixed(who: str, falls: bool) -> str:
@@ -60,15 +88,15 @@ def _past_fixed(rule: RuleSettings, table: pd.DataFrame, falling: Collection[str
     """A warning if the person's usual level is past their first threshold, which no history had yet moved."""
     if flags(table).all():
         return None
-    for name in (name for name in rule.markers if f"threshold[{name}]" in table and "max_history" in rule.rule.uses):
+    for name in (name for name in rule.markers if f"threshold[{name}]" in table):
         values, limits = table[[f"value[{name}]", f"threshold[{name}]"]].dropna().to_numpy().T
         if len(values) > 1 and (np.median(values) - limits[0]) * (-1 if name in falling else 1) > 0:
             return ui.notice(past_fixed(f"This person’s usual {name}", name in falling), "warning")
     return None
 
 
-def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame, with_flags: bool) -> str:
-    flagged, years = flags(table), figure(person.lag[0], 2)
+def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame) -> str:
+    flagged, years = flags(table), figure(person.lag[0] if person.has_outcomes else person.time[-1] - person.time[0], 2)
     stage = {LOCALIZED: " with localized cancer", METASTATIC: " with metastatic cancer"}.get(int(person.stage[0]), "")
     fate, when = f"had no diagnosis in {years} years" if person.has_outcomes else f"was followed for {years} years", ""
     if person.is_case[0]:
@@ -78,11 +106,16 @@ def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame, with_flags: 
         )
         when = f" The first flag came {months[0]} months before diagnosis." if months else ""
     who = f"Person {person.ids[0]}" if person.ids[0] else "This patient"
+    results = table["result"].value_counts()
     verdict = (
-        f" Of {counted(int(table['flag'].count()), 'scored test')}, {rule.phrase} flagged "
-        f"{flagged.sum() or 'none'}.{when}"
+        f"Of {counted(int(table['flag'].count()), 'scored test')}, {rule.phrase} flagged {flagged.sum() or 'none'}"
     )
-    return f"{who} {fate}.{verdict * with_flags}"
+    if flagged[-1]:
+        verdict += ", including the latest" if flagged.sum() > 1 else ", the latest"
+    if BEYOND in results:
+        verdict += f", and cannot judge the level at {results[BEYOND]}{' more' if flagged.any() else ''}"
+    missed = f" It could not score {counted(int(results[NOT_SCORED]), 'visit')}." if NOT_SCORED in results else ""
+    return f"{who} {fate}. {verdict}.{when}{missed}" if table["flag"].count() else f"{who} {fate}."
 
 
 def _figures(
@@ -123,7 +156,7 @@ def _figures(
     return cards
 
 
-def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
+def _visits(person: Cohort, tables: Tables) -> View:
     table = tables[0][1]
     times = "age" if person.time_unit == "years" and abs(person.birth[0]) < 1e-6 else person.time_unit or "date"
     columns: list[tuple[str, list[View]]] = [
@@ -133,13 +166,16 @@ def _visits(person: Cohort, tables: Tables, advice: list[str]) -> View:
         kind, _, marker = name.removesuffix("]").partition("[")
         if marker:
             columns.append((marker if kind == "value" else f"Threshold, {marker}", list(map(figure, table[name]))))
-    if "risk" in table:
-        columns.append(("Risk", [percent(risk, 1) for risk in table["risk"]]))
-    if advice:
-        columns.append(("Triage", [one and ui.tag(one, _TONES[one]) for one in advice]))
-    for rule, other in [] if advice else tables:
-        marks = {1: ui.tag("Flagged", "warning"), 0: html.Span("no", className="quiet")}
+    if "triage" in table:
+        columns += [measure_column(table), ("Triage", list(map(tag, table["triage"])))]
+    for rule, other in tables:
         heading = _LINES.get(rule.kind, rule.label) if rule.markers == tables[0][0].markers else rule.label
-        columns.append((heading, [marks.get(flag, "not scored") for flag in other["flag"].fillna(-1)]))
+        columns.append((heading, list(map(_result, other["result"], other["note"]))))
     header, cells = zip(*columns, strict=True)
     return ui.table(header, zip(*cells, strict=True), folds=len(header) > 4)
+
+
+def _result(result: str, note: str) -> View:
+    if result == NOT_SCORED:
+        return ui.with_detail("not scored", note)
+    return html.Span("no", className="quiet") if result == NOT_FLAGGED else tag(result)

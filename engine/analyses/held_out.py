@@ -12,7 +12,7 @@ from ..base.running import Runner
 from ..cohort.data import Cohort
 from ..screening.frozen import FrozenRule
 from ..screening.held_out import HeldOut
-from ..screening.rules import AnyRule, RuleSettings
+from ..screening.rules import AnyRule, RuleSettings, fit_rule
 from .result import JobKind
 from .study import Fitted, ScreenSettings, Study
 
@@ -50,7 +50,8 @@ def _run(settings: HeldOutSettings, cohort: Cohort, runner: Runner, validation: 
     held_out = study.split.hold_out(rule, runner.part(0, share))
     held_out.scored()
     everyone = runner.part(share, 1, "Everyone: ")
-    return Fitted(held_out, FrozenRule.freeze(rule, study.split.cohort, study.settings.fpr, everyone))
+    whole = fit_rule(rule, study.split.cohort, everyone)
+    return Fitted(held_out, study.settings.lock(rule, whole, cohort, study.settings.fpr, everyone))
 
 
 def _store(fitted: Fitted, folder: Path) -> None:

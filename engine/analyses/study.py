@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
 
+from ..base.arrays import Bools
 from ..base.errors import InputError
 from ..base.memory import Memory
 from ..base.record import Settings
@@ -38,13 +39,25 @@ class Preparation(Settings):
     )
     least_follow_up: float = Field(0, ge=0, title="Controls’ least follow-up, in years", description="Tayob asks for 1")
 
-    def prepare(self, cohort: Cohort) -> Cohort:
+    def rescaled(self, cohort: Cohort) -> Cohort:
+        """Everyone, with the markers on their chosen scales."""
         markers = [one.replace(transform=self.scale or one.transform) for one in cohort.markers]
         if self.falling is not None:
             falling = {name.casefold() for name in self.falling}
             markers = [one.replace(falls=one.name.casefold() in falling) for one in markers]
-        cohort = replace(cohort, markers=tuple(markers))
-        kept = cohort.is_case | (cohort.lag[cohort.first_visit[:-1]] >= self.least_follow_up)
+        return replace(cohort, markers=tuple(markers))
+
+    def keeps(self, cohort: Cohort) -> Bools:
+        """The cases, and the controls who were followed for long enough."""
+        return cohort.is_case | (cohort.lag[cohort.first_visit[:-1]] >= self.least_follow_up)
+
+    def lock(self, settings: RuleSettings, rule: Rule, cohort: Cohort, fpr: float, runner: Runner) -> FrozenRule:
+        """A rule that was fitted on what `prepare` made of `cohort`, with its risk learned on the whole of it."""
+        everyone = self.rescaled(cohort)
+        return FrozenRule.locked(settings, rule, everyone, rule.score(everyone, runner), fpr, self.keeps(cohort))
+
+    def prepare(self, cohort: Cohort) -> Cohort:
+        cohort, kept = self.rescaled(cohort), self.keeps(cohort)
         if (kept == cohort.is_case).all() and not cohort.is_case.all():
             message = f"No control was followed for {self.least_follow_up:g} years. Ask for less follow-up."
             raise InputError(message, "least_follow_up")
@@ -260,10 +273,10 @@ class Study:
 
     def frozen(self, rule: RuleSettings) -> FrozenRule:
         """That, locked at the chosen rate."""
-        cohort, fpr, whole = self.split.cohort, self.settings.fpr, self.whole(rule)
+        fpr, whole = self.settings.fpr, self.whole(rule)
         return self.memory.remember(
             ("frozen", *self.key(rule), fpr),
-            lambda: FrozenRule.locked(rule, whole, cohort, whole.score(cohort, self.runner), fpr),
+            lambda: self.settings.lock(rule, whole, self.cohort, fpr, self.runner),
         )
 
     def unusual(self, rule: RuleSettings) -> list[str]:

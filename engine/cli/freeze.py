@@ -4,6 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ..analyses import freeze as analysis
 from ..analyses.freeze import Applied, FreezeSettings
 from ..base.files import read_record
@@ -14,6 +16,8 @@ from .column_options import add_cohort_options
 from .options import add_scheduler, add_settings, new_file
 from .output import runner, show, table
 from .parser import Parser, Run
+
+_MOST_NAMED = 20
 
 
 def freeze(parser: Parser) -> Run:
@@ -39,7 +43,7 @@ def apply(parser: Parser) -> Run:
     add_scheduler(parser)
     meaning = "a marker of the rule, and its name in FILE; the units must be the same. Repeat for more"
     parser.add_argument("--match", nargs=2, metavar=("MARKER", "COL"), action="append", default=[], help=meaning)
-    parser.add_argument("--out", type=new_file, metavar="FILE", help="write every visit's score, threshold and flag")
+    parser.add_argument("--out", type=new_file, metavar="FILE", help="write every visit's score, flag and result")
     return _apply
 
 
@@ -51,11 +55,33 @@ def _apply(arguments: Namespace) -> None:
     if arguments.out:
         applied.save(arguments.out)
     content: dict[str, Any] = {"visits": int(applied.table["flag"].count()), "flagged": int(applied.flags.sum())}
-    content |= {"flagged_at_latest": len(applied.latest), "converged": frozen.converged}
+    content |= {"flagged_at_latest": len(applied.flagged), "converged": frozen.converged}
+    lists = {"not_cleared": _not_cleared(applied), "unscored": applied.unscored}
+    content |= {name: rows.to_dict("records") for name, rows in lists.items()}
     outcomes = ""
     if found := applied.windows:
         counts = {name: {"detected": one.detected, "cases": len(one.evaluation.cases)} for name, one in found.items()}
         content |= {"fpr": found["any"].fpr, "windows": counts}
         cells = [f"{one['detected']}/{one['cases']}" for one in counts.values()]
         outcomes = table(["FPR", *counts], [[percent(content["fpr"], 1), *cells]], 0)
-    show(arguments, content, repr(applied), outcomes)
+    named = (
+        _listed("Not flagged at their latest test, but in need of attention", lists["not_cleared"]),
+        _listed(
+            "Not scored", lists["unscored"].assign(latest=lists["unscored"]["latest"].map({True: "yes", False: ""}))
+        ),
+    )
+    show(arguments, content, repr(applied), outcomes, *named)
+
+
+def _not_cleared(applied: Applied) -> pd.DataFrame:
+    rows = applied.not_cleared
+    return rows.filter([*rows.columns[:2], "result", "triage", "note"])
+
+
+def _listed(title: str, rows: pd.DataFrame) -> str:
+    if rows.empty:
+        return ""
+    cells = rows.head(_MOST_NAMED).round(2).astype(object).fillna("").to_numpy().tolist()
+    header = [name.replace("_", " ").capitalize() for name in rows.columns]
+    rest = f"\nThese are the first {_MOST_NAMED} of {len(rows):,}; --json has all." if len(rows) > _MOST_NAMED else ""
+    return f"{title}:\n{table(['Person', *header[1:]], cells, len(header))}{rest}"

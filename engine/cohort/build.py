@@ -130,7 +130,8 @@ class _Builder:
             unused = np.all([cells.is_blank(self.column(name)) for name in columns.markers], axis=0)
             other = unused & ~cells.is_blank(values)
             self.audit.set_aside(other, f"The result is of another test: {quoted(tests[other].unique())}")
-        self.audit.set_aside(np.isfinite(self.results).sum(axis=1) == 0, "The row has no marker value")
+        self.blank = self.audit.kept & ~np.isfinite(self.results).any(axis=1)
+        self.audit.set_aside(self.blank, "The row has no marker value")
 
     def ids(self) -> Column:
         columns, written = self.columns, self.column(self.columns.id)
@@ -175,6 +176,7 @@ class _Builder:
             covariates={name: values[first_rows] for name, values in self.covariates(age).items()},
             result_visit=result_visit,
             results=self.results[rows],
+            blank_visits=self.blank_visits(is_case, end),
         )
         return Reading(cohort, self.columns, tuple(self.audit.findings))
 
@@ -283,6 +285,14 @@ class _Builder:
             repeated[rows] |= present & (np.bincount(visit, present)[visit] > 1)
         self.audit.changed(repeated, "Repeats of a marker at one visit are averaged")
         return rows, visit, rows[starts]
+
+    def blank_visits(self, is_case: Bools, end: Floats) -> NDArray[np.void] | None:
+        """The rows with no marker value that still name a person, and a time before any diagnosis."""
+        person = self.people.of_row[self.blank]
+        ids, time = self.people.ids[person], self.time[self.blank]
+        named = (ids != "") & np.isfinite(time) & ~(is_case[person] & (time >= end[person]))
+        rows = np.rec.fromarrays([ids, time, is_case[person]], [("id", ids.dtype), ("time", float), ("is_case", bool)])
+        return np.asarray(rows[named]) if named.any() else None
 
     def ages(self) -> Floats:
         """The age on each row; NaN where it is unknown."""

@@ -78,6 +78,7 @@ class Cohort:
     # One row per result:
     result_visit: Ints
     results: Floats  # (rows, markers), NaN where missing
+    blank_visits: NDArray[np.void] | None = None  # the `id`, `time` and `is_case` of any with no result at all
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
@@ -161,6 +162,7 @@ class Cohort:
             person=(np.cumsum(people) - 1)[self.person[visits]],
             time=self.time[visits],
             covariates={name: values[visits] for name, values in self.covariates.items()},
+            blank_visits=None,
             result_visit=(np.cumsum(visits) - 1)[self.result_visit[rows]],
             results=self.results.compress(rows, axis=0),  # several times faster than indexing
         )

@@ -28,6 +28,7 @@ class CohortFacts(Record):
                 time_unit=self.time_unit,
                 covariates={name: arrays[f"arr_{i}"] for i, name in enumerate(self.covariates)},
                 **{name: arrays[name] for name in _ARRAYS},
+                blank_visits=arrays.get("blank_visits"),
             )
 
 
@@ -38,4 +39,6 @@ def facts_of(cohort: Cohort) -> CohortFacts:
 
 def save_arrays(cohort: Cohort, folder: Path) -> None:
     arrays = {name: getattr(cohort, name) for name in _ARRAYS}
+    if cohort.blank_visits is not None:
+        arrays["blank_visits"] = cohort.blank_visits
     np.savez(folder / ARRAYS_FILE, *cohort.covariates.values(), allow_pickle=False, **arrays)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..base.arrays import Floats
+from ..base.arrays import Bools, Floats
 from ..cohort.data import Cohort
 from ..cohort.scale import Scale
 from ..mcmc.band import Band
@@ -109,7 +109,7 @@ def calibration(groups: Reliability) -> Figure:
 
 
 def risk_over_time(
-    years: Floats, measure: Floats, triage: Triage, is_risk: bool, end: tuple[float, str] | None
+    years: Floats, measure: Floats, flagged: Bools, triage: Triage, is_risk: bool, end: tuple[float, str] | None
 ) -> Figure:
     (x, shapes), cuts = years_axis(years, end), np.array([triage.repeat, triage.refer])
     shown, heights = (measure, cuts) if is_risk else (_powers(np.log(np.maximum(measure, 1e-9))), _powers(np.log(cuts)))
@@ -118,6 +118,8 @@ def risk_over_time(
         line(x["range"], [heights[0]] * 2, "Repeat", GREY, "dashdot", 1.5),
         line(years, shown, "", BLUE, mode="lines+markers", connectgaps=True, cliponaxis=False),
     ]
+    if flagged.any():
+        traces.append(points(years[flagged], shown[flagged], "Flagged", VERMILLION, "diamond", 13, cliponaxis=False))
     y = (
         share_axis("Risk", range=[0, min(1.02, 1.15 * np.nanmax(np.r_[shown, heights]))])
         if is_risk

@@ -2,23 +2,26 @@
 
 The likelihood ratio times the prior odds would be overconfident: some rising cancers are diagnosed later, and
 correlated markers count twice. So the risk is learned from the training visits, as a smooth, rising function of the
-score.
+score. The score sees only changes, so each marker's level counts as well.
 """
 
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 from scipy import special
 
-from ..base.arrays import Bools, Floats
+from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError
 from ..base.record import Record
 from ..cohort.data import Cohort
 
+Measure = Literal["risk", "ratio"]
+REFER, REPEAT, REVIEW, ROUTINE = "Refer", "Repeat", "Review", "Routine"
 FEWEST_EVENTS = 5
 _DEGREE = 2
 _SMOOTHING = 0.3  # the penalty on changes in the curve's slope
+_LEVEL_RIDGE = 1.0  # on a level's log odds per SD: a standard normal prior
 
 
 class Known(NamedTuple):
@@ -27,6 +30,7 @@ class Known(NamedTuple):
     scores: Floats
     diagnosed: Bools
     weights: Floats
+    visits: Ints  # their places in the cohort
 
 
 def known_outcomes(cohort: Cohort, scores: Floats, horizon: float) -> Known:
@@ -41,14 +45,27 @@ def known_outcomes(cohort: Cohort, scores: Floats, horizon: float) -> Known:
     lost = (weights * ~is_case)[order] / weights[order][::-1].cumsum()[::-1]
     followed = np.r_[1, np.cumprod(1 - lost)][np.searchsorted(lag[order], np.minimum(lag, horizon))]
     known = is_case | (lag >= horizon)
-    return Known(scores[scored][known], (is_case & (lag <= horizon))[known], weights[known] / followed[known])
+    visits = np.flatnonzero(scored)[known]
+    return Known(scores[visits], (is_case & (lag <= horizon))[known], weights[known] / followed[known], visits)
+
+
+class LevelEffect(Record):
+    """What a marker's level adds to the log odds. It is flat past the levels that were seen in training."""
+
+    slope: float = Field(ge=0)
+    least: float
+    most: float
 
 
 class Calibration(Record):
-    """The log odds as a quadratic spline in asinh(score), with rising coefficients, and level past its ends."""
+    """The log odds: a quadratic spline in asinh(score), plus a line in each marker's level. Neither can fall.
+
+    Levels are (markers, visits), in SDs from the controls' mean. The spline is flat past its ends.
+    """
 
     knots: tuple[float, ...]
     coefficients: tuple[float, ...]
+    levels: tuple[LevelEffect, ...] = ()  # one for each marker; release 0.1.0 had none
 
     @model_validator(mode="after")
     def _is_a_spline(self) -> Self:
@@ -57,7 +74,7 @@ class Calibration(Record):
         return self
 
     @classmethod
-    def fit(cls, cohort: Cohort, scores: Floats, horizon: float) -> "Calibration | None":
+    def fit(cls, cohort: Cohort, scores: Floats, levels: Floats, horizon: float) -> "Calibration | None":
         """None if the design withholds absolute risk, or if too few outcomes are known."""
         from scipy.optimize import minimize  # slow to import, and most commands do without
 
@@ -71,20 +88,32 @@ class Calibration(Record):
         steps = _basis(x, knots)[:, ::-1].cumsum(axis=1)[:, ::-1]  # each column rises from 0 to 1; the first is 1
         edges = np.r_[knots[0], knots, knots[-1]]
         bends = np.diff(np.diag(np.r_[0, 2 / (edges[2:] - edges[:-2])])[1:], axis=0)
-        penalty = _SMOOTHING * bends.T @ bends + np.diag(np.r_[0, np.full(len(knots), 0.01)])
+        seen, of_curve = levels[:, known.visits], len(knots) + 1
+        columns = np.column_stack([steps, seen.T])
+        penalty = np.diag(np.r_[0, np.full(len(knots), 0.01), np.full(len(seen), _LEVEL_RIDGE)])
+        penalty[:of_curve, :of_curve] += _SMOOTHING * bends.T @ bends
         weights = known.weights / known.weights[events].mean()
 
         def loss(rises: Floats) -> tuple[float, Floats]:
-            log_odds = steps @ rises
+            log_odds = columns @ rises
             value = weights @ (np.logaddexp(0, log_odds) - events * log_odds) + rises @ penalty @ rises / 2
-            return float(value), steps.T @ (weights * (special.expit(log_odds) - events)) + penalty @ rises
+            return float(value), columns.T @ (weights * (special.expit(log_odds) - events)) + penalty @ rises
 
-        start, bounds = np.r_[-4, np.ones(len(knots))], [(None, None), *[(0, None)] * len(knots)]
+        start = np.r_[-4, np.ones(len(knots)), np.zeros(len(seen))]
+        bounds = [(None, None), *[(0, None)] * (len(start) - 1)]
         best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-13, "gtol": 1e-7})
-        return cls(knots=knots.tolist(), coefficients=best.x.cumsum().tolist())
+        effects = [
+            LevelEffect(slope=slope, least=row.min(), most=row.max())
+            for slope, row in zip(best.x[of_curve:], seen, strict=True)
+        ]
+        return cls(knots=knots.tolist(), coefficients=best.x[:of_curve].cumsum().tolist(), levels=effects)
 
-    def risk(self, scores: Floats) -> Floats:
+    def risk(self, scores: Floats, levels: Floats | None = None) -> Floats:
+        """With no `levels`, at the controls' mean."""
         log_odds = _basis(np.arcsinh(np.nan_to_num(scores)), np.array(self.knots)) @ self.coefficients
+        if levels is not None and self.levels:
+            for effect, row in zip(self.levels, levels, strict=True):
+                log_odds += effect.slope * np.clip(row, effect.least, effect.most)
         return np.where(np.isnan(scores), np.nan, special.expit(log_odds))
 
 
@@ -110,9 +139,13 @@ class Triage(Record):
     def per(self, total: float) -> "Triage":
         return Triage(repeat=self.repeat / total, refer=self.refer / total)
 
-    def advice(self, values: Floats) -> list[str]:
-        choices = [values >= self.refer, values >= self.repeat, values >= 0]
-        return list(map(str, np.select(choices, ["Refer", "Repeat", "Routine"], "")))
+    def advice(self, values: Floats, flagged: Bools, out_of_reach: Bools) -> list[str]:
+        """A visit is never routine if the rule flags it, or cannot judge its level."""
+        choices = [np.isnan(values), values >= self.refer, values >= self.repeat, out_of_reach, flagged]
+        return list(map(str, np.select(choices, ["", REFER, REPEAT, REVIEW, REPEAT], ROUTINE)))
+
+
+USUAL_TRIAGE: dict[Measure, Triage] = {"risk": Triage(repeat=0.05, refer=0.2), "ratio": Triage(repeat=3, refer=20)}
 
 
 class Reliability(NamedTuple):
@@ -127,7 +160,7 @@ class Reliability(NamedTuple):
 
 def reliability(cohort: Cohort, risks: Floats, horizon: float) -> Reliability:
     """The groups expect like numbers of diagnoses. The 95% intervals are Jeffreys', for independent visits."""
-    risk, diagnosed, weights = known_outcomes(cohort, risks, horizon)
+    risk, diagnosed, weights, _ = known_outcomes(cohort, risks, horizon)
     order, groups = np.argsort(risk), int(np.clip(diagnosed.sum() // 12, 2, 10))
     expected = (risk * weights)[order].cumsum()
     edges = np.unique(risk[order][np.searchsorted(expected, expected[-1] * np.arange(1, groups) / groups)])

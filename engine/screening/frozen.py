@@ -1,4 +1,4 @@
-"""A rule that is frozen for use on other people, and the table of what a rule says at each visit."""
+"""A rule that is frozen for use on other people."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -9,19 +9,22 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__
-from ..base.arrays import Floats
+from ..base.arrays import Bools, Floats
 from ..base.errors import InputError, UnknownNameError, counted, find_name
 from ..base.files import Stored, write_record
 from ..base.running import HERE, Runner, on_all_cores
 from ..base.words import rate
 from ..baseline.peb import Fpr, check_fpr
+from ..cohort.blanks import with_blank_visits
 from ..cohort.build import Reading
 from ..cohort.data import Cohort
 from ..cohort.reading import Source, reader
-from ..cohort.scale import shown_values
+from ..multimarker.risk import USUAL_TRIAGE, Measure, Triage
 from .evaluate import Evaluation, Window
 from .held_out import HeldOut
-from .rules import AnyRule, Rule, RuleSettings, fit_rule
+from .reach import Reach, beyond, beyond_the_model
+from .rules import AnyRule, BayesRule, Rule, RuleSettings, fit_rule
+from .visits import FLAGGED, visit_table
 
 _DOUBT = {"warning": "not converged"}
 
@@ -36,6 +39,7 @@ class FrozenRule(Stored):
     fpr: Fpr
     cutoff: float  # from the training controls; a positive score is strictly greater
     trained_on: dict[str, int]
+    reaches: tuple[Reach, ...] = ()  # one for each marker; release 0.1.0 kept none
 
     @classmethod
     def freeze(cls, settings: RuleSettings, cohort: Cohort, fpr: float, runner: Runner = HERE) -> "FrozenRule":
@@ -43,15 +47,34 @@ class FrozenRule(Stored):
         return cls.locked(settings, rule, cohort, rule.score(cohort, runner), fpr)
 
     @classmethod
-    def locked(cls, settings: RuleSettings, rule: Rule, cohort: Cohort, scores: Floats, fpr: float) -> "FrozenRule":
-        """From a rule that was fitted on `cohort`, and its scores there."""
-        cutoff = Evaluation(cohort, scores, Window()).at(check_fpr(fpr)).cutoff
-        rule = rule.calibrated(cohort, scores)
-        return cls(settings=settings, rule=rule, fpr=fpr, cutoff=cutoff, trained_on=cohort.counts)
+    def locked(
+        cls, settings: RuleSettings, rule: Rule, cohort: Cohort, scores: Floats, fpr: float, kept: Bools | None = None
+    ) -> "FrozenRule":
+        """From a rule that was fitted on the `kept` people of `cohort`, by default all, and everyone's scores.
+
+        Risk is learned from everyone. A filter on follow-up keeps each case but only the controls who stayed longest,
+        whose many visits would make a diagnosis look rarer than it is.
+        """
+        training, own = (cohort, scores) if kept is None else (cohort.subset(kept), scores[kept[cohort.person]])
+        return cls(
+            settings=settings,
+            cutoff=Evaluation(training, own, Window()).at(check_fpr(fpr)).cutoff,
+            rule=rule.calibrated(cohort, scores),
+            fpr=fpr,
+            trained_on=training.counts,
+            reaches=[Reach.learn(training, name) for name in settings.markers],
+        )
 
     @property
     def converged(self) -> bool:
         return self.rule.converged
+
+    @property
+    def triaged_by(self) -> Measure | None:
+        """None if its score is no likelihood ratio, so that it has only flags."""
+        if not isinstance(self.rule, BayesRule):
+            return None
+        return "risk" if self.rule.calibration else "ratio"
 
     def __repr__(self) -> str:
         return f"<{self.describe()}>"
@@ -92,21 +115,35 @@ class FrozenRule(Stored):
             raise InputError(f"{error} If the rule’s “{error.name}” has another name here, give it.", "match") from None
 
     def apply(self, visits: Source | Reading, match: Mapping[str, str] | None = None) -> pd.DataFrame:
-        """One row for each visit, with its score, any thresholds and risk, and its flag.
+        """One row for each visit, with its score, flag and result, and any thresholds, risk and triage.
 
         Args:
             visits: A DataFrame or a file, whose column roles are guessed; or a loaded cohort.
             match: For each of the rule's markers that has another name in `visits`, that name.
         """
         with on_all_cores() as runner:
-            return self.table(self.read(reader(visits), match or {}), runner)
+            return self.table(with_blank_visits(self.read(reader(visits), match or {})), runner)
 
     def table(self, cohort: Cohort, runner: Runner = HERE) -> pd.DataFrame:
-        scores = self.rule.score(cohort, runner)
-        table = visit_table(cohort, self.settings, scores, self.cutoff, self.rule.thresholds(cohort, self.cutoff))
+        """The `visit_table`, with any risk, and any triage at the usual cut-offs."""
+        scores, thresholds = self.rule.score(cohort, runner), self.rule.thresholds(cohort, self.cutoff)
+        out_of_reach = beyond(self.reaches, cohort) if self.reaches else beyond_the_model(self.rule, cohort)
+        table = visit_table(cohort, self.settings, scores, self.cutoff, thresholds, out_of_reach)
         if (risks := self.rule.risk(cohort, scores)) is not None:
             table["risk"] = risks
+        if self.triaged_by:
+            table = triaged(table, USUAL_TRIAGE[self.triaged_by])
         return table if self.converged else table.assign(**_DOUBT)
+
+
+def measure_of(table: pd.DataFrame) -> Floats:
+    """What triage goes by: the risk, or else the likelihood ratio."""
+    return np.asarray(table["risk"] if "risk" in table else np.exp(np.minimum(table["score"], 700)))
+
+
+def triaged(table: pd.DataFrame, triage: Triage) -> pd.DataFrame:
+    flagged, out_of_reach = np.asarray(table["result"] == FLAGGED), np.asarray(table["beyond_range"] == 1)
+    return table.assign(triage=triage.advice(measure_of(table), flagged, out_of_reach))
 
 
 def check_match(chosen: Sequence[str]) -> None:
@@ -119,20 +156,16 @@ def held_out_table(held_out: HeldOut, fpr: float) -> pd.DataFrame:
     """The `visit_table` of the people who were judged, at equal FPR."""
     cohort, scores = held_out.split.evaluated, held_out.scores
     cutoff = Evaluation(cohort, scores, Window()).at(fpr).cutoff
-    table = visit_table(cohort, held_out.settings, scores, cutoff, held_out.thresholds(cutoff))
+    table = visit_table(cohort, held_out.settings, scores, cutoff, held_out.thresholds(cutoff), _beyond(held_out))
     return table if held_out.converged else table.assign(**_DOUBT)
 
 
-def visit_table(
-    cohort: Cohort, settings: RuleSettings, scores: Floats, cutoff: float, thresholds: Mapping[str, Floats]
-) -> pd.DataFrame:
-    """Every visit's values and thresholds in the lab's units, its score, the cut-off, and 1 if it is flagged."""
-    table = pd.DataFrame({"id": cohort.ids[cohort.person], cohort.time_unit or "date": cohort.as_written(cohort.time)})
-    if cohort.has_outcomes:
-        table["status"] = np.where(cohort.is_case_visit, "case", "control")
-    for name in settings.markers:
-        table[f"value[{name}]"] = shown_values(cohort, name)
-        if name in thresholds:
-            table[f"threshold[{name}]"] = thresholds[name]
-    flags = pd.Series(scores > cutoff, dtype="Int64").mask(np.isnan(scores))
-    return table.assign(score=scores, cutoff=cutoff, flag=flags)
+def _beyond(held_out: HeldOut) -> dict[str, Bools]:
+    """Each part's levels are judged by its own training controls."""
+    split = held_out.split
+    pooled = {name: np.empty(len(split.evaluated.time), dtype=bool) for name in held_out.settings.markers}
+    for part in split.parts:
+        training = split.cohort.subset(part.training)
+        for name, found in beyond([Reach.learn(training, name) for name in pooled], part.judged).items():
+            pooled[name][part.visits] = found
+    return pooled

@@ -51,11 +51,12 @@ def test_the_multimarker_model_from_priors_to_a_new_patient(user):
     user.types("The new patient’s visits", "2020-01-05 5 30\n2020-07-01 6 -\n2021-01-04 90 35")
     expect(user.lead).to_contain_text(re.compile(r"within a year was [6-9]\d\.\d%: refer\. AFP drives it"))
     user.types("Refer from", "99.9")
-    expect(user.lead).to_contain_text(": repeat, but see the warning.")
+    expect(user.lead).to_contain_text(": repeat.")
     assert "2020" not in page.url
 
     user.types("new patient’s visits", "2020 400 2\n2020.5 450 2\n2021 500 2\n2021.5 560 2\n2022 630 2\n2022.5 700 -")
-    user.sees(re.compile("but see the warning.*The latest AFP is beyond.*DCP was not measured"))
+    user.sees("DCP was not measured. The last known AFP is beyond the levels")
+    expect(user.page.locator("main")).not_to_contain_text(re.compile("routine", re.IGNORECASE))
 
     user.opens("Multi-marker model")
     user.clicks("Screening", "tab")

@@ -69,7 +69,7 @@ def test_screening_follows_the_user_to_frozen_rules_patient_and_report(user, tmp
     user.clicks("Freeze this rule")
     user.sees("PEB on a at 30%, max history 2, from first")
     count = int(re.search(r"latest test of (\d+)", user.lead.inner_text())[1])
-    assert user.page.locator("main a[href*=person]").count() == count > 50
+    assert user.page.locator(".card", has_text="Flagged at their").locator("a[href*=person]").count() == count > 50
     assert len(pd.read_csv(user.downloads("Download this list"))) == count
     user.clicks(older, "link")
     user.clicks("Cohort")

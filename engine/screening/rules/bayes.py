@@ -2,11 +2,16 @@
 
 from typing import Self
 
+import numpy as np
+from pydantic import model_validator
+
 from ...base.arrays import Floats
+from ...base.errors import InputError
 from ...base.running import Runner
+from ...baseline.peb import Variances, histories
 from ...cohort.data import Cohort
 from ...mcmc.chains import sample
-from ...multimarker.model import ChangepointOptions, MultimarkerSettings, set_up
+from ...multimarker.model import BETWEEN, WIDTH, WITHIN, ChangepointOptions, MultimarkerSettings, set_up
 from ...multimarker.risk import Calibration
 from ...multimarker.sampler import MultimarkerSampler
 from ...multimarker.score import Scorer
@@ -22,6 +27,12 @@ class BayesRule(Scorer, Rule):
     kind: str = "bayes"
     calibration: Calibration | None = None  # from score to absolute risk, where the training design allows it
 
+    @model_validator(mode="after")
+    def _levels_fit_the_markers(self) -> Self:
+        if self.calibration and len(self.calibration.levels) not in (0, len(self.setup.markers)):
+            raise InputError("Its risk does not fit its markers.")
+        return self
+
     @classmethod
     def check(cls, settings: RuleSettings, cohort: Cohort) -> None:
         set_up(MultimarkerSettings.of(settings), cohort)
@@ -32,7 +43,15 @@ class BayesRule(Scorer, Rule):
         return cls.fitted(setup, sample(MultimarkerSampler.of(setup, parameters, cohort), settings, runner))
 
     def calibrated(self, training: Cohort, scores: Floats) -> Self:
-        return self.replace(calibration=Calibration.fit(training, scores, self.setup.horizon))
+        return self.replace(calibration=Calibration.fit(training, scores, self.levels(training), self.setup.horizon))
 
     def risk(self, cohort: Cohort, scores: Floats) -> Floats | None:
-        return self.calibration.risk(scores) if self.calibration else None
+        return self.calibration.risk(scores, self.levels(cohort)) if self.calibration else None
+
+    def levels(self, cohort: Cohort) -> Floats:
+        """(markers, visits), in SDs from the controls' mean. A missing one is predicted from earlier ones."""
+        theta, levels = np.mean(self.draws, axis=0)[:-2].reshape(-1, WIDTH), []
+        for own, sds in zip(theta, self.sds_from_controls(cohort), strict=True):
+            expected = Variances(between=own[BETWEEN], within=own[WITHIN]).expect(0, histories(sds, cohort.person))
+            levels.append(np.where(np.isnan(sds), expected.mean, sds))
+        return np.array(levels)
