@@ -215,7 +215,7 @@ def show_scales(_: list[str], __: list[str], ___: list[Any], id: str) -> View:
 
 
 @callback(
-    [Output(field(name), part) for name in ("case", "control") for part in ("data", "value")],
+    [Output(field(name), part) for name in ("case", "control", "competing") for part in ("data", "value")],
     Input(field("status"), "value"),
     Input(field("id"), "value"),
     State(_FORM, "value"),
@@ -225,9 +225,8 @@ def show_scales(_: list[str], __: list[str], ___: list[Any], id: str) -> View:
 def show_outcomes(status: str, _: str, __: list[Any], id: str) -> list[Any]:
     values = _values(ctx.states_list[0])
     options = column_form.outcomes(_arranged(id, values), status)
-    return [
-        part for name in ("case", "control") for part in (options, values[name] if values[name] in options else None)
-    ]
+    case, control = (values[name] if values[name] in options else None for name in ("case", "control"))
+    return [options, case, options, control, options, [one for one in values["competing"] or () if one in options]]
 
 
 @callback(Output(field("fraction"), "display"), Input(field("design"), "value"))

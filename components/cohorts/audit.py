@@ -11,7 +11,7 @@ from ..shared.ui import View
 
 def counts(numbers: dict[str, int], has_outcomes: bool) -> View:
     names = numbers if has_outcomes else ("people", "visits")
-    return ui.stats(*((f"{numbers[name]:,}", name) for name in names))
+    return ui.stats(*((f"{numbers[name]:,}", name.replace("competing", "with a competing event")) for name in names))
 
 
 def findings(found: Sequence[Finding]) -> View:

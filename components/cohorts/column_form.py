@@ -134,6 +134,9 @@ def roles(table: Arranged, columns: Columns) -> View:
             placeholder="0, no or control",
             **_OPTIONAL,
         ),
+        ui.multi_select(
+            field("competing"), "Outcomes that are competing events", outcomes(table, columns.status), columns.competing
+        ),
         _answer(
             "similar_ids",
             {"same": "The same person", "different": "Different people"},
@@ -225,6 +228,7 @@ def read_columns(values: Mapping[str, Any]) -> Columns:
         **{role: None if values[role] in (AT_ZERO, NO_OUTCOMES) else values[role] for role in SINGLE_ROLES},
         age_kind=values["age_kind"],
         **{name: values[name] or None for name in _PLAIN},
+        competing=values["competing"] or [],
         missing=values["missing"] or [],
         markers=markers,
         covariates=values["covariates"] or [],

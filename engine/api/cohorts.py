@@ -49,6 +49,7 @@ def load(
     rises: Sequence[str] = (),
     case: str | None = None,
     control: str | None = None,
+    competing: Sequence[str] = (),
     missing: Sequence[float | Literal["none"]] = (),
     time_unit: TimeUnit | None = None,
     date_order: DateOrder | None = None,
@@ -88,6 +89,7 @@ def load(
         rises: The markers that rise with it. That is assumed, but one that clearly falls must be in either list.
         case: The status that means a case.
         control: The status that means a control.
+        competing: Statuses that end follow-up without making a control, such as a transplant or another death.
         missing: Numbers that mean no value, such as -99; or `none`, if such numbers are real.
         time_unit: For times that are numbers.
         date_order: For dates that could be read either way.

@@ -28,6 +28,7 @@ def add_cohort_options(parser: ArgumentParser) -> None:
     add("--missing", metavar="CODE|none", action="append", help="a number that means no value, as -99")
     add("--case", metavar="VALUE", help="the status that means a case")
     add("--control", metavar="VALUE", help="the status that means a control")
+    add("--competing", metavar="VALUE", action="append", help="a status, such as a transplant, that ends follow-up")
     add("--similar-ids", choices=("same", "different"), help="for IDs that differ only in letter case or spaces")
     add_age = group.add_mutually_exclusive_group().add_argument
     add_age("--age", metavar="COL", help="age at the visit; may be the --time column")

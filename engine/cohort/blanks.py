@@ -33,6 +33,7 @@ def with_blank_visits(cohort: Cohort) -> Cohort:
         cohort,
         ids=ids,
         is_case=np.r_[cohort.is_case, new["is_case"].to_numpy(dtype=bool)],
+        competing=np.r_[cohort.competing, np.zeros(len(new), dtype=bool)],
         end=np.r_[cohort.end, new["time"]],
         birth=_padded(cohort.birth, len(new)),
         stage=np.r_[cohort.stage, np.full(len(new), UNKNOWN_STAGE)],

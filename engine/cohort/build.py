@@ -22,6 +22,7 @@ from .ids import check_people, fill_ledger, one_spelling
 from .layout import Arranged, arrange
 from .people import (
     CASE,
+    COMPETING,
     CONTROL,
     OLDEST_AGE,
     OTHER,
@@ -30,7 +31,7 @@ from .people import (
     sexes,
     stages,
     status_codes,
-    turns_case_on_last_row,
+    turns_on_last_row,
 )
 from .table import Table
 from .times import Clock
@@ -170,7 +171,8 @@ class _Builder:
 
     def build(self, design: Design) -> Reading:
         self.audit.set_aside(np.isnan(self.time), "The visit has no time")
-        is_case, end = self.outcomes()
+        status, end = self.outcomes()
+        is_case = status == CASE
         markers = tuple(self.marker(name, self.results[:, k]) for k, name in enumerate(self.columns.markers))
         rows, result_visit, first_rows = self.visits()
         kept, person = np.unique(self.people.of_row[first_rows], return_inverse=True)
@@ -182,6 +184,7 @@ class _Builder:
             time_unit=None if self.clock.dated else self.columns.time_unit or "years",
             ids=self.people.ids[kept],
             is_case=is_case[kept],
+            competing=status[kept] == COMPETING,
             end=end[kept],
             birth=self.births(age)[kept],
             stage=(self.stages() * is_case)[kept],
@@ -202,13 +205,13 @@ class _Builder:
             raise InputError(f"Column “{name}” holds no numbers, so it cannot be a marker. Choose another column.")
         return values
 
-    def outcomes(self) -> tuple[Bools, Floats]:
+    def outcomes(self) -> tuple[Floats, Floats]:
         """Each person's status and end. Sets aside the rows that these rule out."""
         people, columns, of_row = self.people, self.columns, self.people.of_row
         codes = np.full(len(of_row), CONTROL)
         if columns.status:
-            codes = status_codes(self.statuses(), columns.case, columns.control)
-        if turns_case_on_last_row(people, codes, self.time):
+            codes = status_codes(self.statuses(), columns.case, columns.control, columns.competing)
+        if turns_on_last_row(people, codes, self.time):
             status, end = people.reduce(codes, "max"), people.reduce(self.row_end, "max")
         else:
             status = people.constant(codes, self.column(columns.status or columns.id))
@@ -221,16 +224,20 @@ class _Builder:
         self.require_diagnosis((is_case & np.isnan(end))[of_row] & self.audit.kept)
         late = self.time >= end[of_row]
         self.audit.set_aside(is_case[of_row] & late, "The visit is at or after diagnosis")
-        self.audit.changed(self.time > end[of_row], "A control's follow-up was extended to this later visit")
+        is_after = self.time > end[of_row]
+        self.audit.set_aside((status == COMPETING)[of_row] & is_after, "The visit is after a competing event")
+        self.audit.changed(is_after, "A control's follow-up was extended to this later visit")
         kept_time = np.where(self.audit.kept, self.time, np.nan)
         end = np.fmax(end, people.reduce(kept_time, "max"))
         self.require_lifespan(end[of_row] - kept_time > OLDEST_AGE)
-        return is_case, end
+        return status, end
 
     def statuses(self) -> Column:
         """Beside two outcomes, a code such as -99 would join the controls when only `case` is given."""
         columns, column = self.columns, self.column(self.columns.status)
-        if (columns.case and columns.control) or column[~cells.is_missing(column)].nunique() < 3:
+        if (columns.case and columns.control) or column[~cells.is_missing(column)].nunique() < 3 + len(
+            columns.competing
+        ):
             return column
         return column.mask(coded(column, cells.rough_numbers(column), columns.missing), "")
 

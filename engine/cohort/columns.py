@@ -48,6 +48,7 @@ class Columns(Record):
     covariates: tuple[str, ...] = ()
     case: str | None = None
     control: str | None = None
+    competing: tuple[str, ...] = ()  # statuses that end follow-up without making a control
     time_unit: TimeUnit | None = None
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None

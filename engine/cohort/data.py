@@ -68,7 +68,8 @@ class Cohort:
     # One entry per person:
     ids: Texts
     is_case: Bools
-    end: Floats  # diagnosis, or last follow-up
+    competing: Bools  # follow-up ended in another event, such as a transplant; never true of a case
+    end: Floats  # diagnosis, the competing event, or last follow-up
     birth: Floats  # on the scale of `time`; NaN if the age is unknown
     stage: Ints
     # One entry per visit:
@@ -92,8 +93,10 @@ class Cohort:
 
     @property
     def counts(self) -> dict[str, int]:
-        people, cases = len(self.ids), int(self.is_case.sum())
-        return {"people": people, "cases": cases, "controls": people - cases, "visits": len(self.time)}
+        """People with a competing event are counted apart from the controls, if there are any."""
+        people, cases, competing = len(self.ids), int(self.is_case.sum()), int(self.competing.sum())
+        counts = {"people": people, "cases": cases, "controls": people - cases - competing}
+        return counts | ({"competing": competing} if competing else {}) | {"visits": len(self.time)}
 
     @property
     def has_stages(self) -> bool:
@@ -157,6 +160,7 @@ class Cohort:
             self,
             ids=self.ids[people],
             is_case=self.is_case[people],
+            competing=self.competing[people],
             end=self.end[people],
             birth=self.birth[people],
             stage=self.stage[people],

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from . import cells
 from .cells import Column, Question
 from .data import LOCALIZED, METASTATIC, UNKNOWN_STAGE
 
-CASE, CONTROL, OTHER = 1.0, 0.0, -1.0
+CASE, COMPETING, CONTROL, OTHER = 1.0, 0.5, 0.0, -1.0
 STATUS_WORDS = dict.fromkeys(("1", "yes", "y", "true", "case"), CASE) | dict.fromkeys(
     ("0", "no", "n", "false", "control"), CONTROL
 )
@@ -81,18 +82,21 @@ class People:
         return self.reduce(values, "first")
 
 
-def status_codes(column: Column, case: str | None, control: str | None) -> Floats:
-    """CASE, CONTROL or OTHER for each row, and NaN where the cell is blank."""
+def status_codes(column: Column, case: str | None, control: str | None, competing: Sequence[str] = ()) -> Floats:
+    """CASE, CONTROL, COMPETING or OTHER for each row, and NaN where the cell is blank."""
     words = {word(text): code for text, code in ((case, CASE), (control, CONTROL)) if text}
     if case and control and len(words) == 1:
         raise InputError(f"“{case}” cannot mean both a case and a control. Choose two different values.")
+    if both := [text for text in competing if word(text) in words]:
+        raise InputError(f"{quoted(both)} cannot also mean a competing event. Give it one meaning.", "competing")
     present = set(map(word, column.unique()))
-    if absent := [text for text in (case, control) if text and word(text) not in present]:
+    if absent := [text for text in (case, control, *competing) if text and word(text) not in present]:
         found = quoted(column.unique())
         raise InputError(f"Column “{column.name}” never says {quoted(absent)}. Choose among {found}.")
     rest = CONTROL if case and not control else CASE if control and not case else OTHER
     undecided = dict.fromkeys(filter(_NO_OUTCOME.match, present), OTHER)
     known = undecided | dict.fromkeys(cells.MISSING, np.nan) | (words or STATUS_WORDS)
+    known |= dict.fromkeys(map(word, competing), COMPETING)
     codes = cells.each(column, lambda text: known.get(word(text), rest))
     if not words and (codes == OTHER).any():
         raise Question(
@@ -105,13 +109,13 @@ def status_codes(column: Column, case: str | None, control: str | None) -> Float
     return codes
 
 
-def turns_case_on_last_row(people: People, codes: Floats, time: Floats) -> bool:
-    """Whether this is the start-stop layout, in which a case is a control on every row but the last."""
+def turns_on_last_row(people: People, codes: Floats, time: Floats) -> bool:
+    """Whether this is the start-stop layout, in which a person is a control on every row but that of their event."""
     several = people.reduce(codes, "count") > 1
-    says_case = (codes == CASE) & several[people.of_row]
+    says_event = (codes > CONTROL) & several[people.of_row]
     on_last_row = time == people.reduce(time, "max")[people.of_row]
-    throughout = several & (people.reduce(codes, "min") == CASE)
-    return bool(says_case.any() and on_last_row[says_case].all() and not throughout.any())
+    throughout = several & (people.reduce(codes, "min") > CONTROL)
+    return bool(says_event.any() and on_last_row[says_event].all() and not throughout.any())
 
 
 def stages(people: People, column: Column) -> Ints:

@@ -30,6 +30,7 @@ class CohortFacts(Record):
                 simulated=self.simulated,
                 covariates={name: arrays[f"arr_{i}"] for i, name in enumerate(self.covariates)},
                 **{name: arrays[name] for name in _ARRAYS},
+                competing=arrays.get("competing", np.zeros_like(arrays["is_case"])),  # format 1 has none
                 blank_visits=arrays.get("blank_visits"),
             )
 
@@ -40,7 +41,7 @@ def facts_of(cohort: Cohort) -> CohortFacts:
 
 
 def save_arrays(cohort: Cohort, folder: Path) -> None:
-    arrays = {name: getattr(cohort, name) for name in _ARRAYS}
+    arrays = {name: getattr(cohort, name) for name in (*_ARRAYS, "competing")}
     if cohort.blank_visits is not None:
         arrays["blank_visits"] = cohort.blank_visits
     np.savez(folder / ARRAYS_FILE, *cohort.covariates.values(), allow_pickle=False, **arrays)

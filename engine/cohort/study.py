@@ -30,6 +30,7 @@ def cohort_of_study(study: pd.DataFrame, markers: Sequence[Marker], design: Desi
         time_unit="years",
         ids=ids.astype(str),
         is_case=study["status"].to_numpy()[own_row] == 1,
+        competing=np.zeros(len(ids), dtype=bool),
         end=study["end_age" if by_age else "end"].to_numpy()[own_row],
         birth=np.full(len(ids), 0.0 if by_age else np.nan),
         stage=np.select([stage == "localized", stage == "metastatic"], [LOCALIZED, METASTATIC], UNKNOWN_STAGE),

@@ -124,6 +124,7 @@ def _one_patient(years: Floats, results: Floats, markers: Sequence[str], dated: 
         time_unit=None if dated else "years",
         ids=np.array([""]),
         is_case=np.zeros(1, dtype=bool),
+        competing=np.zeros(1, dtype=bool),
         end=time[-1:],
         birth=np.full(1, np.nan),
         stage=np.zeros(1, dtype=np.int64),

@@ -107,7 +107,7 @@ def _cohort_is_whole(staged: Workspace, manifest: StoredCohort) -> bool:
     staged.findings(manifest.id)
     people, visits, rows = len(cohort.ids), len(cohort.time), len(cohort.result_visit)
     layout = [
-        (cohort.is_case, bool, (people,)),
+        *((one, bool, (people,)) for one in (cohort.is_case, cohort.competing)),
         (cohort.stage, np.int64, (people,)),
         *((one, float, (people,)) for one in (cohort.end, cohort.birth)),
         (cohort.person, np.int64, (visits,)),
