@@ -225,7 +225,7 @@ def test_outcomes_worked_by_hand_with_half_the_controls_sampled():
     assert (outcomes.detected, cohort.ids[outcomes.missed].tolist(), outcomes.fpr) == (1, ["missed"], 4 / 7)
     assert np.nanmax(outcomes.lead_years) == 0.8
     assert (outcomes.share_with_alarms(1), outcomes.share_with_alarms(3)) == (2 / 3, 1 / 3)
-    assert outcomes.per_thousand() == (111, 111, 111, 445, 222)
+    assert outcomes.per_thousand() == (111, 111, 111, 445, 222, 0)
     assert outcomes.predictive_values() == pytest.approx((2 / 12, 6 / 7, 9))
     assert [(one.name, one.visits, one.fpr.value) for one in outcomes.subgroups()] == [
         ("0", 3, 2 / 3),

@@ -6,7 +6,7 @@ from sojourn.engine.analyses import verdict as words
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.errors import counted, some
 from sojourn.engine.base.words import figure, percent
-from sojourn.engine.figures.base import BLUE, PALE, VERMILLION
+from sojourn.engine.figures.base import BLUE, GREY, PALE, VERMILLION
 from sojourn.engine.screening.outcomes import PerThousand
 from sojourn.engine.screening.rules import RULES, RuleSettings
 
@@ -81,6 +81,7 @@ def _per_thousand(study: Study) -> View:
         Group(people.untested, "have cancer, but no test in that time", PALE, "ring"),
         Group(people.alarmed, "have no cancer, but at least one false alarm", BLUE, "square"),
         Group(people.reassured, "have no cancer, and no alarm", "#d5dbe1"),
+        Group(people.competing, "have a competing event first", GREY, "square"),
     ]
     years = figure(study.follow_up_years, 2)
     return html.Div(

@@ -110,7 +110,7 @@ class Applied:
     @cached_property
     def windows(self) -> dict[str, Outcomes]:
         """How the flags match the outcomes; empty if those are not known."""
-        if not self.cohort.has_outcomes or self.cohort.is_case.all():
+        if not self.cohort.has_outcomes or not self.cohort.is_control.any():
             return {}
         return {name: Outcomes(Evaluation(self.cohort, self.scores, one), self.flags) for name, one in WINDOWS.items()}
 

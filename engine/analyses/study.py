@@ -69,7 +69,7 @@ class Preparation(Settings):
 
     def prepare(self, cohort: Cohort) -> Cohort:
         cohort, kept = self.rescaled(cohort), self.keeps(cohort)
-        if (kept == cohort.is_case).all() and not cohort.is_case.all():
+        if cohort.is_control.any() and not kept[cohort.is_control].any():
             message = f"No control was followed for {self.least_follow_up:g} years. Ask for less follow-up."
             raise InputError(message, "least_follow_up")
         if not (kept.all() or cohort.design.withheld_because):  # the controls that stay stand for those that go

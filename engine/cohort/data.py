@@ -111,6 +111,15 @@ class Cohort:
         return self.is_case[self.person]
 
     @cached_property
+    def is_control(self) -> Bools:
+        """Neither a case, nor someone with a competing event."""
+        return ~(self.is_case | self.competing)
+
+    @cached_property
+    def is_control_visit(self) -> Bools:
+        return self.is_control[self.person]
+
+    @cached_property
     def lag(self) -> Floats:
         """Years from each visit to the person's end, rounded so that twelve months are exactly one year."""
         return np.round(self.end[self.person] - self.time, 9)

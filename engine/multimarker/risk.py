@@ -37,14 +37,15 @@ def known_outcomes(cohort: Cohort, scores: Floats, horizon: float) -> Known:
     """Each is weighted for the controls that were not sampled, and for the visits like it that were lost sooner.
 
     Without the second weight (the inverse Kaplan-Meier chance of still being followed), the last year of each
-    control's follow-up would be dropped while each case's is kept, and every risk would be too high.
+    control's follow-up would be dropped while each case's is kept, and every risk would be too high. A competing event
+    is no such loss: it settles that no diagnosis came. So the risk is a cumulative incidence, Aalen and Johansen's.
     """
     scored = ~np.isnan(scores)
-    lag, is_case = cohort.lag[scored], cohort.is_case_visit[scored]
-    weights, order = np.where(is_case, 1, cohort.design.control_weight), np.argsort(lag, kind="stable")
-    lost = (weights * ~is_case)[order] / weights[order][::-1].cumsum()[::-1]
+    lag, is_case, is_control = cohort.lag[scored], cohort.is_case_visit[scored], cohort.is_control_visit[scored]
+    weights, order = np.where(is_case, 1, cohort.design.control_weight), np.lexsort((is_control, lag))
+    lost = (weights * is_control)[order] / weights[order][::-1].cumsum()[::-1]
     followed = np.r_[1, np.cumprod(1 - lost)][np.searchsorted(lag[order], np.minimum(lag, horizon))]
-    known = is_case | (lag >= horizon)
+    known = ~is_control | (lag >= horizon)
     visits = np.flatnonzero(scored)[known]
     return Known(scores[visits], (is_case & (lag <= horizon))[known], weights[known] / followed[known], visits)
 

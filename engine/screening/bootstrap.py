@@ -54,7 +54,7 @@ class Resamples:
     def draw(cls, cohort: Cohort, seed: int, count: int | None = None) -> "Resamples":
         count = count or int(np.clip(_CELLS // len(cohort.ids), FEWEST_RESAMPLES, MOST_RESAMPLES))
         rng, drawn = np.random.default_rng([seed, 1]), np.zeros((len(cohort.ids), count), dtype=np.float32)
-        for group in (cohort.is_case, ~cohort.is_case):
+        for group in (cohort.is_case, cohort.is_control, cohort.competing):
             if size := int(group.sum()):
                 for start in range(0, count, step := max(1, _CELLS // size)):  # in blocks, to bound the memory
                     block = min(step, count - start)
@@ -77,12 +77,37 @@ class Roc(NamedTuple):
     point: tuple[float, float]  # the false-positive rate and the sensitivity at the chosen rate
 
 
-class _Controls(NamedTuple):
+class Controls(NamedTuple):
     """Numbers of control visits, in each resample."""
 
-    at_least: Floats  # (cases, resamples): at or above the case's score
-    tied: Floats  # the same, at just that score
+    at_least: Floats  # (levels, resamples): at or above the level
+    tied: Floats  # the same, at just that level
     visits: Floats  # (resamples,): all of them
+
+    @property
+    def placements(self) -> Floats:
+        """The share below each level, plus half the ties."""
+        with np.errstate(invalid="ignore"):
+            return 1 - (2 * self.at_least - self.tied) / (2 * self.visits)
+
+
+def controls_above(levels: Floats, cohort: Cohort, scores: Floats, drawn: NDArray[np.float32]) -> Controls:
+    """`drawn` is how often each person is in each resample."""
+
+    def tally(person: Ints, levels_above: Ints) -> Floats:
+        """By resample, how many of these control visits have no level above them, how many have one, and so on."""
+        starts = np.r_[0, np.bincount(person, minlength=len(drawn)).cumsum()]
+        shape, ones = (len(levels) + 1, len(drawn)), np.ones(len(person), dtype=np.float32)
+        by_person = sparse.csc_array((ones, levels_above, starts), shape)  # so `drawn` is passed through once, in order
+        return np.asarray(by_person @ drawn)
+
+    scored, rising = cohort.is_control_visit & ~np.isnan(scores), np.sort(levels)
+    person, scores = cohort.person[scored], scores[scored]
+    reached = np.searchsorted(rising, scores, side="right")
+    tied = np.r_[np.nan, rising][reached] == scores
+    above, own = len(levels) - reached, len(levels) - np.searchsorted(rising, levels, side="right")
+    counts = _running_down(tally(person, above))
+    return Controls(counts[own], tally(person[tied], above[tied])[own], counts[-1].astype(float))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +121,7 @@ class ResampledRuns:
     def at(self, fpr: float) -> tuple[Floats, Floats]:
         """Each resample's cut-off; and the chance of a flag, by (number of tests, resample)."""
         if (found := self._latest.get(fpr)) is None:
-            cutoffs = self._cutoffs(fpr)
+            cutoffs = self.cutoffs(fpr)
             with np.errstate(invalid="ignore", divide="ignore"):
                 found = cutoffs, 1 - runs_in(self._unflagged(cutoffs)) / self._all_runs
             self._latest.clear()
@@ -111,7 +136,7 @@ class ResampledRuns:
         ones = np.ones(len(person), dtype=np.float32)
         return _running_down(sparse.csc_array((ones, (block, person)), (block[-1] + 1, len(drawn))) @ drawn)
 
-    def _cutoffs(self, fpr: float) -> Floats:
+    def cutoffs(self, fpr: float) -> Floats:
         """The score at which too many visits would be flagged: first its block is found, then its place in that."""
         person, above, each = self.runs.peaks.person, self._above_blocks, np.arange(self.resamples.count)
         allowed, size = allowed_positives(fpr, above[-1].astype(float)), math.isqrt(len(person))
@@ -156,23 +181,9 @@ class Bootstrap:
         return self.known or ResampledRuns(self.evaluation.runs, self.resamples)
 
     @cached_property
-    def _controls(self) -> _Controls:
-        cohort, scores, best = self.evaluation.cohort, self.evaluation.scores, self.evaluation.best
-        scored, rising = ~cohort.is_case_visit & ~np.isnan(scores), np.sort(best)
-        person, scores = cohort.person[scored], scores[scored]
-        reached = np.searchsorted(rising, scores, side="right")
-        tied = np.r_[np.nan, rising][reached] == scores
-        above, own = len(best) - reached, len(best) - np.searchsorted(rising, best, side="right")
-        counts = _running_down(self._tally(person, above))
-        return _Controls(counts[own], self._tally(person[tied], above[tied])[own], counts[-1].astype(float))
-
-    def _tally(self, person: Ints, cases_above: Ints) -> Floats:
-        """By resample, how many of these control visits have no case above them, how many have one, and so on."""
-        drawn = self.resamples.times_drawn
-        starts = np.r_[0, np.bincount(person, minlength=len(drawn)).cumsum()]
-        shape, ones = (len(self.evaluation.best) + 1, len(drawn)), np.ones(len(person), dtype=np.float32)
-        by_person = sparse.csc_array((ones, cases_above, starts), shape)  # so `drawn` is passed through once, in order
-        return np.asarray(by_person @ drawn)
+    def _controls(self) -> Controls:
+        judged = self.evaluation
+        return controls_above(judged.best, judged.cohort, judged.scores, self.resamples.times_drawn)
 
     @cached_property
     def _cases_drawn(self) -> tuple[NDArray[np.float32], Floats]:
@@ -188,9 +199,7 @@ class Bootstrap:
 
     @cached_property
     def aucs(self) -> Floats:
-        at_least, tied, visits = self._controls
-        with np.errstate(invalid="ignore"):
-            return self._mean_over_cases(1 - (2 * at_least - tied) / (2 * visits))
+        return self._mean_over_cases(self._controls.placements)
 
     def _mean_over_cases(self, values: NDArray[np.floating | np.bool_]) -> Floats:
         drawn, total = self._cases_drawn

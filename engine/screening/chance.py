@@ -47,7 +47,7 @@ class ControlRuns:
 
     @cached_property
     def _scored(self) -> Bools:
-        scored = ~self.cohort.is_case_visit & ~np.isnan(self.scores)
+        scored = self.cohort.is_control_visit & ~np.isnan(self.scores)
         if not scored.any():
             raise InputError("There are no control visits to count false positives on. Add controls to the cohort.")
         return scored

@@ -18,7 +18,7 @@ from .rules import Rule, RuleSettings, fit_rule
 def deal(cohort: Cohort, folds: int, seed: int) -> Ints:
     """Each person's fold. Cases and controls are dealt out separately, so every fold has its share of both."""
     cohort.require_outcomes()
-    for group, noun in ((~cohort.is_case, "control"), (cohort.is_case, "case")):
+    for group, noun in ((cohort.is_control, "control"), (cohort.is_case, "case")):
         if not group.any():
             raise InputError(f"The cohort has no {noun}s, and cross-validation needs both cases and controls.")
         if group.sum() < folds:
@@ -27,9 +27,9 @@ def deal(cohort: Cohort, folds: int, seed: int) -> Ints:
                 "Use fewer folds, or fit and evaluate on everyone.",
                 "folds=1",
             )
-    shuffled = np.random.default_rng(seed).permutation(len(cohort.ids))
-    fold = np.empty(len(shuffled), dtype=np.int64)
-    fold[shuffled[np.argsort(cohort.is_case[shuffled], kind="stable")]] = np.arange(len(fold)) % folds
+    judged, fold = np.flatnonzero(~cohort.competing), cohort.competing.cumsum() % folds  # those change no one's fold
+    shuffled = np.random.default_rng(seed).permutation(judged)
+    fold[shuffled[np.argsort(cohort.is_case[shuffled], kind="stable")]] = np.arange(len(judged)) % folds
     return fold
 
 
@@ -114,12 +114,12 @@ class HeldOut:
         """For each part, the sorted scores of its training controls."""
         if self.known:
             return [self.known[f"training_{f}"] for f in range(len(self.rules))]
-        controls = self.split.cohort.subset(~self.split.cohort.is_case)
+        controls = self.split.cohort.subset(self.split.cohort.is_control)
         chosen = []
         for rule, part, step in zip(
             self.rules, self.split.parts, self.runner.part(0.1, 1).steps(len(self.rules)), strict=True
         ):
-            scores = rule.score(controls, step)[part.training[~self.split.cohort.is_case][controls.person]]
+            scores = rule.score(controls, step)[part.training[self.split.cohort.is_control][controls.person]]
             chosen.append(np.sort(scores[~np.isnan(scores)]))
         return chosen
 

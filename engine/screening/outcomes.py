@@ -20,12 +20,13 @@ class PerThousand(NamedTuple):
     untested: int  # cases with no scored visit in the window
     alarmed: int  # controls with a false alarm
     reassured: int
+    competing: int  # people whose follow-up ended in another event
 
 
 class PredictiveValues(NamedTuple):
     positive: float  # the share of flagged visits that lie in a case's window
     negative: float  # the share of other visits that do not
-    workups_per_cancer: float  # false alarms and cancers found, for each cancer found
+    workups_per_cancer: float  # flags in people with no cancer, and cancers found, for each cancer found
 
 
 class Subgroup(NamedTuple):
@@ -54,7 +55,7 @@ class Outcomes:
 
     @cached_property
     def _control_visits(self) -> Bools:
-        return ~self.evaluation.cohort.is_case_visit & ~np.isnan(self.evaluation.scores)
+        return self.evaluation.cohort.is_control_visit & ~np.isnan(self.evaluation.scores)
 
     @property
     def fpr(self) -> float:
@@ -78,7 +79,7 @@ class Outcomes:
 
     @cached_property
     def false_alarms(self) -> Floats:
-        """For each person; NaN for cases, and for controls with no scored visit."""
+        """For each person; NaN for all but controls with a scored visit."""
         person, people = self.evaluation.cohort.person, len(self.evaluation.cohort.ids)
         alarms = np.bincount(person, self.flags & self._control_visits, people)
         return np.where(np.bincount(person, self._control_visits, people) > 0, alarms, np.nan)
@@ -93,8 +94,8 @@ class Outcomes:
             return None
         counts, alarmed = cohort.counts, int((self.false_alarms > 0).sum())
         cases = [self.detected, len(self.missed), counts["cases"] - len(self.evaluation.cases)]
-        controls = cohort.design.control_weight * np.array([alarmed, counts["controls"] - alarmed])
-        return PerThousand(*whole_shares(np.r_[cases, controls]))
+        others = np.array([alarmed, counts["controls"] - alarmed, cohort.competing.sum()])
+        return PerThousand(*whole_shares(np.r_[cases, cohort.design.control_weight * others]))
 
     def predictive_values(self) -> PredictiveValues | None:
         """By visit. None if the design withholds them."""
@@ -105,7 +106,7 @@ class Outcomes:
         weight = counts * np.where(cohort.is_case_visit, 1, cohort.design.control_weight)
         sick = cohort.is_case_visit & window.holds(cohort.lag)
         flagged, clear = weight[self.flags].sum(), weight[~self.flags].sum()
-        alarms = cohort.design.control_weight * np.nansum(self.false_alarms)
+        alarms = cohort.design.control_weight * np.count_nonzero(self.flags & ~cohort.is_case_visit)
         return PredictiveValues(
             float(weight[self.flags & sick].sum() / (flagged or math.nan)),
             float(weight[~self.flags & ~sick].sum() / (clear or math.nan)),

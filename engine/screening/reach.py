@@ -31,7 +31,7 @@ class Reach(Record):
         """The 99% point of their results; or less, so that one person alone never sets it."""
         falls = training.marker(name).falls
         sign = -1 if falls else 1
-        values = np.where(training.is_case_visit, np.nan, sign * shown_values(training, name))
+        values = np.where(training.is_control_visit, sign * shown_values(training, name), np.nan)
         peaks = np.fmax.reduceat(values, training.first_visit[:-1])
         second_highest = np.sort(peaks[~np.isnan(peaks)])[-2:][0]
         limit = min(np.nanquantile(values, USUAL_SHARE, method="inverted_cdf"), second_highest)

@@ -29,7 +29,7 @@ def visit_table(
     """
     table = pd.DataFrame({"id": cohort.ids[cohort.person], cohort.time_unit or "date": cohort.as_written(cohort.time)})
     if cohort.has_outcomes:
-        table["status"] = np.where(cohort.is_case_visit, "case", "control")
+        table["status"] = np.select([cohort.is_case_visit, cohort.is_control_visit], ["case", "control"], "competing")
     notes = {}
     for name in settings.markers:
         table[f"value[{name}]"] = values = shown_values(cohort, name)

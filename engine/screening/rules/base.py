@@ -151,7 +151,8 @@ AnyRule = Annotated[SerializeAsAny[Rule], BeforeValidator(_as_its_kind)]
 
 
 def fit_rule(settings: RuleSettings, cohort: Cohort, runner: Runner = HERE) -> Rule:
+    """People with a competing event are no part of it: they are not cases, and may be far from healthy."""
     cohort.require_outcomes()
-    if cohort.is_case.all():
+    if not cohort.is_control.any():
         raise InputError("The cohort has no controls. Normal values and false positives are learned from controls.")
-    return settings.rule.fit(settings, cohort, runner)
+    return settings.rule.fit(settings, cohort.subset(~cohort.competing), runner)
