@@ -88,10 +88,11 @@ class Posterior:
     cpu_seconds: float  # summed over chains, warm-up included
     latents: Latents = field(default_factory=dict)  # if asked for; the first axis counts the snapshots
     withheld_converged: bool = True  # the parameters that `only` dropped
+    accurate: bool = True  # the likelihood's quadrature agrees with a finer one across the draws
 
     @property
     def converged(self) -> bool:
-        return self.withheld_converged and all(summary.converged for summary in self.summaries)
+        return self.accurate and self.withheld_converged and all(summary.converged for summary in self.summaries)
 
     @property
     def keys(self) -> list[str]:
@@ -109,9 +110,13 @@ class Posterior:
 
     def spread(self, count: int) -> dict[str, Floats]:
         """Up to `count` draws of each parameter, evenly spaced through all chains."""
-        pooled = self.draws.reshape(-1, len(self.parameters))
-        chosen = np.linspace(0, len(pooled) - 1, min(count, len(pooled))).round().astype(int)
-        return dict(zip(self.keys, pooled[chosen].T, strict=True))
+        return dict(zip(self.keys, evenly(self.draws, count).T, strict=True))
+
+
+def evenly(draws: Floats, count: int) -> Floats:
+    """Up to `count` rows, evenly spaced through the chains of (chains, draws, parameters)."""
+    pooled = draws.reshape(-1, draws.shape[-1])
+    return pooled[np.linspace(0, len(pooled) - 1, min(count, len(pooled))).round().astype(np.int64), :]
 
 
 def run_chunk(sampler: Sampler, chain: Chain, count: int) -> tuple[Chain, Floats]:

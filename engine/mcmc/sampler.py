@@ -1,0 +1,175 @@
+"""The sampler: find the modes, warm up, draw until the chains converge, and check the quadrature across the draws."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..base.arrays import Floats
+from ..base.errors import InputError
+from ..base.running import Runner
+from . import hamiltonian as hmc
+from .chains import MOST_DRAWS, Posterior, Sampling, evenly
+from .clock import timed
+from .coordinates import prior_table, to_coordinates
+from .diagnostics import MIN_ESS, summarise
+from .shape import find_modes, learn_shape
+from .target import Latents, Model, Target, parameters_at
+
+Result = TypeVar("Result")
+WINDOWS = (25, 50, 50, 25)  # of warm-up, in draws per chain; the shape is learned anew between them
+FIRST_DRAWS = 500  # per chain, before the first check
+CHUNK_SECONDS = 0.15
+SNAPSHOTS = 400  # of each person's hidden quantities
+PILOTS = 64  # the thetas that a quadrature rule is made to suit
+CHECKS = 32  # the draws at which it is checked
+# The SD, over the posterior, of the log likelihood's error. No posterior mean moves by more than this many of its own
+# SDs, which is the Monte Carlo error of a fit that has just converged.
+MOST_ERROR = MIN_ESS**-0.5
+FINEST_LEVEL = 4
+_WIDER = 1.4  # pilots and first states are spread so much more widely than the posterior
+
+
+class Chain(NamedTuple):
+    z: Floats  # under the shape in use
+    log_step: float
+    rng: np.random.Generator
+
+
+def run_chunk(target: Target, shape: hmc.Shape, chain: Chain, gains: Floats) -> tuple[Chain, Floats]:
+    """A draw for each gain. Pure, so a chunk that is lost with its worker can run again."""
+    rng, size = copy.deepcopy(chain.rng), len(chain.z)
+    here, there = np.zeros((2, hmc.ROWS, size))
+    here[hmc.Z] = chain.z
+    noise, draws = rng.standard_normal((len(gains), size + hmc.EXTRA_NOISE)), np.empty((len(gains), 2, size))
+    flight = hmc.Flight(target.priors, shape, noise, gains, np.array([chain.log_step]), here, there, draws)
+    target.likelihood.fly(flight)
+    return Chain(here[hmc.Z], flight.log_step[0], rng), draws
+
+
+def quadrature_error(model: Model, target: Target, thetas: Floats, level: int) -> float:
+    """An error that is the same everywhere changes no posterior, so this is its SD."""
+    coarse = [target.likelihood(theta, np.empty(len(theta))) for theta in thetas]
+    return float(np.std(model.finer(thetas, level) - coarse))
+
+
+def _target(model: Model, points: Floats, level: int) -> Target:
+    priors = prior_table(model.parameters, model.ordered)
+    return Target(priors, model.likelihood(parameters_at(priors, points), level))
+
+
+def _prepare(model: Model, chains: int, rng: np.random.Generator) -> tuple[Target, hmc.Shape, list[Chain]]:
+    """Each chain climbs from a start of its own, and begins at some distance from the mode that it finds."""
+    priors = prior_table(model.parameters, model.ordered)
+    starts = to_coordinates(priors, np.array([model.start(rng) for _ in range(PILOTS)]))
+    modes, shape = find_modes(_target(model, starts, 0), starts[:chains])
+    pilots = np.resize(modes, starts.shape) + _WIDER * rng.standard_normal(starts.shape) @ shape.root.T
+    target = _target(model, pilots, 1)
+    modes, shape = find_modes(target, modes, shape.root)
+    if target.at(shape.centre)[0] == -np.inf:
+        raise InputError("The model gives these data no chance at all. Check the marker's scale, and the priors.")
+    apart = modes + _WIDER * rng.standard_normal(modes.shape) @ shape.root.T
+    firsts = [point if target.at(point)[0] > -np.inf else mode for point, mode in zip(apart, modes, strict=True)]
+    return (
+        target,
+        shape,
+        [Chain(shape.z(point), np.log(0.4), own) for point, own in zip(firsts, rng.spawn(chains), strict=True)],
+    )
+
+
+@dataclass
+class _Run:
+    """A fit in progress. All its work is done by pure tasks on the runner, and timed."""
+
+    model: Model
+    runner: Runner
+    target: Target = field(init=False)
+    shape: hmc.Shape = field(init=False)
+    chains: list[Chain] = field(init=False)
+    level: int = 1
+    cpu_seconds: float = 0.0
+
+    def map(self, task: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
+        results = self.runner.map(timed, [(task, *call) for call in calls])
+        self.cpu_seconds += sum(seconds for _, seconds in results)
+        return [result for result, _ in results]
+
+    def call(self, task: Callable[..., Result], *arguments: Any) -> Result:
+        return self.map(task, [arguments])[0]
+
+    def advance(self, gains: Floats, runner: Runner, stage: str) -> Floats:
+        """(chains, draws, 2, parameters), as in a flight."""
+        steps = 1 + 2 / np.exp(min(chain.log_step for chain in self.chains))
+        chunk, pieces = max(1, round(CHUNK_SECONDS / (steps * self.target.likelihood.seconds))), []
+        for done in range(0, len(gains), chunk):
+            runner.report(stage, done / len(gains))
+            calls = [(self.target, self.shape, chain, gains[done : done + chunk]) for chain in self.chains]
+            results = self.map(run_chunk, calls)
+            self.chains = [chain for chain, _ in results]
+            pieces.append(np.stack([draws for _, draws in results]))
+        return np.concatenate(pieces, axis=1)
+
+    def warm_up(self, runner: Runner) -> Floats:
+        """Returns the later draws, (chains, draws, parameters)."""
+        windows: list[Floats] = []
+        for count, part in zip(WINDOWS, runner.steps(len(WINDOWS)), strict=True):
+            if windows:
+                recent = np.concatenate(windows[1:] or [windows[0][:, WINDOWS[0] // 3 :]], axis=1)
+                thetas, gradients = np.concatenate(recent).swapaxes(0, 1)
+                old = self.shape
+                self.shape = self.call(learn_shape, old, to_coordinates(self.target.priors, thetas), gradients)
+                self.chains = [chain._replace(z=self.shape.z(old.point(chain.z))) for chain in self.chains]
+            windows.append(self.advance(1 / np.sqrt(2 + np.arange(count)), part, "Warming up"))
+            log_step = float(np.mean([chain.log_step for chain in self.chains]))
+            self.chains = [chain._replace(log_step=log_step) for chain in self.chains]
+        return np.concatenate(windows[1:], axis=1)[:, :, 0]
+
+    def is_accurate(self, draws: Floats) -> bool:
+        error = self.call(quadrature_error, self.model, self.target, evenly(draws, CHECKS), self.level)
+        return bool(error <= MOST_ERROR)
+
+    def refine(self, draws: Floats) -> None:
+        points = to_coordinates(self.target.priors, evenly(draws, PILOTS * (self.level + 1)))
+        self.level += 1
+        self.target = self.call(_target, self.model, _WIDER * points + (1 - _WIDER) * points.mean(axis=0), self.level)
+
+    def draw(self, count: int | None, runner: Runner) -> Posterior:
+        """So many draws in each chain, or as many as they need to converge."""
+        draws, wanted = np.empty((len(self.chains), 0, len(self.model.parameters))), count or FIRST_DRAWS
+        while True:
+            had = draws.shape[1]
+            stage = "Drawing more, to converge" if had else "Drawing"
+            more = self.advance(np.zeros(wanted - had), runner.part(had / wanted, 1), stage)
+            draws = np.concatenate([draws, more[:, :, 0]], axis=1)
+            runner.report("Checking convergence", 1.0)
+            accurate, summaries = self.is_accurate(draws), tuple(runner.call(summarise, draws))
+            posterior = Posterior(self.model.parameters, draws, summaries, self.cpu_seconds, accurate=accurate)
+            if count or not accurate or posterior.converged or wanted >= MOST_DRAWS:
+                return posterior
+            shortfall = 1.5 * MIN_ESS / max(1, min(summary.least_ess for summary in summaries))
+            wanted = min(MOST_DRAWS, round(wanted * np.clip(shortfall, 1.25, 3)))
+
+
+def sample(model: Model, sampling: Sampling, runner: Runner, latents: bool = False) -> Posterior:
+    """Draw from the posterior. The draws depend on the seed alone, not on the runner or its number of workers."""
+    run, rng = _Run(model, runner), np.random.default_rng(sampling.seed)
+    preparing, people = rng.spawn(2)
+    runner.report("Finding the best fit", 0.0)
+    run.target, run.shape, run.chains = run.call(_prepare, model, sampling.chains, preparing)
+    while True:
+        draws = run.warm_up(runner.part(0.1, 0.3))
+        if run.level == FINEST_LEVEL or run.is_accurate(draws):
+            posterior = run.draw(sampling.draws, runner.part(0.3, 0.9 if latents else 1))
+            if run.level == FINEST_LEVEL or posterior.accurate:
+                break
+            draws = posterior.draws
+        run.refine(draws)
+    return replace(posterior, latents=_latents(model, posterior, people, runner.part(0.9, 1))) if latents else posterior
+
+
+def _latents(model: Model, posterior: Posterior, rng: np.random.Generator, runner: Runner) -> Latents:
+    parts = np.array_split(np.resize(evenly(posterior.draws, SNAPSHOTS), (SNAPSHOTS, len(model.parameters))), 2)
+    found = runner.map(model.latents, zip(parts, rng.spawn(len(parts)), strict=True), "Fitting each person")
+    return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
