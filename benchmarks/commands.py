@@ -59,6 +59,7 @@ def run(folder):
         yield f"`fit natural-history`, {people:,} men", *command("fit", "natural-history", men(folder, people), *out)
     yield "`overdiagnosis --fit`", *command("overdiagnosis", "--fit", folder / "out")
     yield "`compare`, all twelve models, 300 men", *command("compare", psa, "--design", "cohort")
+    yield "`plan`, 1,000 studies of 400 people", *command("plan", "--cases", "50", "--studies", "1000")
     yield "`replicate`, 500 cohorts", *command("replicate")
     yield (
         "`report --fit multimarker`, Scenario A",

@@ -36,7 +36,8 @@ def show(address: Address, _: str) -> View:
     for job in jobs:
         state = ui.with_detail(status.status_tag(job), job.seconds and f"took {duration(job.seconds)}")
         name = ui.with_detail(
-            ui.link(job.name, JOB_VIEWS[job.kind].href(job)), f"{cohorts.get(job.cohort_id)} · {ui.when(job.created)}"
+            ui.link(job.name, JOB_VIEWS[job.kind].href(job)),
+            f"{cohorts.get(job.cohort_id, 'A study plan')} · {ui.when(job.created)}",
         )
         rows.append([name, status.watch(job), None] if job.status == "pending" else [name, state, manage.actions(job)])
     return ui.card(ui.table(["Fit", "Status", manage.HEADER], rows, 2, saveable=False))

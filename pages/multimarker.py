@@ -31,8 +31,13 @@ def _risk(fit: MultimarkerFit, address: Address) -> View:
     return [multimarker.risk(fit), ui.row(*links)]
 
 
+def _screening(fit: MultimarkerFit, address: Address) -> View:
+    plan = ui.link_button("Plan a study from this fit", ui.href("/plan", source=address.get("fit")))
+    return [multimarker.screening(fit), ui.row(plan)]
+
+
 TABS: Tabs = {
-    "screening": ("Screening", lambda fit, _: multimarker.screening(fit)),
+    "screening": ("Screening", _screening),
     "markers": ("Markers", lambda fit, _: multimarker.markers(fit)),
     "cases": ("Cases", multimarker.cases),
     "risk": ("Risk", _risk),

@@ -8,6 +8,7 @@ import dash_mantine_components as dmc
 from dash import Input, html
 from dash.exceptions import PreventUpdate
 
+from sojourn.engine.analyses.jobs import JOBS
 from sojourn.engine.base.record import Settings
 from sojourn.engine.base.words import duration
 from sojourn.engine.workspace.records import Job
@@ -43,15 +44,22 @@ class JobPage(Generic[Chosen]):
     def id(self, name: str) -> str:
         return f"{self.page.name}-{name}"
 
+    @property
+    def noun(self) -> str:
+        return JOBS[self.page.name].noun
+
+    def all(self, address: Address) -> list[Job]:
+        return visitor.jobs(address.cohort if self.page.example else "", self.page.name)
+
     def job(self, address: Address) -> Job | None:
         """The one that the address names, or else the newest."""
-        jobs, wanted = visitor.jobs(address.cohort, self.page.name), address.get("fit")
+        jobs, wanted = self.all(address), address.get("fit")
         return next((job for job in jobs if job.id == wanted or not wanted), None)
 
     def shown(self, address: Address) -> Job:
         if not (job := self.job(address)):
             raise NotFoundError(
-                "The fit that this address names is not here. It was deleted, or belongs to another browser."
+                f"The {self.noun} that this address names is not here. It was deleted, or belongs to another browser."
             )
         return job
 
@@ -68,7 +76,7 @@ class JobPage(Generic[Chosen]):
 
     def layout(self, address: Address, form: list[View], actions: tuple[str, str], nothing: View) -> View:
         """`actions` name the button before the first job, and after."""
-        jobs = visitor.jobs(address.cohort, self.page.name)
+        jobs = self.all(address)
         start = [ui.button(actions[bool(jobs)], self.id("start"), primary=True), html.Div(id=self.id("refusal"))]
         return ui.beside([*form, *start], self._panel(address, jobs) if jobs or address.get("fit") else nothing)
 
@@ -76,10 +84,12 @@ class JobPage(Generic[Chosen]):
         try:
             address.pin(fit=self.shown(address).id)
         except NotFoundError as error:
-            way_on = ui.link_button("Show the newest fit" if jobs else "Start afresh", ui.href("", fit=""))
+            way_on = ui.link_button(f"Show the newest {self.noun}" if jobs else "Start afresh", ui.href("", fit=""))
             return [ui.problem(error), ui.row(way_on)]
         items = [dmc.MenuItem(f"{job.name}, {ui.when(job.created)}", href=status.own_page(job)) for job in jobs[:12]]
-        others = html.Div(ui.menu(f"All {len(jobs)} fits", items), className="other-fits") if len(jobs) > 1 else None
+        others = (
+            html.Div(ui.menu(f"All {len(jobs)} {self.noun}s", items), className="other-fits") if len(jobs) > 1 else None
+        )
         return [others, ui.stack(*self._body(address), id=self.id("panel"))]
 
     def _body(self, address: Address) -> list[View]:

@@ -65,4 +65,5 @@ JOB_VIEWS = {
     "comparison": JobView("Model comparison", _comparison),
     "prior-check": JobView(href=_beside_its_fit),
     "held-out": JobView(href=_in_its_study),
+    "plan": JobView(),
 }

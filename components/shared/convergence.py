@@ -31,7 +31,7 @@ def warning(job: Job) -> View:
 
 
 def _unsettled(job: Job) -> View:
-    if job.converged is not False:
+    if job.converged is not False or not job.cohort_id:
         return None
     unsettled = visitor.result(job).unsettled
     if not _longer(job):

@@ -6,6 +6,7 @@ Whenever a job starts or ends under a page's eyes, the store JOBS_CHANGED gets a
 import dash_mantine_components as dmc
 from dash import ALL, MATCH, Input, Output, callback, ctx, dcc, html, no_update, set_props
 
+from sojourn.engine.analyses.jobs import JOBS
 from sojourn.engine.base.record import Settings
 from sojourn.engine.base.words import duration, percent
 from sojourn.engine.workspace.board import Entry
@@ -20,7 +21,7 @@ POLL_MILLISECONDS = 300
 
 def own_page(job: Job) -> str:
     """The link to a job that has a page named after its kind. The page's form then shows that job's settings."""
-    return ui.href(f"/{job.kind}", cohort=job.cohort_id, fit=job.id, fresh=1)
+    return ui.href(f"/{job.kind}", cohort=job.cohort_id or None, fit=job.id, fresh=1)
 
 
 def progress(entry: Entry | None) -> View:
@@ -32,7 +33,7 @@ def progress(entry: Entry | None) -> View:
 
 
 def status_tag(job: Job) -> View:
-    if job.status == "done":
+    if job.status == "done" and JOBS[job.kind].noun == "fit":
         return ui.tag("Converged", "good") if job.converged else ui.tag("Not converged", "warning")
     return ui.tag(
         "Running" if job.status == "pending" else job.status.capitalize(), "warning" if job.error else "plain"
@@ -54,8 +55,8 @@ def watch(job: Job) -> View:
 
 def unfinished(job: Job) -> View:
     if job.status == "pending":
-        return ui.stack(watch(job), ui.small("You can leave this page: the fit keeps running."))
-    return ui.problem(job.error) if job.error else ui.notice("This fit was cancelled.")
+        return ui.stack(watch(job), ui.small("You can leave this page: it keeps running."))
+    return ui.problem(job.error) if job.error else ui.notice(f"This {JOBS[job.kind].noun} was cancelled.")
 
 
 @callback(

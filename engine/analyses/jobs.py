@@ -6,12 +6,12 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from ..base.errors import find_name
 from ..base.record import Settings
-from . import comparison, held_out, multimarker, natural_history, prior_check
+from . import comparison, held_out, multimarker, natural_history, plan, prior_check
 from .result import JobKind
 
 JOBS = {
     job.settings.model_fields["kind"].default: job
-    for job in (multimarker.JOB, natural_history.JOB, comparison.JOB, prior_check.JOB, held_out.JOB)
+    for job in (multimarker.JOB, natural_history.JOB, comparison.JOB, prior_check.JOB, held_out.JOB, plan.JOB)
 }
 
 

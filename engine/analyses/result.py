@@ -60,7 +60,7 @@ class Result(Stored):
 class JobKind(NamedTuple):
     """An analysis that is slow enough to run in the background, and whose result is kept.
 
-    If the job has a second cohort, each function also gets that, as `validation`.
+    If the job has a second cohort, each function also gets that, as `validation`. If it has none, they get none.
     """
 
     settings: type[Settings]  # its `kind` names the job
@@ -69,3 +69,4 @@ class JobKind(NamedTuple):
     run: Callable[..., Any]  # (settings, cohort, runner): a result, with `converged`
     store: Callable[[Any, Path], None]  # (result, folder)
     load: Callable[..., Any]  # (folder, settings, cohort): the result; raises if it is not whole
+    noun: str = "fit"  # only a fit has chains to converge

@@ -9,6 +9,7 @@ from ..base.files import parse_record
 from ..screening.frozen import FrozenRule
 from .comparison import Comparison
 from .fit import Fit, read_fit_file
+from .plan import Plan
 from .population import Overdiagnosis, PersonOutlook, Programmes
 from .prior_check import FITS, PriorCheck
 from .replication import Replication
@@ -16,7 +17,7 @@ from .result import Result
 from .screen import Screening
 
 _KINDS: list[type[Result | FrozenRule]] = [
-    *(Screening, FrozenRule, Comparison, PriorCheck),
+    *(Screening, FrozenRule, Comparison, PriorCheck, Plan),
     *(Overdiagnosis, Programmes, PersonOutlook, Replication),
 ]
 

@@ -4,6 +4,7 @@ from ..analyses.comparison import Comparison
 from ..analyses.freeze import Applied
 from ..analyses.multimarker import MultimarkerFit
 from ..analyses.natural_history import NaturalHistoryFit
+from ..analyses.plan import Plan
 from ..analyses.population import Overdiagnosis, PersonOutlook, Programmes
 from ..analyses.prior_check import PriorCheck
 from ..analyses.replication import Replication
@@ -14,6 +15,7 @@ from ..cohort.build import Reading
 from ..screening.frozen import FrozenRule
 from .cohorts import check, example, load
 from .models import check_priors, compare, fit_multimarker, fit_natural_history
+from .planning import plan
 from .reports import load_result, report
 from .screening import apply, freeze, screen, threshold
 from .simulations import outlook, overdiagnosis, programmes, replicate
@@ -29,6 +31,7 @@ __all__ = [
     "NaturalHistoryFit",
     "Overdiagnosis",
     "PersonOutlook",
+    "Plan",
     "PriorCheck",
     "Programmes",
     "Reading",
@@ -48,6 +51,7 @@ __all__ = [
     "load_result",
     "outlook",
     "overdiagnosis",
+    "plan",
     "programmes",
     "replicate",
     "report",

@@ -59,6 +59,11 @@ class Runner:
 HERE = Runner()
 
 
+def can_fork() -> bool:
+    """A forked process need not import everything again, but forking is safe only on Linux and from a lone thread."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
 @contextmanager
 def on_all_cores(report: Report = _silent, threads: bool = True, scheduler: str | None = None) -> Iterator[Runner]:
     """A runner for scripts, here or on a Dask cluster. Threads cost nothing to start, and kernels release the GIL."""
@@ -69,7 +74,6 @@ def on_all_cores(report: Report = _silent, threads: bool = True, scheduler: str 
             yield Runner(workers, report)
         return
     cores = os.cpu_count()
-    # A forked process need not import everything again, but forking is safe only on Linux and from a lone thread.
-    context = get_context("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
+    context = get_context("fork" if can_fork() else "spawn")
     with ThreadPoolExecutor(cores) if threads else ProcessPoolExecutor(cores, context) as executor:
         yield Runner(executor, report)

@@ -14,6 +14,8 @@ _SPECIAL: dict[str, dict[str, Any]] = {
     "models": {"action": "extend", "nargs": "+", "flags": ["--model", "--compare-model"]},
     "marker": {"flags": ["--follow-marker"]},
     "ages": {"flags": ["--age", "--screen-age"]},
+    "cases": {"flags": ["--cases"]},
+    "gap_months": {"flags": ["--gap-months"]},
     "priors": {"type": Path, "metavar": "FILE"},
     "programmes": {
         "flags": ["--programme"],

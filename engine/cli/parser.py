@@ -23,6 +23,7 @@ COMMANDS: Commands = {
     "outlook": ("one person's chance of onset and of metastasis", ".population:outlook"),
     "programmes": ("compare screening programmes on simulated lives", ".population:programmes"),
     "overdiagnosis": ("sensitivity, specificity and overdiagnosis of one screen", ".population:overdiagnosis"),
+    "plan": ("the cases that a study needs, and how often to test them", ".plan:plan"),
     "replicate": ("run Tayob's simulation study of PEB against a fixed threshold", ".replicate:replicate"),
     "report": ("write a study report, as HTML", ".report:report"),
     "workspaces": ("list or delete the dashboard's workspaces", ".workspaces:workspaces"),

@@ -21,14 +21,21 @@ def simulate_study(
 ) -> pd.DataFrame:
     """One row per visit: id, years, status, end, and each marker's value, numbered from 0, on the analysis scale."""
     is_case = rng.permutation(people) < cases
+    end, person, years = simulate_visits(rng, people, follow_up_years, gap_years)
+    study = pd.DataFrame({"id": person + 1, "years": years, "status": is_case[person].astype(int), "end": end[person]})
+    values = simulate_values(rng, theta, max_lead, is_case, person, end[person] - years)
+    return study.assign(**{str(k): marker for k, marker in enumerate(values)})
+
+
+def simulate_visits(
+    rng: np.random.Generator, people: int, follow_up_years: tuple[float, float], gap_years: float
+) -> tuple[Floats, Ints, Floats]:
+    """Each person's end, and each visit's person and time. Follow-up is uniform, and gaps vary by up to 15%."""
     end = rng.uniform(*follow_up_years, people)
     gaps = rng.uniform(0.85, 1.15, (people, int(follow_up_years[1] / (0.85 * gap_years)) + 1)) * gap_years
     times = gaps.cumsum(axis=1) - gaps[:, :1]
     person, visit = np.nonzero(times < end[:, None])
-    years = times[person, visit]
-    study = pd.DataFrame({"id": person + 1, "years": years, "status": is_case[person].astype(int), "end": end[person]})
-    values = simulate_values(rng, theta, max_lead, is_case, person, end[person] - years)
-    return study.assign(**{str(k): marker for k, marker in enumerate(values)})
+    return end, person, times[person, visit]
 
 
 def simulate_values(

@@ -10,7 +10,7 @@ from ..base.arrays import Floats
 from ..baseline.peb import Variances, histories
 from ..natural_history.lives import Lines
 from .lesson import LEVEL, NOISE_SD, MarkerLessonSettings
-from .simulated import Plan, Simulated, simulate
+from .simulated import Scenario, Simulated, simulate
 
 YEARS, SLOPE, BETWEEN_SD = 6, 10.0, 2 * NOISE_SD
 CASE_SHARE = 0.5
@@ -26,8 +26,8 @@ class ChangepointSettings(MarkerLessonSettings):
     def simulate(self) -> Simulated:
         """With so wide an SD, a rise is as likely to start at one time as at another."""
         cases = round(CASE_SHARE * _PEOPLE)
-        plan = Plan(_PEOPLE, cases, (YEARS, YEARS), SLOPE, YEARS, YEARS / 2, lead_sd=1_000, gap_years=0.25)
-        return simulate(np.random.default_rng(self.seed), plan, LEVEL, BETWEEN_SD, self.noise)
+        scenario = Scenario(_PEOPLE, cases, (YEARS, YEARS), SLOPE, YEARS, YEARS / 2, lead_sd=1_000, gap_years=0.25)
+        return simulate(np.random.default_rng(self.seed), scenario, LEVEL, BETWEEN_SD, self.noise)
 
 
 class Belief(NamedTuple):

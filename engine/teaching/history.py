@@ -11,7 +11,7 @@ from ..base.arrays import Bools, Floats
 from ..screening.evaluate import Evaluation, Point
 from ..screening.rules import RuleSettings, fit_rule
 from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, Contest, MarkerLessonSettings
-from .simulated import Plan, Simulated, evaluate, simulate
+from .simulated import Scenario, Simulated, evaluate, simulate
 
 SPREADS = np.arange(0, 4.5, 0.5)
 RISE_BY_DIAGNOSIS = 3 * NOISE_SD
@@ -22,8 +22,8 @@ class PersonalSettings(MarkerLessonSettings):
     false_alarms: float = Field(5, ge=1, le=20, title="False alarms allowed")  # per cent of cancer-free people's tests
 
     def simulate(self) -> Simulated:
-        plan = Plan(1_000, 200, (4, 5), slope=3 * NOISE_SD, max_lead=2, lead_mean=1.5, lead_sd=0.3)
-        return simulate(np.random.default_rng(self.seed), plan, LEVEL, self.spread * NOISE_SD, NOISE_SD)
+        scenario = Scenario(1_000, 200, (4, 5), slope=3 * NOISE_SD, max_lead=2, lead_mean=1.5, lead_sd=0.3)
+        return simulate(np.random.default_rng(self.seed), scenario, LEVEL, self.spread * NOISE_SD, NOISE_SD)
 
 
 class Person(NamedTuple):
@@ -79,8 +79,10 @@ class LimitsSettings(MarkerLessonSettings):
     def simulate(self) -> Simulated:
         """Every cancer has raised the marker by as much at diagnosis. A long rise began before the first test."""
         years = self.rise_years
-        plan = Plan(1_000, 400, (3, 5), RISE_BY_DIAGNOSIS / years, 2 * years, lead_mean=years, lead_sd=years / 20)
-        return simulate(np.random.default_rng(self.seed), plan, LEVEL, self.spread * NOISE_SD, NOISE_SD)
+        scenario = Scenario(
+            1_000, 400, (3, 5), RISE_BY_DIAGNOSIS / years, 2 * years, lead_mean=years, lead_sd=years / 20
+        )
+        return simulate(np.random.default_rng(self.seed), scenario, LEVEL, self.spread * NOISE_SD, NOISE_SD)
 
 
 class Sweep(NamedTuple):

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ..screening.evaluate import Point
 from .lesson import FPR, LAST_YEAR, LEVEL, NOISE_SD, Contest, MarkerLessonSettings
-from .simulated import Plan, Simulated, evaluate, simulate
+from .simulated import Scenario, Simulated, evaluate, simulate
 
 MARKERS = tuple("ABCDE")
 
@@ -18,8 +18,10 @@ class PanelSettings(MarkerLessonSettings):
 
     def simulate(self) -> Simulated:
         """All the markers, so that adding one to the panel leaves the others as they were."""
-        plan = Plan(1_000, 300, (3, 5), 4 * NOISE_SD, 2, 1.5, 0.3, rising_share=self.rising / 100, markers=MARKERS)
-        return simulate(np.random.default_rng(self.seed), plan, LEVEL, 2 * NOISE_SD, NOISE_SD)
+        scenario = Scenario(
+            1_000, 300, (3, 5), 4 * NOISE_SD, 2, 1.5, 0.3, rising_share=self.rising / 100, markers=MARKERS
+        )
+        return simulate(np.random.default_rng(self.seed), scenario, LEVEL, 2 * NOISE_SD, NOISE_SD)
 
 
 class Entry(NamedTuple):

@@ -16,10 +16,9 @@ from ..cohort.data import Cohort, Marker
 from ..cohort.study import WHOLE_COHORT, cohort_of_study
 from ..cohort.table import read_table
 from ..multimarker.simulate import simulate_study
+from ..planning.truth import independent_markers
 from ..screening.evaluate import Evaluation, Window
 from ..screening.rules import RuleSettings, fit_rule
-
-_ALMOST = 1 - 1e-12  # so that a share of one has finite odds
 
 
 class CohortFile(NamedTuple):
@@ -35,7 +34,7 @@ class CohortFile(NamedTuple):
         return build_cohort(read_table(self.csv()), self.columns, WHOLE_COHORT)
 
 
-class Plan(NamedTuple):
+class Scenario(NamedTuple):
     """Who is screened, and how their cancers raise the markers. The markers signal independently of each other."""
 
     people: int
@@ -87,15 +86,19 @@ class Simulated:
         return CohortFile(pd.DataFrame(visits | dict(zip(names, cohort.results.T, strict=True))), roles)
 
 
-def simulate(rng: np.random.Generator, plan: Plan, level: float, between_sd: float, within_sd: float) -> Simulated:
+def simulate(
+    rng: np.random.Generator, scenario: Scenario, level: float, between_sd: float, within_sd: float
+) -> Simulated:
     """The multi-marker model gives the visits and the rises. Levels and noise are drawn apart, so they stay known."""
-    rise_alone = (0, 0, 0, math.log(plan.slope), plan.log_slope_sd**2, plan.lead_mean, plan.lead_sd**2)
-    share, count = plan.rising_share * _ALMOST, len(plan.markers)
-    theta = np.r_[np.tile(rise_alone, count), math.log(share / (1 - share)), 0]
-    study = simulate_study(rng, theta, plan.max_lead, plan.people, plan.cases, plan.follow_up_years, plan.gap_years)
-    named = study.rename(columns={str(k): name for k, name in enumerate(plan.markers)})
-    rises = cohort_of_study(named, [Marker(name=name, transform="none") for name in plan.markers])
-    offset = rng.standard_normal((plan.people, count))[rises.person]
+    rise_alone = (0, 0, 0, math.log(scenario.slope), scenario.log_slope_sd**2, scenario.lead_mean, scenario.lead_sd**2)
+    count = len(scenario.markers)
+    theta = independent_markers(rise_alone, scenario.rising_share, count)
+    study = simulate_study(
+        rng, theta, scenario.max_lead, scenario.people, scenario.cases, scenario.follow_up_years, scenario.gap_years
+    )
+    named = study.rename(columns={str(k): name for k, name in enumerate(scenario.markers)})
+    rises = cohort_of_study(named, [Marker(name=name, transform="none") for name in scenario.markers])
+    offset = rng.standard_normal((scenario.people, count))[rises.person]
     return Simulated(rises, offset, rng.standard_normal(offset.shape), level, between_sd, within_sd)
 
 

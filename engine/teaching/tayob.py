@@ -10,13 +10,13 @@ from scipy import special
 
 from ..base.arrays import Floats, Numbers
 from ..base.errors import InputError
-from ..base.record import Settings
 from ..base.running import HERE, Runner
 from ..baseline.peb import USUAL_FPR
 from ..cohort.data import Cohort
+from ..planning.truth import LOG_SLOPE_SD, TypedMarker
 from ..screening.bootstrap import Interval, Verdict, verdict_of
 from ..screening.evaluate import WINDOWS, Evaluation
-from .simulated import Plan, Simulated, evaluate, simulate
+from .simulated import Scenario, Simulated, evaluate, simulate
 
 Noise = Literal["normal", "uniform", "weibull"]
 NOISES: dict[Noise, str] = {"normal": "Normal", "uniform": "Uniform", "weibull": "Weibull"}
@@ -31,23 +31,17 @@ PAPER_AUC: dict[tuple[Noise, str], float] = {  # all that the paper's text print
 PRINTED = ("cohorts", "people", "cases", "years", "gap_months", "rising_share", "max_lead")
 MOST_VISITS = 30_000_000  # planned, in all cohorts together: fifteen times the paper's
 LEVEL_IN_SDS = 7  # how far the mean is above zero: Box-Cox needs positive values
-LOG_SLOPE_SD = 0.5
 _COHORTS_PER_TASK = 10
 
 
-class ReplicationSettings(Settings):
-    """The defaults of `PRINTED` are the paper's. It gives none for the rest: the variances are HALT-C's for AFP."""
+class ReplicationSettings(TypedMarker):
+    """The defaults of `PRINTED` are the paper's. It gives none for the rest."""
 
     cohorts: int = Field(500, ge=2, le=2_000, title="Cohorts")
     people: int = Field(400, ge=50, le=5_000, title="People in each")
     cases: int = Field(50, ge=5, le=2_500, title="Cases in each")
     years: float = Field(5, ge=2, le=20, title="Longest follow-up, years")
     gap_months: float = Field(6, ge=1, le=18, title="Months between tests")
-    rising_share: float = Field(0.5, ge=0.01, le=1, title="Share of cases that rise")
-    max_lead: float = Field(2, ge=0.1, le=10, title="Longest rise, years")
-    between: float = Field(0.85, ge=0, le=100, title="Between-person variance")
-    within: float = Field(0.19, ge=0.001, le=100, title="Within-person variance")
-    slope: float = Field(2, ge=0.01, le=100, title="Median rise in a year")
     weibull_shape: float = Field(1.2, ge=0.5, le=10, title="Weibull shape")
     seed: int = Field(1, ge=0, title="Seed")
 
@@ -144,21 +138,21 @@ def _mean(values: Floats) -> Interval:
 
 def simulate_cohort(settings: ReplicationSettings, number: int) -> dict[Noise, Simulated]:
     """One cohort under each noise. People, rises and the ranks of the noise are shared, so differences are paired."""
-    plan = Plan(
+    scenario = Scenario(
         people=settings.people,
         cases=settings.cases,
         follow_up_years=(1, settings.years),
         slope=settings.slope,
         max_lead=settings.max_lead,
-        lead_mean=settings.max_lead / 2,
-        lead_sd=settings.max_lead / 4,
+        lead_mean=settings.lead[0],
+        lead_sd=settings.lead[1],
         log_slope_sd=LOG_SLOPE_SD,
         rising_share=settings.rising_share,
         gap_years=settings.gap_months / 12,
     )
     level = LEVEL_IN_SDS * math.sqrt(settings.between + settings.within)
     rng = np.random.default_rng([settings.seed, number])
-    normal = simulate(rng, plan, level, math.sqrt(settings.between), math.sqrt(settings.within))
+    normal = simulate(rng, scenario, level, math.sqrt(settings.between), math.sqrt(settings.within))
     return {
         "normal": normal,
         "uniform": replace(normal, noise=math.sqrt(12) * (special.ndtr(normal.noise) - 0.5)),

@@ -34,7 +34,8 @@ def export(workspace: Workspace, target: IO[bytes], cohort_id: str | None = None
         *cohorts,
         *([] if cohort_id else [*workspace.all(StoredRule), *workspace.all(StoredLifeTable)]),
     ]
-    things += [job for job in workspace.all(Job) if job.status == "done" and ids.issuperset(job.cohort_ids)]
+    jobs = (job for job in workspace.all(Job) if job.cohort_id or not cohort_id)
+    things += [job for job in jobs if job.status == "done" and ids.issuperset(job.cohort_ids)]
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_CONTENTS, Contents().model_dump_json())
         for thing in things:
@@ -141,7 +142,7 @@ def _renamed(things: Sequence[Manifest]) -> list[Manifest]:
     ids = {thing.id: new_id() for thing in things}
     renamed = []
     for thing in things:
-        if isinstance(thing, Job):
+        if isinstance(thing, Job) and thing.cohort_id:
             thing = thing.replace(cohort_id=ids[thing.cohort_id], validation_id=ids.get(str(thing.validation_id)))
         renamed.append(thing.replace(id=ids[thing.id]))
     return renamed

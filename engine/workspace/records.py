@@ -83,7 +83,7 @@ class StoredAudit(Stored):
 class Job(Manifest):
     shelf, noun = "fits", "fit"
 
-    cohort_id: str
+    cohort_id: str  # empty for a plan, which has none
     settings: JobSettings
     validation_id: str | None = None  # a second cohort
     status: Literal["pending", "done", "failed", "cancelled"] = "pending"
@@ -102,7 +102,7 @@ class Job(Manifest):
 
     @property
     def cohort_ids(self) -> list[str]:
-        return [self.cohort_id, *filter(None, [self.validation_id])]
+        return [id for id in (self.cohort_id, self.validation_id) if id]
 
 
 class StoredRule(Manifest):

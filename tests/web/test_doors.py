@@ -24,6 +24,7 @@ from sojourn.engine.baseline.personal import ThresholdSettings
 from sojourn.engine.cli.parser import COMMANDS, execute, new_parser
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.planning.settings import PlanSettings
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings
 from sojourn.engine.policy.presets import DiseaseSettings
 from sojourn.engine.policy.programmes import ProgrammeSettings
@@ -48,6 +49,9 @@ GRID, PROGRAMMES = {"ages": [55, 65], "thresholds": [3]}, {"programmes": [(52, 6
 THRESHOLD = {"mean": 9, "between": 2, "within": 0.5, "transform": "none", "falls": True, "fpr": 0.2, "max_history": 2}
 TAYOB = {"cohorts": 3, "people": 90, "cases": 20, "years": 4, "gap_months": 9, "rising_share": 0.7, "max_lead": 3}
 TAYOB |= {"between": 1, "within": 0.3, "slope": 3, "weibull_shape": 2, "seed": 3}
+PLAN = {name: TAYOB[name] for name in ("years", "rising_share", "max_lead", "between", "within", "slope", "seed")}
+PLAN |= {"rules": ["peb", "level-change"], "cases": [20, 12], "controls_per_case": 2, "gap_months": [9], "fpr": 0.2}
+PLAN |= {"window": "any", "rise_factor": 0.5, "studies": 20, "folds": 2, "resamples": 50}
 RESULTS, HISTORY = [8, 3, 9, 7, 8], [(60, 1.1), (66, 3.9)]
 OWN_PROGRAMME = {"a_start": 52, "a_stop": 66, "a_interval": 3, "a_rule": "peb", "a_fpr": 5, "b_rule": "none"}
 
@@ -87,6 +91,7 @@ ANALYSES = {
         ON_OVERDIAGNOSIS | {"programmes": OWN_PROGRAMME | {"tab": "programmes"}},
     ),
     "outlook": Analysis(DiseaseSettings, DISEASE, "overdiagnosis", {"preset": {"fit": "inoue", "tab": "person"}}),
+    "plan": Analysis(PlanSettings, PLAN, "plan", {"rules": {"comparator": "peb", "rule": "level-change"}}),
     "replicate": Analysis(ReplicationSettings, TAYOB, "replication", {}),
 }
 REPORT = SCREEN | NATURAL | GRID | PROGRAMMES | LIVES | {"priors": PANEL["priors"] | NATURAL["priors"]}
@@ -262,6 +267,15 @@ def agrees_on_outlook(result, printed, out, user):
     assert [one["onset"] for one in printed["rows"]] == result.table.onset.tolist()
     user.types("Age and PSA", "\n".join(f"{age} {value}" for age, value in HISTORY))
     expect(user.lead).to_contain_text(f"the chance is {percent(result.table.onset.iloc[0])} that")
+
+
+def agrees_on_plan(result, printed, out, user):
+    assert [one["interval_width"] for one in printed["rows"]] == result.table.interval_width.tolist()
+    user.clicks("Plan the study")
+    user.page.get_by_role("tab", name="For the grant").click(timeout=PATIENCE)
+    user.sees(result.paragraph())
+    assert printed["paragraph"] == result.paragraph()
+    assert user.downloads("Download the report").read_bytes() == result.html()
 
 
 def agrees_on_replicate(result, printed, out, user):
