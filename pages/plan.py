@@ -118,12 +118,13 @@ def layout(address: Address) -> View:
 def show_truth(address: Address, _: str) -> View:
     """The rules depend on the markers, which depend on the source."""
     usual, (comparator, rule) = jobs.usual(address), jobs.rules(address)
-    study = jobs.starting_from(address, PlanSettings(studies=20)).example
+    job = jobs.starting_from(address, PlanSettings(studies=20))
+    names = {name: job.truth.unnamed(label) for name, label in rule_names(job.example, comparator, rule).items()}
     typed = [controls.option(address, usual, name) for name in TypedMarker.options()]
     return [
         controls.more(address, "The marker, on its log scale", *typed) if jobs.source(address) == TYPED else None,
-        ui.select(address.id("rule"), "Rule", rule_names(study, rule), rule),
-        ui.select(address.id("comparator"), "Compared with", rule_names(study, comparator), comparator),
+        ui.select(address.id("rule"), "Rule", names, rule),
+        ui.select(address.id("comparator"), "Compared with", names, comparator),
     ]
 
 

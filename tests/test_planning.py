@@ -58,7 +58,7 @@ def test_the_search_stops_at_ninety_per_cent_and_its_answer_has_the_power_that_i
     assert eighty.low < eighty.cases < ninety.cases
     (again,) = plan(job_of(cases=[eighty.cases], seed=2, **options)).rows
     assert again.power == pytest.approx(0.8, abs=3 * np.hypot(0.04, 0.04))
-    assert f"about {eighty.cases} cases give 80% power" in result.describe()
+    assert f"about {eighty.cases} cases give 80% power to show that PEB beats a fixed threshold" in result.describe()
     assert f"in {result.proposed.cases} cases and {3 * result.proposed.cases} controls" in result.paragraph()
 
 

@@ -66,6 +66,12 @@ class PlanJob(Settings):
     def example(self) -> Study:
         return self.study(min(self.plan.sizes), self.plan.gap_months[0], 0)
 
+    @property
+    def phrases(self) -> list[str]:
+        """The rule, and then its comparator."""
+        study = self.example
+        return [self.truth.unnamed(one.phrase) for one in (study.rule, study.comparator)]
+
 
 def _truth_of(fit: MultimarkerFit, count: int, name: str) -> Truth:
     vectors = fit.setup.vectors({key: column.to_numpy() for key, column in fit.draws.items() if isinstance(key, str)})
@@ -126,7 +132,7 @@ class Plan(Result):
     @property
     def answers(self) -> list[str]:
         """One for each spacing."""
-        rule, against = (one.phrase for one in self._job.example.pair)
+        rule, against = self._job.phrases
         return [words.answer(self.settings, rows, rule, against) for rows in self.by_spacing.values()]
 
     @property
@@ -141,7 +147,7 @@ class Plan(Result):
         row, study = self._row(cases, gap_months), self._job.example
         needed = [one for one in self.needed if one.gap_months == row.gap_months]
         truth = f"{self.truth.description} {self.misfit}".strip()
-        rule, against = study.rule.phrase, study.comparator.phrase
+        rule, against = self._job.phrases
         return words.paragraph(self.settings, row, needed, rule, against, study.period, truth)
 
     def simulated(self, number: int = 0, cases: int | None = None, gap_months: float | None = None) -> pd.DataFrame:
@@ -185,7 +191,7 @@ class Plan(Result):
 def check(job: PlanJob) -> None:
     study = job.example
     if study.rule == study.comparator:
-        raise InputError(f"Both rules are {study.rule.phrase}. Choose two that differ.", "rules")
+        raise InputError(f"Both rules are {job.phrases[0]}. Choose two that differ.", "rules")
 
 
 def plan(job: PlanJob, runner: Runner = HERE) -> Plan:
@@ -246,7 +252,7 @@ def outcome_of(study: Study) -> Outcome:
 def _name(job: PlanJob) -> str:
     study, unsaid = job.example, ("rules", *(TypedMarker.options() if job.truth.source else ()))
     source = [f"from {job.truth.source}"] if job.truth.source else []
-    return ", ".join([f"{study.rule.label} against {study.comparator.phrase}", *job.plan.unusual(*unsaid), *source])
+    return ", ".join([f"{job.truth.unnamed(study.rule.label)} against {job.phrases[1]}", *job.plan.unusual(*unsaid), *source])
 
 
 def _load(folder: Path, job: Any) -> Plan:

@@ -67,7 +67,7 @@ def _in_words(name: str, value: object) -> str:
     if isinstance(value, dict) and value:
         return f"{name} {some(_in_words(key, part) for key, part in value.items())}"
     if isinstance(value, tuple | list) and value:
-        return f"{name} {some(value)}"
+        return f"{name} {some(f'{one:.15g}' if isinstance(one, float) else one for one in value)}"
     if isinstance(value, int | float) and value is not False:
         return f"{name} {value:.15g}"
     return f"{name} {value}" if value else f"no {name}"

@@ -16,6 +16,7 @@ from ..multimarker.model import FIELD, SLOPE_MEAN, WIDTH
 from ..multimarker.simulate import simulate_values, simulate_visits
 
 LOG_SLOPE_SD = 0.5
+TYPED_MARKER = "marker"
 _ALMOST = 1 - 1e-12  # so that a share of one has finite odds
 
 
@@ -69,7 +70,11 @@ class Truth(Record):
             f"mean {centre:g} and SD {sd:g})."
         )
         draws = [independent_markers(own, marker.rising_share).tolist()]
-        return cls(markers=["the marker"], max_leads=[marker.max_lead], draws=draws, description=description)
+        return cls(markers=[TYPED_MARKER], max_leads=[marker.max_lead], draws=draws, description=description)
+
+    def unnamed(self, rule: str) -> str:
+        """A rule's label or phrase. A typed marker has no name worth saying."""
+        return rule if self.source else rule.removesuffix(f" on {TYPED_MARKER}")
 
     def simulate(
         self, seed: int, number: int, cases: int, controls: int, years: float, gap_years: float, rise_factor: float

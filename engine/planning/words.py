@@ -25,11 +25,18 @@ def every(gap_months: float) -> str:
     return "every month" if gap_months == 1 else f"every {gap_months:g} months"
 
 
+def about(cases: int) -> str:
+    """Rounded up to two digits, since the simulation knows no more."""
+    step = 10 ** max(0, len(str(cases)) - 2)
+    return f"{-(-cases // step) * step:,}"
+
+
 def cases_needed(needed: Needed, rows: Sequence[Power]) -> str:
     """For a table's cell. `rows` are those of its spacing."""
     if needed.cases:
-        low, high = needed.low or f"under {min(rows).cases + 1:,}", needed.high or f"over {max(rows).cases:,}"
-        return f"{needed.cases:,} ({low} to {high})"
+        low = about(needed.low) if needed.low else f"{min(rows).cases:,} or fewer"
+        high = about(needed.high) if needed.high else f"over {max(rows).cases:,}"
+        return f"{about(needed.cases)} ({low} to {high})"
     return f"{min(rows).cases:,} or fewer" if needed.is_reached else f"over {max(rows).cases:,}"
 
 
@@ -38,15 +45,15 @@ def answer(settings: PlanSettings, rows: Sequence[Power], rule: str, against: st
     (first, second), last = (Needed.of(rows, target) for target in TARGETS), max(rows)
     tested, shown = f"With a test {every(last.gap_months)}", f"{rule} beats {against}"
     if first.cases:
-        then = f"{second.cases:,}" if second.cases else f"over {last.cases:,}"
+        then = about(second.cases) if second.cases else f"over {last.cases:,}"
         return (
-            f"{tested}, about {first.cases:,} cases give {rate(first.power)} power to show that {shown}, and "
+            f"{tested}, about {about(first.cases)} cases give {rate(first.power)} power to show that {shown}, and "
             f"{rate(second.power)} takes {then}."
         )
     row = min(rows) if first.is_reached else last
     found = f"{tested}, {row.cases:,} cases give {percent(row.power)} power to show that {shown}."
     if first.is_reached:
-        return f"{found} About {second.cases:,} give {rate(second.power)}." if second.cases else found
+        return f"{found} About {about(second.cases)} give {rate(second.power)}." if second.cases else found
     if last.is_hopeless:
         return f"{found} More cases will not mend that: {_why_not(last)}."
     if settings.cases:
@@ -67,7 +74,7 @@ def paragraph(
     years = f"1 to {settings.years:g} years" if settings.years > 1 else "1 year"
     judged = f"{settings.folds}-fold cross-validation" if settings.folds > 1 else "fitting and judging on everyone"
     rises = "" if settings.rise_factor == 1 else f" Every rise was multiplied by {settings.rise_factor:g}."
-    sizes = " and ".join(f"about {one.cases:,} cases for {rate(one.power)} power" for one in needed if one.cases)
+    sizes = " and ".join(f"about {about(one.cases)} cases for {rate(one.power)} power" for one in needed if one.cases)
     low, high = (percent(end, 1) for end in row.locked_fpr)
     return (
         f"We will compare {rule} with {against} in {row.cases:,} cases and {row.controls:,} controls, tested "
