@@ -250,9 +250,8 @@ def outcome_of(study: Study) -> Outcome:
 
 
 def _name(job: PlanJob) -> str:
-    study, unsaid = job.example, ("rules", *(TypedMarker.options() if job.truth.source else ()))
-    source = [f"from {job.truth.source}"] if job.truth.source else []
-    return ", ".join([f"{job.truth.unnamed(study.rule.label)} against {job.phrases[1]}", *job.plan.unusual(*unsaid), *source])
+    rules = f"{job.truth.unnamed(job.example.rule.label)} against {job.phrases[1]}"
+    return ", ".join([rules, *(["from a fit"] if job.truth.source else []), *job.plan.unusual("rules", "studies")])
 
 
 def _load(folder: Path, job: Any) -> Plan:
