@@ -12,6 +12,13 @@ window.dashMantineFunctions = {
   },
 };
 
+// The priors editor's cells that have been typed in since its JSON was. They outrank it, whenever Dash passes either on.
+const typedCells = new Set();
+addEventListener("input", ({ target }) => {
+  if (target.matches(".priors input")) typedCells.add(target);
+  else if (target.matches("textarea")) typedCells.clear();
+});
+
 window.dash_clientside = Object.assign({}, window.dash_clientside, {
   controls: {
     // Moving the slider overrides the fitted variance ratio; otherwise the slider, which holds log₂, follows the fit.
@@ -34,7 +41,10 @@ window.dash_clientside = Object.assign({}, window.dash_clientside, {
     priors(values, text) {
       const { callback_context: context, no_update: same } = window.dash_clientside;
       const cells = context.inputs_list[0].map(({ id, value }) => ({ ...id, key: decodeURIComponent(id.key), value }));
-      if (context.triggered_id?.endsWith?.("-reset")) return [cells.map(() => ""), ""];
+      if (context.triggered.some((one) => one.prop_id.endsWith("-reset.n_clicks"))) {
+        typedCells.clear();
+        return [cells.map(() => ""), ""];
+      }
       let priors;
       try {
         priors = JSON.parse(text || "{}") ?? {};
@@ -43,14 +53,16 @@ window.dash_clientside = Object.assign({}, window.dash_clientside, {
       }
       const inForce = ({ key, part }) => (priors[key]?.[part] ?? priors[key.split("[")[0]]?.[part] ?? "").toString();
       const read = (typed) => (typed.trim() && Number.isFinite(+typed.replace("−", "-")) ? +typed.replace("−", "-") : typed.trim());
-      const typed = context.triggered_id?.part && cells.filter((cell) => String(read(cell.value ?? "")) !== inForce(cell));
-      if (!typed) return [cells.map((cell) => (String(read(cell.value ?? "")) === inForce(cell) ? same : inForce(cell))), same];
+      const differs = (cell) => String(read(cell.value ?? "")) !== inForce(cell);
+      const isTyped = ({ key, part }) => [...typedCells].some((one) => one.isConnected && one.ariaLabel === `${key}: ${part}`);
+      const typed = cells.filter((cell) => isTyped(cell) && differs(cell));
+      const shown = cells.map((cell) => (differs(cell) && !isTyped(cell) ? inForce(cell) : same));
       for (const { key, part, value } of typed) {
         priors[key] = { ...priors[key], [part]: read(value) };
         if (priors[key][part] === "") delete priors[key][part];
         if (!Object.keys(priors[key]).length) delete priors[key];
       }
-      return [cells.map(() => same), typed.length ? (Object.keys(priors).length ? JSON.stringify(priors) : "") : same];
+      return [shown, typed.length ? (Object.keys(priors).length ? JSON.stringify(priors) : "") : same];
     },
   },
 });

@@ -154,7 +154,8 @@ class Plan(Result):
         """One of the studies, a row to a visit, on the analysis scale. `load` reads it with `transforms="none"`."""
         row = self._row(cases, gap_months)
         cohort = self._job.study(row.cases, row.gap_months, number).cohort
-        visits = {"id": cohort.person + 1, "years": cohort.time, "status": 1 * cohort.is_case_visit}
+        ids = np.char.add("P", np.char.zfill(cohort.ids, len(str(len(cohort.ids)))))  # which keep their order when read
+        visits = {"id": ids[cohort.person], "years": cohort.time, "status": 1 * cohort.is_case_visit}
         markers = pd.DataFrame(cohort.results, columns=cohort.marker_names)
         return pd.concat([pd.DataFrame(visits | {"end": cohort.end[cohort.person]}), markers], axis=1)
 
