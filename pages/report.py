@@ -99,7 +99,8 @@ def _population(address: Address, jobs: list[Job]) -> dict[str, Any]:
 def show(address: Address) -> View:
     jobs = _jobs(address)
     rows: list[list[View]] = [
-        ["The cohort", "Its flow, and what was set aside"],
+        ["The cohort", "Its flow, what was set aside, and Table 1"],
+        ["Methods", "In prose, as these settings have them"],
         ["Screening rules", ui.stack(page.explained(_screening)(address), ui.link("Change them", "/screening"))],
     ]
     for kind in CHAPTERS:
@@ -110,6 +111,7 @@ def show(address: Address) -> View:
             rows.append(
                 ["Overdiagnosis", ui.stack(screens, ui.link("Change them", ui.href("/overdiagnosis", fit=job.id)))]
             )
+    rows.append(["Guidelines", "The items of STARD and TRIPOD+AI that it covers, and those that you must supply"])
     rows.append(["To repeat it", "The settings, the seeds and the command"])
     return ui.table(["Section", "What it holds"], rows, 2, saveable=False)
 

@@ -8,7 +8,8 @@ from dash import ALL, Input, callback, html
 
 from sojourn.components.patient import marker_match, triage
 from sojourn.components.patient.applied import applied, doubt, ready_rule
-from sojourn.components.patient.risk import calibration_card, measure_column
+from sojourn.components.patient.risk import measure_column
+from sojourn.components.screening.risk import judged
 from sojourn.components.shared import manage, people, ui, visitor
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.drop_zone import drop_zone, used_up
@@ -103,17 +104,13 @@ def show(address: Address) -> View:
     names = marker_match.read(address.get("match"), frozen, cohort)
     if question := marker_match.question(frozen, cohort, names):
         return question
-    result, tiles, calibration = _applied(address), [], None
+    result, tiles = _applied(address), []
     if found := result.windows:
         tiles = [(percent(found["any"].fpr, 1), "false-positive rate")]
         tiles += [
             (f"{found[key].detected:,} of {len(found[key].evaluation.cases):,}", text)
             for key, text in (("12m", "cancers flagged within 12 months"), ("any", "at any time"))
         ]
-    if "risk" in result.table and not cohort.design.withheld_because:
-        calibration = calibration_card(
-            result.cohort, result.table["risk"].to_numpy(), frozen.settings.horizon, "On this cohort."
-        )
     same = "This looks like the cohort that the rule was fitted on, which flatters it. Choose another above."
     return [
         doubt(frozen, address.get("rule")),
@@ -127,7 +124,7 @@ def show(address: Address) -> View:
             ui.row(ui.button("Download every visit’s flag", "rules-scores")),
         ),
         *_lists(result, address),
-        calibration,
+        *(judged(result.risks, "On this cohort.") if result.risks else []),
     ]
 
 

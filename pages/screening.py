@@ -5,13 +5,15 @@ from dash import ALL, Input, set_props
 from sojourn.components.screening import chosen
 from sojourn.components.screening.controls import LABELS, form
 from sojourn.components.screening.headline import doubt, headline
-from sojourn.components.screening.tabs import TABS, fitted_peb
+from sojourn.components.screening.tabs import TABS
 from sojourn.components.shared import controls, status, ui, visitor
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.page import Page
 from sojourn.components.shared.status import JOBS_CHANGED
 from sojourn.components.shared.ui import View
+from sojourn.engine.analyses.baselines import fitted_peb
 from sojourn.engine.analyses.held_out import HeldOutSettings
+from sojourn.engine.analyses.risk import no_risk_because
 from sojourn.engine.analyses.study import ScreenSettings
 from sojourn.engine.base.words import rate
 from sojourn.engine.workspace.records import StoredCohort, StoredRule
@@ -24,7 +26,18 @@ page = Page(
     "liver",
     (ScreenSettings,),
     LABELS,
-    of_cohort=("rule", "comparator", "check", "markers", "covariates", "scale", "falling", "ratio", "priors"),
+    of_cohort=(
+        "rule",
+        "comparator",
+        "check",
+        "markers",
+        "covariates",
+        "cutoffs",
+        "scale",
+        "falling",
+        "ratio",
+        "priors",
+    ),
 )
 
 
@@ -38,11 +51,17 @@ def layout(address: Address, cohort: StoredCohort) -> View:
 @page.fills("screening-headline", "screening-detail", also=(Input(JOBS_CHANGED, "data"),))
 def show(address: Address, _: str) -> list[View]:
     study, tab = chosen.study_of(address), address.choice("tab", TABS)
+    tuned = [rule for rule in [*study.pair, *(study.offered if tab == "rules" else [])] if "ratio" in rule.rule.uses]
+    set_props("screening-ratio-part", {"hidden": not tuned})
     if waiting := [rule for rule in study.pair if not study.is_ready(rule)]:
         return [[chosen.invitation(address, study, rule) for rule in waiting], None]
-    answer, fitted = [doubt(study, study.pair), headline(study)], fitted_peb(study)
+    answer, fitted = (
+        [doubt(study, study.pair), headline(study)],
+        fitted_peb(study, tuned[0]) if tuned and tuned[0] in study.pair else None,
+    )
     set_props("screening-fitted", {"data": fitted.baselines[0].variances.ratio if fitted else None})
-    waiting = [rule for rule in study.offered if tab == "rules" and not study.is_ready(rule)]
+    invites = tab == "rules" or (tab == "risk" and not no_risk_because(study))
+    waiting = [rule for rule in study.offered if invites and not study.is_ready(rule)]
     invitations = [chosen.invitation(address, study, rule) for rule in waiting]
     return [answer, ui.stack(invitations, page.explained(TABS[tab][1])(study)) if study.has_cases else None]
 

@@ -148,7 +148,7 @@ def test_caret_per_test_accuracy_whole_lead_and_why_peb_trails(caret):
     study = Study(ScreenSettings(rules=["fixed:tpsa", "peb:tpsa"], folds=1), caret)
     result = screen(study)
     expected = [[46, 0.8043, 0.9230], [34, 0.7647, 0.9058], [55, 0.5364, 0.8346], [56, 0.4940, 0.7858]]
-    assert result.by_lag.to_numpy()[:4] == pytest.approx(np.array(expected), abs=5e-5)
+    assert result.by_lag[["cases", "sensitivity", "auc"]].to_numpy()[:4] == pytest.approx(np.array(expected), abs=5e-5)
     assert result.lead_times.median_years.round(1).tolist()[0] == 4.3
     assert "discards a person’s usual level" in words.why_peb_trails(study, *study.pair)
 

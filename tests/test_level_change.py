@@ -85,7 +85,7 @@ def test_it_finds_nothing_in_noise():
         level = dict(zip(study.id.unique(), rng.normal(size=150), strict=True))
         study["a"] = np.exp(study.id.map(level) + rng.normal(0, 0.4, len(study)))
         noise = Study(ScreenSettings(rules=["level-change:a"], folds=5), small_cohort(study))
-        aucs.append(noise.judge(noise.rule).evaluation.per_test(0.1).auc)
+        aucs.append(noise.single_tests(noise.rule).at(0.1)[0].auc.value)
     assert np.mean(aucs) < 0.5 + 2 * np.std(aucs) / len(aucs) ** 0.5
 
 

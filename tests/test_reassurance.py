@@ -39,6 +39,9 @@ def frozen(rule, cohort=None, **options):
 def assert_clears_only_the_usual(rule):
     patients = (typed_visits(text, ["a", "b"]) for text in (STEADY, STEADY.replace("400", "2")))
     high, usual = (rule.table(replace(one, covariates={"weight": np.full(8, 75.0)})) for one in patients)
+    if rule.rule.needs_history:
+        assert (high.result[0], usual.note[0]) == ("Not scored", "There is no earlier result.")
+        high, usual = high[1:], usual[1:]
     assert set(high.result) <= {"Flagged", "Beyond range"}
     assert "Routine" not in set(high.get("triage", ()))
     assert set(usual.result) == {"Not flagged"}
@@ -46,7 +49,8 @@ def assert_clears_only_the_usual(rule):
 
 @pytest.mark.parametrize("kind", RULES)
 def test_no_rule_clears_a_level_far_beyond_its_controls(kind):
-    assert_clears_only_the_usual(frozen(f"{kind}:a" if RULES[kind].one_marker else kind))
+    options = {"covariates": ["weight"]} if kind == "fixed-adjusted" else {}
+    assert_clears_only_the_usual(frozen(f"{kind}:a" if RULES[kind].one_marker else kind, **options))
 
 
 @pytest.mark.parametrize("kind", ["fixed", "peb", "peb-panel", "peb-score", "bayes"])

@@ -9,6 +9,7 @@ from scipy import optimize, special, stats
 from sojourn.engine.analyses.study import Preparation, ScreenSettings, Study
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.files import parse_record
+from sojourn.engine.baseline.moving import BASELINES
 from sojourn.engine.baseline.peb import Variances, histories
 from sojourn.engine.baseline.reml import fit_reml
 from sojourn.engine.cohort.data import Marker
@@ -25,10 +26,12 @@ from .helpers import read, small_cohort, small_study
 seeds = st.integers(0, 10_000)
 QUICK = [kind for kind, one in RULES.items() if not one.slow]
 kinds = st.sampled_from(QUICK)
+baselines = st.sampled_from(list(BASELINES))
 transforms = st.sampled_from(["log", "none", "boxcox"])
 
 
 def rule(kind, **more):
+    more = {"covariates": ["weight"]} | more if kind == "fixed-adjusted" else more
     return RuleSettings(kind=kind, markers=["a"] if RULES[kind].one_marker else ["a", "b"], **more)
 
 
@@ -108,11 +111,11 @@ def test_a_difference_uses_only_the_visits_that_both_rules_score(liver):
     assert difference == ((0, 0, 0), (0, 0, 0), 30, (0, 0, 0), "unclear")
 
 
-@given(seeds, kinds, transforms)
-def test_later_visits_and_id_names_change_no_score(seed, kind, transform):
+@given(seeds, kinds, transforms, baselines)
+def test_later_visits_and_id_names_change_no_score(seed, kind, transform, baseline):
     study = small_study(seed, missing=0.1)
     cohort = cohort_on(study, transform)
-    fitted = fit_rule(rule(kind, covariates=["weight", "sex"]), cohort)
+    fitted = fit_rule(rule(kind, covariates=["weight", "sex"], baseline=baseline), cohort)
     scores = dict(zip(cohort.time, fitted.score(cohort), strict=True))  # no two visits share a time
     names = dict(zip(study.id.unique(), np.random.default_rng(seed).permutation(40), strict=True))
     other = cohort_on(study[study.time < 1.5].assign(id=lambda one: one.id.map(names), status=0), transform)
@@ -131,10 +134,11 @@ def test_row_order_and_units_change_no_result(seed, kind, transform, factor):
     assert results(changed) == pytest.approx(results(study))
 
 
-@given(seeds, st.sampled_from(["fixed", "peb"]), transforms, st.booleans())
-def test_a_visit_is_flagged_exactly_when_it_passes_its_threshold(seed, kind, transform, falls):
+@given(seeds, st.sampled_from([kind for kind in QUICK if RULES[kind].one_marker]), transforms, st.booleans(), baselines)
+def test_a_visit_is_flagged_exactly_when_it_passes_its_threshold(seed, kind, transform, falls, baseline):
     cohort = small_cohort(small_study(seed), transforms={"a": transform}, falls=["a"] * falls)
-    table = held_out_table(Study(ScreenSettings(folds=3), cohort).held_out(rule(kind)), 0.1)
+    table = held_out_table(Study(ScreenSettings(folds=3), cohort).held_out(rule(kind, baseline=baseline)), 0.1)
+    table = table[table.flag.notna()]
     margin = (table["value[a]"] - table["threshold[a]"]) * (-1 if falls else 1)
     clear = margin.abs() > 1e-7
     assert ((margin > 0) == table.flag.astype(bool))[clear].all()
@@ -204,13 +208,13 @@ def test_the_locked_cut_off_is_the_frozen_rules():
 @pytest.mark.parametrize("kind", QUICK)
 def test_a_frozen_rule_survives_json_holds_no_id_and_needs_no_outcome(kind):
     study = small_study(8)
-    frozen = FrozenRule.freeze(rule(kind, covariates=["sex"]), cohort_on(study, "boxcox"), 0.1)
+    frozen = FrozenRule.freeze(rule(kind, covariates=["sex"], baseline="drift"), cohort_on(study, "boxcox"), 0.1)
     text = frozen.model_dump_json()
     assert len(text) < 3000
     assert "p00" not in text
     patients = read(study.drop(columns=["status", "end"]), no_outcomes=True, markers=["a", "b"]).cohort
     applied = parse_record(text.encode(), FrozenRule, "rule.json").table(patients)
-    assert applied.score.tolist() == frozen.table(small_cohort(study)).score.tolist()
+    assert applied.score.equals(frozen.table(small_cohort(study)).score)
     assert "status" not in applied
 
 
@@ -231,7 +235,10 @@ def test_outcomes_worked_by_hand_with_half_the_controls_sampled():
         ("0", 3, 2 / 3),
         ("1", 3, 1 / 3),
         ("2", 1, 1),
+        ("12", 4, 1 / 2),
     ]
+    groups = [(one.factor, one.name, one.detected, one.cases) for one in outcomes.case_groups()]
+    assert groups == [("Earlier visits", "0", 0, 1), ("Earlier visits", "2", 1, 1)]
 
 
 @pytest.mark.parametrize("design", ["matched", "unstated"])

@@ -7,7 +7,7 @@ from dash import html
 
 from sojourn.engine.analyses.multimarker import MultimarkerFit
 from sojourn.engine.base.errors import InputError
-from sojourn.engine.base.words import UNKNOWN, figure, percent, rate
+from sojourn.engine.base.words import UNKNOWN, figure, percent, rate, within_years
 from sojourn.engine.baseline.peb import USUAL_FPR
 from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import multimarker as figures
@@ -17,7 +17,7 @@ from sojourn.engine.multimarker.model import MultimarkerSettings, set_up
 from sojourn.engine.multimarker.predictive import MISFIT, REPLICATES, STATISTICS
 from sojourn.engine.screening.rules import RuleSettings
 
-from ..patient.risk import calibration_card, within
+from ..screening.risk import calibration_card
 from ..screening.tables import performance_table
 from ..shared import people, ui
 from ..shared.address import Address, query_of
@@ -165,7 +165,9 @@ def risk(fit: MultimarkerFit) -> View:
             ui.small("Each visit still has its likelihood ratio."),
         ]
     horizon = fit.setup.horizon
-    hint = f"The chance of a diagnosis {within(horizon)}, learned from this cohort. It holds for people like these."
+    hint = (
+        f"The chance of a diagnosis {within_years(horizon)}, learned from this cohort. It holds for people like these."
+    )
     if any(one.slope for one in fit.calibration.levels):
         hint += " The curve is for typical levels: one that lies towards disease adds to the risk, even if steady."
     about = "On the people it was learned from. Freeze the rule to check it on others."

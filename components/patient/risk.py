@@ -6,10 +6,10 @@ from dash import html
 
 from sojourn.engine.base.arrays import Floats
 from sojourn.engine.base.errors import counted
-from sojourn.engine.base.words import figure, percent
+from sojourn.engine.base.words import figure, percent, within_years
 from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import multimarker as figures
-from sojourn.engine.multimarker.risk import REFER, REPEAT, REVIEW, ROUTINE, Triage, known_outcomes, reliability
+from sojourn.engine.multimarker.risk import REFER, REPEAT, REVIEW, ROUTINE, Triage
 from sojourn.engine.screening.frozen import measure_of
 from sojourn.engine.screening.rules import BayesRule
 from sojourn.engine.screening.visits import FLAGGED, NOT_SCORED
@@ -19,19 +19,8 @@ from ..shared.ui import View
 from . import triage as cut_offs
 
 
-def within(years: float) -> str:
-    return "within a year" if years == 1 else f"within {years:g} years"
-
-
 def ratio(score: float) -> str:
     return "over a million" if score > np.log(1e6) else figure(float(np.exp(score)), 2)
-
-
-def calibration_card(cohort: Cohort, risks: Floats, horizon: float, about: str) -> View:
-    if not known_outcomes(cohort, risks, horizon).diagnosed.any():
-        return None
-    hint = f"Visits with like risks are grouped; bars are 95% confidence intervals. {about}"
-    return ui.card(figures.calibration(reliability(cohort, risks, horizon)), title="Are the risks right?", hint=hint)
 
 
 def shown_measure(table: pd.DataFrame) -> Floats:
@@ -73,7 +62,7 @@ def patient_risk(
 
 
 def _answer(rule: BayesRule, latest: pd.Series, triage: Triage, alone: dict[str, Floats]) -> list[View]:
-    advice, score, horizon = latest["triage"], latest["score"], within(rule.setup.horizon)
+    advice, score, horizon = latest["triage"], latest["score"], within_years(rule.setup.horizon)
     if advice == REVIEW:
         flagged = "is flagged, and " if latest["result"] == FLAGGED else ""
         return [f"The latest test {flagged}needs a clinician’s ", html.B("review"), f". {latest['note']}"]

@@ -1,14 +1,21 @@
 """The methods of a study, in prose."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from sojourn.engine import __version__
 from sojourn.engine.analyses.fit import Fit
+from sojourn.engine.analyses.risk import no_risk_because
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.analyses.verdict import CHANCE, WINNING
-from sojourn.engine.base.errors import some
-from sojourn.engine.base.words import rate
+from sojourn.engine.base.errors import counted, some
+from sojourn.engine.base.words import rate, within_years
 from sojourn.engine.mcmc.diagnostics import MAX_RHAT, MIN_ESS
 from sojourn.engine.multimarker.findings import limits
 from sojourn.engine.multimarker.model import MultimarkerSettings, MultimarkerSetup
 from sojourn.engine.natural_history.models import MODELS
+from sojourn.engine.screening.rules import RuleSettings
 
 COMPARISON = (
     "Each model’s evidence was estimated by bridge sampling over its population parameters, with every person’s line "
@@ -21,22 +28,99 @@ OVERDIAGNOSIS = (
 )
 
 
-def screening(study: Study) -> str:
-    settings, cohort = study.settings, study.split.cohort
-    scales = "; ".join(f"{m.name}: {m.transform}{', falling' * m.falls}" for m in cohort.markers)
-    rules = {rule.name: rule for rule in (*study.pair, *study.entrants)}.values()
-    changes = [f" {rule.label} had {some(rule.unusual('seed'), 10)}." for rule in rules if rule.unusual("seed")]
-    if settings.least_follow_up:
-        changes.append(f" Controls followed for under {settings.least_follow_up:g} years were left out.")
+_BASELINES = {
+    "level": "PEB’s model had a random intercept.",
+    "drift": "PEB’s model had a random intercept, and a correlated random slope in the years since the first result.",
+    "serial": "PEB’s model had a random intercept, and a serial correlation that decays exponentially with the gap.",
+}
+_SCALES = {"none": "as measured", "log": "on the log scale", "boxcox": "on a Box-Cox scale"}
+
+
+def screening(study: Study, rules: list[RuleSettings]) -> list[str]:
+    """Paragraphs on the `rules` that a report shows, and on nothing else."""
+    return [_data(study), _rules(rules), _judging(study), *(_risk(study, one) for one in rules if one.rule.gives_risk)]
+
+
+def _data(study: Study) -> str:
+    markers, years = study.split.cohort.markers, study.settings.least_follow_up
+    scales = (f"{one.name} {_SCALES[one.transform]}{' (falling with disease)' if one.falls else ''}" for one in markers)
+    sentences = [
+        f"We analysed {some(scales, 100)}. Repeated results at one visit were averaged. No value was imputed unless a "
+        "rule says so: a visit that a rule cannot score was left out of its counts."
+    ]
+    if years:
+        sentences.append(f"Controls who were followed for under {12 * years:g} months were left out.")
+    if study.split.cohort.competing.any() or study.split.evaluated.competing.any():
+        sentences.append(
+            "People with a competing event were neither cases nor controls: they trained no rule and added no false "
+            "positive, but count as free of a diagnosis in predictive values and in risk."
+        )
+    return " ".join(sentences)
+
+
+def _rules(rules: list[RuleSettings]) -> str:
+    sentences = [sentence for rule in rules for sentence in re.split(r"(?<=\.) (?=[A-Z])", rule.rule.method)]
+    sentences += [_BASELINES[rule.baseline] for rule in rules if "baseline" in rule.rule.uses]
+    choices: dict[str, dict[str, None]] = defaultdict(dict)
+    for rule in rules:
+        for choice in _choices(rule):
+            choices[choice][rule.rule.phrase or rule.rule.title] = None
+    sentences += [f"For {some(names, 20)}, {choice}." for choice, names in choices.items()]
+    return " ".join(dict.fromkeys(filter(None, sentences)))
+
+
+def _choices(rule: RuleSettings) -> Iterator[str]:
+    """The options that it uses; all but the horizon only if they are not at their defaults."""
+    if rule.covariates:
+        yield f"we adjusted for {some(rule.covariates, 100)}"
+    if rule.max_history is not None:
+        yield f"at most {counted(rule.max_history, 'earlier result')} counted"
+    if rule.ratio is not None:
+        yield f"the ratio of the variances between and within people was set to {rule.ratio:g}"
+    if "horizon" in rule.rule.uses:
+        yield f"the horizon was {12 * rule.horizon:g} months"
+    if others := rule.unusual("seed", "covariates", "baseline", "max_history", "ratio", "horizon"):
+        yield f"we set {some(others, 100)}"
+
+
+def _judging(study: Study) -> str:
+    settings = study.settings
+    if study.validation:
+        split = f"Rules were fitted on this cohort, and judged on “{study.validation_name}”."
+    elif settings.folds > 1:
+        split = (
+            f"Rules were judged by {settings.folds}-fold cross-validation of people, stratified by status, with "
+            "everything learned within the folds."
+        )
+    else:
+        split = "Rules were fitted and judged on the same people, which flatters them."
+    published = (
+        f" Published cut-offs ({some((one.label for one in study.published), 100)}) were judged as they stand."
+        if study.published
+        else ""
+    )
     return (
-        f"Markers were analysed on these scales ({scales}). Parametric empirical Bayes (PEB; Tayob, doi "
-        "10.3233/CBM-210307) scores each result against a weighted mean of the population’s level and the person’s "
-        f"earlier results, with variances fitted to controls by restricted maximum likelihood.{''.join(changes)} "
-        f"{study.checked_by} The false-positive rate, {rate(settings.fpr)}, is counted per control visit. A case is "
-        f"found if any visit is flagged {study.period}. {CHANCE} It is read from the controls’ runs of consecutive "
-        f"visits. {WINNING} Confidence intervals come from "
-        f"{study.resamples.count:,} resamples of people within status, with the cut-off and the chance found again in "
-        f"each. The seed was {study.seed}."
+        f"{split} Each cut-off was set for a false-positive rate of {rate(settings.fpr)} of the judged controls’ "
+        f"visits, and a flag needs a higher score.{published} A case is found if any visit is flagged {study.period}. "
+        f"{CHANCE} It is read from the controls’ runs of consecutive visits. {WINNING} For accuracy by years before "
+        "diagnosis, each of a case’s tests was set against all control visits, with each case weighted equally. "
+        f"The 95% confidence intervals come from {study.resamples.count:,} resamples of people within status, with the "
+        "cut-off and the chance found again in each. At a given cut-off, as in subgroups, they are Clopper and "
+        "Pearson’s for sensitivity, and Wilson’s, widened for repeated visits, for false positives. We used Sojourn "
+        f"{__version__}, with seed {study.seed}."
+    )
+
+
+def _risk(study: Study, rule: RuleSettings) -> str:
+    if no_risk_because(study):
+        return ""
+    return (
+        f"The risk of a diagnosis {within_years(rule.horizon)} was a logistic regression on a rising spline of the "
+        "Bayesian score and on each marker’s level, learned from the training people alone. It was judged by its "
+        "calibration intercept and slope, its Brier score and its net benefit, over the visits whose outcome at that "
+        "time is known. Those were weighted by the inverse Kaplan–Meier chance of being followed so long"
+        f"{', and for the sampling of controls' if study.cohort.design.kind == 'sampled' else ''}, and standard "
+        "errors were clustered by person."
     )
 
 
@@ -47,7 +131,7 @@ def fit(fitted: Fit) -> str:
             f"In Tayob’s multi-marker model, each of {some(setup.markers, 10)} is level within a person, but may "
             "begin a linear rise before diagnosis, and a Markov random field links which do. "
             f"{limits(setup, MultimarkerSettings.of(fitted.settings))} A "
-            f"visit’s score is the likelihood ratio of a diagnosis within {setup.horizon:g} years against none."
+            f"visit’s score is the likelihood ratio of a diagnosis {within_years(setup.horizon)} against none."
         )
     else:
         model = (

@@ -62,4 +62,7 @@ def _html(view: View, per_person: bool) -> str:
     attributes = "".join(
         f' {name}="{escape(props[key])}"' for key, name in _ATTRIBUTES.items() if props.get(key) is not None
     )
-    return f"<{tag}{attributes}>" + ("" if tag == "img" else f"{_html(props.get('children'), per_person)}</{tag}>")
+    line_break = "<br>" if tag == "span" and "detail" in classes and props.get("children") else ""  # Word needs it
+    return f"{line_break}<{tag}{attributes}>" + (
+        "" if tag == "img" else f"{_html(props.get('children'), per_person)}</{tag}>"
+    )

@@ -18,11 +18,13 @@ from ..cohorts import audit
 from ..cohorts.column_form import describe_design
 from ..policy import one_screen, programmes
 from ..screening.headline import doubt, headline
-from ..screening.tabs import TABS
+from ..screening.subgroups import table_one
+from ..screening.tabs import TABS, judged_rules
 from ..shared import ui
 from ..shared.convergence import banner
 from ..shared.ui import View
 from . import methods
+from .checklists import checklists
 from .job_views import JOB_VIEWS
 from .render import answers, document
 
@@ -51,8 +53,10 @@ def write_up(report: Report) -> bytes:
         f"Made on {date.today():%Y-%m-%d} by Sojourn {__version__}, which is for research and teaching, not a medical "
         f"device. {privacy}",
         _summary(chapters),
-        _section("The cohort", _cohort(report.reading, settings.per_person)),
+        _section("The cohort", [_cohort(report.reading, settings.per_person), _participants(study)]),
+        _section("Methods", [html.P(text) for text in methods.screening(study, judged_rules(study)[0]) if text]),
         *(_section(one.title, [one.doubt, one.content]) for one in chapters),
+        _section("Reporting guidelines", checklists(study)),
         _section("To repeat this report", _repeat(settings)),
         aside=ui.tag("Simulated data") if settings.cohort.simulated else None,
     )
@@ -99,9 +103,17 @@ def _cohort(reading: Reading, per_person: bool) -> View:
     ]
 
 
+def _participants(study: Study) -> View:
+    """After any filter on follow-up."""
+    first = table_one(study.split.cohort, "Table 1. The people analysed")
+    if not study.validation:
+        return first
+    return [first, table_one(study.split.evaluated, f"Table 1, continued. The people of “{study.validation_name}”")]
+
+
 def _screening(study: Study) -> View:
     tabs = [view(study) for key, (_, view) in TABS.items() if key != "keep" and study.has_cases]
-    return [html.P(methods.screening(study)), headline(study), *tabs]
+    return [headline(study), *tabs]
 
 
 def _repeat(settings: ReportSettings) -> View:

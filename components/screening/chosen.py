@@ -15,6 +15,7 @@ from ..shared.address import Address, query_of
 from ..shared.ui import View
 
 PAGE, USUAL, AUTOMATIC = "screening", ScreenSettings(), "automatic"
+OF_RULES, OF_BAYES, OF_STUDY = "Options of the rules", "Bayesian rule’s options", "More settings"  # folds of controls
 
 
 def validation_id(address: Address) -> str | None:
@@ -79,7 +80,7 @@ def invitation(address: Address, study: Study, rule: RuleSettings) -> View:
     job, fits = job_of(address, study, rule), len(study.split.parts)
     start = ui.row(ui.button(f"Fit {rule.phrase}", {"type": "fit-rule", "rule": rule.name.encode().hex()}, True))
     times = f"once for each of the {fits} folds" if fits > 1 else "first"
-    settings = some(rule.unusual(), 10) or "its defaults, which are under “More settings”"
+    settings = some(rule.unusual(), 10) or f"its defaults, which are under “{OF_BAYES}”"
     hint = f"It is fitted on {some(rule.markers, 10)} in the background, {times}, with {settings}."
     body = [job and status.unfinished(job), None if job and job.status == "pending" else start]
     return ui.card(*body, title=f"Add {rule.phrase}", hint=hint)

@@ -1,6 +1,7 @@
 """The Screening performance page's controls."""
 
 import math
+from collections import defaultdict
 from contextlib import suppress
 
 import dash_mantine_components as dmc
@@ -8,14 +9,15 @@ from dash import ClientsideFunction, Input, Output, State, clientside_callback, 
 
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.errors import InputError
-from sojourn.engine.screening.rules import BayesRule
+from sojourn.engine.baseline.moving import BASELINES
+from sojourn.engine.screening.rules import RULES, BayesRule
 from sojourn.engine.workspace.records import StoredCohort
 
 from ..cohorts.column_form import SCALES
 from ..shared import controls, ui, visitor
 from ..shared.address import Address
 from ..shared.ui import View
-from .chosen import AUTOMATIC, USUAL
+from .chosen import AUTOMATIC, OF_BAYES, OF_RULES, OF_STUDY, USUAL
 
 WINDOW_NAMES = {"6m": "The last 6 months", "12m": "The last 12 months", "24m": "The last 24 months", "any": "Any time"}
 LABELS = {"rules": "Rule", "folds": "Judge the rules", "markers": "Markers of a panel"}
@@ -34,11 +36,14 @@ def rule_names(study: Study, *wanted: str) -> dict[str, str]:
 
 def form(address: Address, stored: StoredCohort) -> list[View]:
     cohort = visitor.cohort(stored.id)
-    study, markers = Study(USUAL, cohort), cohort.marker_names
+    study, markers = Study(USUAL.replace(covariates=stored.covariates), cohort), cohort.marker_names
     rule, comparator = address.get("rule", USUAL.rules[-1]), address.get("comparator", AUTOMATIC)
     falling = USUAL.replace(falling=[marker.name for marker in cohort.markers if marker.falls])
     no_covariates = {} if stored.covariates else {"disabled": True, "placeholder": "The cohort has no covariates"}
-    placed = ("rules", "fpr", "ratio", "window", "folds", "covariates", "scale", "falling")
+    placed = ("rules", "fpr", "ratio", "window", "folds", "covariates", "baseline", "cutoffs", "scale", "falling")
+    folds = defaultdict(list)
+    for control in controls.the_rest(address, USUAL, *placed):
+        folds[_fold_of(control.id["kept"])].append(control)
     return [
         ui.select(address.id("rule"), LABELS["rules"], rule_names(study, rule), rule),
         ui.select(
@@ -48,21 +53,46 @@ def form(address: Address, stored: StoredCohort) -> list[View]:
             comparator,
         ),
         controls.fpr_slider(address),
-        *_ratio(address),
+        html.Div(_ratio(address), id="screening-ratio-part", className="stack"),
         controls.option(address, USUAL, "window", WINDOW_NAMES),
         _check(address, stored),
         controls.more(
             address,
-            "More settings",
+            OF_RULES,
+            _cutoffs(address, markers[0]),
             controls.option(address, USUAL, "covariates", stored.covariates, **no_covariates),
-            controls.option(address, USUAL, "scale", SCALES),
-            controls.option(address, falling, "falling", markers, description=None),
+            controls.option(address, USUAL, "baseline", {str(name): text for name, text in BASELINES.items()}),
             ui.multi_select(
                 address.id("markers"), LABELS["markers"], markers, address.all("markers"), description="By default, all"
             ),
-            *sorted(controls.the_rest(address, USUAL, *placed), key=lambda one: one.id["kept"] in BayesRule.uses),
+            *folds[OF_RULES],
+        ),
+        controls.more(address, OF_BAYES, *folds[OF_BAYES]),
+        controls.more(
+            address,
+            OF_STUDY,
+            controls.option(address, USUAL, "scale", SCALES),
+            controls.option(address, falling, "falling", markers, description=None),
+            *folds[OF_STUDY],
         ),
     ]
+
+
+def _fold_of(option: str) -> str:
+    users = [rule for rule in RULES.values() if option in rule.uses]
+    if not users or option == "seed":  # which also deals the folds
+        return OF_STUDY
+    return OF_BAYES if users == [BayesRule] else OF_RULES
+
+
+def _cutoffs(address: Address, marker: str) -> View:
+    return dmc.TagsInput(
+        id=address.id("cutoffs"),
+        label=USUAL.options()["cutoffs"].title,
+        description=f"Type one as {marker}=4, and press Enter",
+        value=address.all("cutoffs"),
+        splitChars=[";"],
+    )
 
 
 def _check(address: Address, stored: StoredCohort) -> View:

@@ -4,11 +4,11 @@ from dash import html
 
 from sojourn.engine.analyses import verdict as words
 from sojourn.engine.analyses.study import Study
-from sojourn.engine.base.errors import counted, some
+from sojourn.engine.base.errors import some
 from sojourn.engine.base.words import figure, percent
 from sojourn.engine.figures.base import BLUE, GREY, PALE, VERMILLION
 from sojourn.engine.screening.outcomes import PerThousand
-from sojourn.engine.screening.rules import RULES, RuleSettings
+from sojourn.engine.screening.rules import RuleSettings
 
 from ..shared import ui
 from ..shared.convergence import banner, misfit
@@ -35,6 +35,7 @@ def headline(study: Study) -> View:
         misfit(study.misfit(study.pair)),
         _why(study),
         ui.proviso(history) if history else None,
+        [ui.proviso(words.published(study, cutoff)) for cutoff in study.published],
         _caveats(study),
         _per_thousand(study),
     )
@@ -47,7 +48,7 @@ def _with_bold(sentence: words.Sentence) -> list[View]:
 def _why(study: Study) -> View:
     if len(study.pair) < 2 or not (why := words.why_peb_trails(study, study.rule, study.comparator)):
         return None
-    if words.LEVEL_CHANGE not in RULES or words.LEVEL_CHANGE in (rule.kind for rule in study.pair):
+    if words.LEVEL_CHANGE in (rule.kind for rule in study.pair):
         return ui.proviso(why)
     (fixed,) = (rule for rule in study.pair if rule.kind == "fixed")
     offer = ui.href("/screening", rule=words.LEVEL_CHANGE, comparator=fixed.name)
@@ -64,10 +65,7 @@ def _caveats(study: Study) -> list[View]:
                 "or there are few. That counts against it."
             )
         if unscored := evaluation.unscored_visits:
-            notes.append(
-                f"{rule.label} cannot score {counted(unscored, 'visit')}: a value is missing, or a covariate’s group "
-                "has no training control."
-            )
+            notes.append(words.not_scored(rule, unscored))
     return [ui.notice(" ".join(notes))] if notes else []
 
 

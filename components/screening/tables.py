@@ -8,31 +8,44 @@ from dash import html
 from sojourn.engine.analyses.verdict import different_people
 from sojourn.engine.base.words import UNKNOWN, percent, share_range, signed
 from sojourn.engine.screening.bootstrap import Bootstrap, Interval
+from sojourn.engine.screening.evaluate import Point
 
 from ..shared import ui
 from ..shared.ui import View
 
 
-def sensitivity_cell(judged: Bootstrap, fpr: float) -> View:
-    point, (value, low, high) = judged.evaluation.at(fpr), judged.sensitivity(fpr)
-    if not point.cases:
+def count_cell(detected: int, cases: int, share: Interval) -> View:
+    if not cases:
         return "no cases"
-    return ui.with_detail(f"{point.detected:,} of {point.cases:,}", f"{percent(value)} ({share_range(low, high)})")
+    return ui.with_detail(f"{detected:,} of {cases:,}", f"{percent(share.value)} ({share_range(*share[1:])})")
 
 
-def auc_cell(judged: Bootstrap) -> View:
-    value, low, high = judged.auc()
+def sensitivity_cell(judged: Bootstrap, fpr: float) -> View:
+    point = judged.evaluation.at(fpr)
+    return count_cell(point.detected, point.cases, judged.sensitivity(fpr))
+
+
+def rate_cell(share: Interval, decimals: int = 1) -> View:
+    if math.isnan(share.value):
+        return UNKNOWN
+    return ui.with_detail(percent(share.value, decimals), share_range(*share[1:], decimals))
+
+
+def interval_cell(interval: Interval, decimals: int, factor: float = 1) -> View:
+    value, low, high = (signed(factor * part, decimals).lstrip("+") for part in interval)
+    return value if math.isnan(interval.low) else ui.with_detail(value, f"{low} to {high}")
+
+
+def auc_cell(auc: Interval) -> View:
+    value, low, high = auc
     if math.isnan(value):
         return UNKNOWN
     return f"{value:.3f}" if math.isnan(low) else ui.with_detail(f"{value:.3f}", f"{low:.2f}–{high:.2f}")
 
 
-def share_and_auc(share: float, auc: float, more: str = "") -> View:
-    return UNKNOWN if math.isnan(auc) else ui.with_detail(percent(share), f"AUC {auc:.3f}{more}")
-
-
 def chance_cell(judged: Bootstrap, fpr: float) -> View:
-    return share_and_auc(judged.evaluation.chance_at(fpr), judged.evaluation.chance_auc)
+    share, auc = judged.evaluation.chance_at(fpr), judged.evaluation.chance_auc
+    return UNKNOWN if math.isnan(auc) else ui.with_detail(percent(share), f"AUC {auc:.3f}")
 
 
 def whose(judged: Iterable[Bootstrap]) -> View:
@@ -45,10 +58,20 @@ def difference_cell(interval: Interval, factor: float, decimals: int) -> View:
     return value if math.isnan(interval.low) else ui.with_detail(value, f"{low} to {high}")
 
 
+def _false_positives(point: Point) -> View:
+    return ui.with_detail(percent(point.fpr, 1), f"{point.false_positives:,} of {point.control_visits:,}")
+
+
 def performance_table(rules: Mapping[str, Bootstrap], fpr: float) -> View:
     """Sensitivity and AUC, with 95% confidence intervals, and each rule's own chance."""
     rows = [
-        [name, percent(one.evaluation.at(fpr).fpr, 1), sensitivity_cell(one, fpr), auc_cell(one), chance_cell(one, fpr)]
+        [
+            name,
+            _false_positives(one.evaluation.at(fpr)),
+            sensitivity_cell(one, fpr),
+            auc_cell(one.auc()),
+            chance_cell(one, fpr),
+        ]
         for name, one in rules.items()
     ]
     header = ["Rule", "False positives", "Cancers flagged", "AUC", "By chance"]

@@ -4,48 +4,59 @@ from collections.abc import Callable
 
 import numpy as np
 from dash import html
-from scipy import special
 
 from sojourn.engine.analyses import verdict as words
+from sojourn.engine.analyses.baselines import fitted_peb
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.arrays import Ints
 from sojourn.engine.base.errors import InputError, counted
-from sojourn.engine.base.words import figure, percent, rate, share_range
+from sojourn.engine.base.words import figure, percent, rate
 from sojourn.engine.figures import screening as figures
-from sojourn.engine.screening.outcomes import Outcomes, Subgroup
-from sojourn.engine.screening.rules import PebRule, RuleSettings
+from sojourn.engine.screening.outcomes import Outcomes
+from sojourn.engine.screening.published import Cutoff
+from sojourn.engine.screening.rules import RuleSettings
+from sojourn.engine.screening.single_tests import PerTest
 
 from ..shared import ui
 from ..shared.ui import View
+from .checks import checks
 from .controls import WINDOW_NAMES
 from .headline import doubt
-from .tables import auc_cell, chance_cell, difference_cell, performance_table, sensitivity_cell, share_and_auc, whose
+from .risk import risk
+from .subgroups import subgroups
+from .tables import (
+    auc_cell,
+    chance_cell,
+    count_cell,
+    difference_cell,
+    performance_table,
+    rate_cell,
+    sensitivity_cell,
+    whose,
+)
 
 MOST_LISTED = 40
 
 
-def fitted_peb(study: Study) -> PebRule | None:
-    """The chosen rule, fitted on everyone, if it is a PEB rule."""
-    whole = study.whole(study.rule) if issubclass(study.rule.rule, PebRule) else None
-    return whole if isinstance(whole, PebRule) else None
-
-
 def _curves(study: Study) -> View:
-    fpr, fitted = study.settings.fpr, fitted_peb(study)
+    fpr, fitted = study.settings.fpr, fitted_peb(study, study.rule)
     judged = {rule.label: study.judge(rule) for rule in study.pair}
-    resamples = study.resamples.count
+    curves = {name: one.roc(fpr, name == study.rule.label) for name, one in judged.items()}
+    given = {cutoff.label: study.at_cutoff(cutoff) for cutoff in study.published}
+    marks = {name: (one.fpr, one.sensitivity.value) for name, one in given.items()}
     roc = ui.card(
-        figures.roc(
-            "screening-roc", {name: one.roc(fpr, name == study.rule.label) for name, one in judged.items()}, fpr
-        ),
+        figures.roc("screening-roc", curves, fpr, marks=marks),
         performance_table(judged, fpr),
+        ui.small(" ".join(words.lab_threshold(study, rule) for rule in study.pair if rule.kind == "fixed")),
         title="ROC curve",
-        hint=f"Bands and ranges are 95% confidence intervals, from {resamples:,} resamples of people. {words.CHANCE}",
+        hint=f"Bands and ranges are 95% confidence intervals, from {study.resamples.count:,} resamples of people. "
+        + words.CHANCE,
     )
+    cards = [roc, _single_tests(study), *(_published(study, cutoff) for cutoff in study.published)]
     if fitted is None:
-        return [roc, _single_tests(study)]
+        return cards
     baseline = fitted.baselines[0]
-    subject = f", for {baseline.scales[0].marker.name}" if len(fitted.baselines) > 1 else ""
+    subject = f", for {baseline.name}" if len(fitted.baselines) > 1 else ""
     weights = ui.card(
         figures.weights(study.settings.ratio or baseline.variances.ratio),
         title="How much history counts",
@@ -56,40 +67,73 @@ def _curves(study: Study) -> View:
         title="How much history is enough",
         hint="With none, PEB takes the population’s threshold (Tayob’s Figure 5).",
     )
-    return [roc, _single_tests(study), ui.grid(weights, history)]
+    return [*cards, ui.grid(None if baseline.movement else weights, history)]
 
 
 def _single_tests(study: Study) -> View:
-    fpr, judged = study.settings.fpr, [study.judge(rule) for rule in study.pair]
+    fpr = study.settings.fpr
+    spans = {rule.label: study.single_tests(rule).at(fpr) for rule in study.pair}
     rows = [
-        [
-            f"{spans[0].start:g} to {spans[0].end:g}",
-            *(share_and_auc(one.sensitivity, one.auc, f", {counted(one.cases, 'case')}") for one in spans),
-        ]
-        for spans in zip(*(one.evaluation.by_lag(fpr) for one in judged), strict=True)
+        [_years(one), name, f"{one.cases:,}", rate_cell(one.sensitivity, 0), auc_cell(one.auc)]
+        for together in zip(*spans.values(), strict=True)
+        for name, one in zip(spans, together, strict=True)
     ]
     return ui.card(
-        ui.table(["Years before diagnosis", *(rule.label for rule in study.pair)], rows),
-        whose(judged),
-        title="One test at a time",
-        hint="The share of a case’s tests that are flagged, with each case counting once. Here chance is the same for "
-        f"every rule: {rate(fpr)}, and an AUC of 0.5.",
+        ui.grid(figures.by_lag(spans, fpr, "sensitivity"), figures.by_lag(spans, fpr, "auc")),
+        ui.table(["Years before diagnosis", "Rule", "Cases", "Sensitivity", "AUC"], rows, 2, folds=True),
+        whose(map(study.judge, study.pair)),
+        title="Accuracy by years before diagnosis",
+        hint="One test at a time, with each case counting once, and 95% confidence intervals. Here chance is the same "
+        f"for every rule: {rate(fpr)}, and an AUC of 0.5.",
     )
 
 
-def _all_rules(study: Study) -> View:
-    fpr, comparator, rules, refusals = study.settings.fpr, study.comparator, [], []
+def _years(span: PerTest) -> str:
+    return f"{span.start:g} to {span.end:g}"
+
+
+def _published(study: Study, cutoff: Cutoff) -> View:
+    found, spans = study.at_cutoff(cutoff), study.single_tests(cutoff.rule).above(cutoff.score)
+    windows = {name: study.at_cutoff(cutoff, key) for key, name in WINDOW_NAMES.items()}
+    counts = [
+        [
+            name,
+            count_cell(one.detected, len(one.evaluation.cases), one.sensitivity),
+            percent(one.evaluation.chance_above(cutoff.score)),
+        ]
+        for name, one in windows.items()
+    ]
+    single = [[_years(one), f"{one.cases:,}", rate_cell(one.sensitivity, 0)] for one in spans]
+    flagged, tests = found.control_counts
+    return ui.card(
+        ui.grid(
+            ui.table(["Before diagnosis", "Cancers flagged", "By chance"], counts),
+            ui.table(["Years before", "Cases", "Sensitivity of one test"], single),
+        ),
+        title=f"The published cut-off: {cutoff.label}",
+        hint=f"It flags {flagged:,} of {tests:,} control tests. Ranges are 95% confidence intervals.",
+    )
+
+
+def judged_rules(study: Study) -> tuple[list[RuleSettings], list[View]]:
+    """All that are on offer and ready; and why any of those cannot be judged."""
+    rules, refusals = [], []
     for rule in filter(study.is_ready, study.offered):
         try:
             study.judge(rule)
             rules.append(rule)
         except InputError as error:  # its message alone, which names no one
             refusals.append(ui.notice(f"{rule.label} is left out. {error.message}"))
+    return rules, refusals
+
+
+def _all_rules(study: Study) -> View:
+    fpr, comparator, (rules, refusals) = study.settings.fpr, study.comparator, judged_rules(study)
     by_window = [
         [
             rule.label,
             *(sensitivity_cell(study.judge(rule, name), fpr) for name in WINDOW_NAMES),
-            auc_cell(study.judge(rule)),
+            auc_cell(study.judge(rule).auc()),
         ]
         for rule in rules
     ]
@@ -194,14 +238,6 @@ def _false_alarms(study: Study) -> View:
             ["Work-ups for each cancer found", *(figure(one.workups_per_cancer, 2) for one in values)],
         ]
     because = study.split.evaluated.design.withheld_because
-    subgroups = [
-        [
-            f"{groups[0].factor}: {groups[0].name}",
-            f"{groups[0].visits:,}",
-            *(ui.with_detail(percent(g.fpr.value, 1), share_range(g.fpr.low, g.fpr.high)) for g in groups),
-        ]
-        for groups in _matching_subgroups(list(outcomes.values()))
-    ]
     alarms = np.nan_to_num(outcomes[study.rule.label].false_alarms)
     return [
         ui.card(
@@ -213,11 +249,6 @@ def _false_alarms(study: Study) -> View:
             hint="At the same rate per test, a fixed threshold alarms the same few people again and again, while PEB "
             "spreads its alarms over more people.",
         ),
-        ui.card(
-            ui.table(["Group", "Control tests", *outcomes], subgroups),
-            title="False positives by subgroup",
-            hint="With 95% confidence intervals that allow for repeated tests of one person.",
-        ),
         _people(
             study,
             np.argsort(-alarms, kind="stable")[: np.count_nonzero(alarms)],
@@ -225,11 +256,6 @@ def _false_alarms(study: Study) -> View:
             "No control has a false alarm.",
         ),
     ]
-
-
-def _matching_subgroups(outcomes: list[Outcomes]) -> list[list[Subgroup]]:
-    named = [{(group.factor, group.name): group for group in one.subgroups()} for one in outcomes]
-    return [[groups[key] for groups in named] for key in named[0] if all(key in groups for groups in named)]
 
 
 def _people(study: Study, people: Ints, title: str, none: str) -> View:
@@ -245,45 +271,6 @@ def _people(study: Study, people: Ints, title: str, none: str) -> View:
     )
     hint = f"{shown}, under {study.rule.phrase}. Open one to see why." if links else none
     return ui.card(html.Div(links, className="row people"), title=title, hint=hint, className="on-screen")
-
-
-def _checks(study: Study) -> View:
-    fitted, fpr = fitted_peb(study), study.settings.fpr
-    if fitted is None:
-        return ui.notice("These checks are of PEB’s model of the controls. Choose a PEB rule to see them.")
-    rows = []
-    for baseline in fitted.baselines:
-        mean, between, within, *slopes = (
-            f"{value:.4g}" if name.startswith("slope") else figure(value, 4)
-            for name, value in baseline.parameters().items()
-        )
-        labels = [label for covariate in baseline.covariates for label in covariate.labels]
-        scale = baseline.scales[0]
-        name = ui.with_detail(scale.marker.name, scale.describe()) if baseline.weights == (1,) else "Combined score"
-        adjusted = "; ".join(f"{slope} × {label}" for slope, label in zip(slopes, labels, strict=True))
-        rows.append([name, ui.with_detail(mean, adjusted), between, within, figure(baseline.variances.ratio)])
-    evaluations = study.by_ratio(study.rule)
-    cards = [
-        ui.card(
-            ui.table(["Marker", "Mean", "Between people", "Within a person", "Ratio"], rows),
-            title="The controls’ mean and variances",
-            hint="Fitted on all of this cohort’s controls, on the analysis scale.",
-        ),
-        ui.card(
-            figures.by_ratio(evaluations, fpr, fitted.baselines[0].variances.ratio),
-            title="Does the ratio matter?",
-            hint="The total variance stays as fitted. A flat curve means that a rough ratio will do.",
-        ),
-    ]
-    if len(fitted.baselines) == 1:
-        scores = study.judge(study.rule).evaluation.controls
-        summary = (
-            f"Mean {figure(scores.mean(), 2)} and SD {figure(scores.std(), 3)}, where the model expects 0 and 1. A "
-            "threshold from the normal curve, set for "
-            f"{rate(fpr)}, would flag {percent((scores > -special.ndtri(fpr)).mean(), 1)} of control tests."
-        )
-        cards.append(ui.card(figures.z_scores(scores), title="Are the controls’ scores normal?", hint=summary))
-    return cards
 
 
 def _keep(study: Study) -> View:
@@ -322,6 +309,8 @@ TABS: dict[str, tuple[str, Callable[[Study], View]]] = {
     "rules": ("All rules", _all_rules),
     "timing": ("How early", _timing),
     "alarms": ("False alarms", _false_alarms),
-    "checks": ("Checks", _checks),
+    "subgroups": ("Subgroups", subgroups),
+    "risk": ("Risk", risk),
+    "checks": ("Checks", checks),
     "keep": ("Freeze or download", _keep),
 }

@@ -108,6 +108,11 @@ def headed(title: View, *children: View, minor: bool = False) -> View:
     return html.Div(_flat(html.H2(title, className="minor") if minor else html.H3(title), *children))
 
 
+def on_screen(*children: View) -> View:
+    """What a report leaves out."""
+    return html.Div(_flat(*children), className="on-screen")
+
+
 def row(*children: View) -> View:
     return html.Div(list(children), className="row")
 
@@ -173,7 +178,7 @@ def table(
     parts = [html.Thead(cells(html.Th, header)), html.Tbody([cells(html.Td, line) for line in rows])]
     body = html.Table(parts, className="folds" if folds else None)
     scrolling = html.Div(body, className="table", tabIndex=0)
-    return with_saving(scrolling, "CSV") if saveable else scrolling
+    return with_saving(scrolling, "Copy", "CSV") if saveable else scrolling
 
 
 def graph(figure: Figure) -> View:
@@ -187,7 +192,9 @@ def graph(figure: Figure) -> View:
 def with_saving(content: View, *formats: str, label: str = "") -> View:
     """`assets/save.js` does the work. A label names a figure to a screen reader."""
     named: dict[str, Any] = {"role": "figure", "aria-label": label} if label else {}
-    buttons = [html.Button(name, title=f"Save as {name}") for name in formats]
+    buttons = [
+        html.Button(name, title="Copy, to paste into Word" if name == "Copy" else f"Save as {name}") for name in formats
+    ]
     return html.Div([content, html.Div(buttons, className="save")], className="saveable", **named)
 
 

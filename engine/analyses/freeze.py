@@ -19,8 +19,10 @@ from ..multimarker.risk import ROUTINE, Triage
 from ..screening.evaluate import WINDOWS, Evaluation
 from ..screening.frozen import FrozenRule, triaged
 from ..screening.outcomes import Outcomes
+from ..screening.risks import risk_accuracy
 from ..screening.rules import RuleOptions, RuleSettings
 from ..screening.visits import BEYOND, FLAGGED, NOT_FLAGGED, NOT_SCORED
+from .risk import JudgedRisks
 from .study import RULE_NAMES, Preparation, ScreenSettings, Study
 
 
@@ -113,6 +115,15 @@ class Applied:
         if not self.cohort.has_outcomes or not self.cohort.is_control.any():
             return {}
         return {name: Outcomes(Evaluation(self.cohort, self.scores, one), self.flags) for name, one in WINDOWS.items()}
+
+    @cached_property
+    def risks(self) -> JudgedRisks | None:
+        """How its risks match the outcomes; None if it has none, or this cohort cannot show that."""
+        if "risk" not in self.table or not self.cohort.has_outcomes or self.cohort.design.withheld_because:
+            return None
+        risks = self.table["risk"].to_numpy()
+        accuracy = risk_accuracy(self.cohort, risks, self.rule.settings.horizon)
+        return JudgedRisks(self.cohort, risks, accuracy) if accuracy else None
 
     def save(self, path: str | Path) -> None:
         """The table, as CSV."""

@@ -1,6 +1,8 @@
 """Screening rules, compared on one cohort."""
 
 import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -8,17 +10,24 @@ from pydantic import PrivateAttr
 
 from ..base.errors import InputError, find_name
 from ..base.words import rate
+from ..figures import multimarker as risk_figures
 from ..figures import screening as figures
 from ..figures.base import Plot
+from ..multimarker.risk import reliability
+from ..screening import published
 from ..screening.bootstrap import Interval, Roc, Verdict
-from ..screening.evaluate import FPR_GRID, WINDOWS, PerTest
-from ..screening.first_flags import Lead
+from ..screening.evaluate import FPR_GRID, WINDOWS
+from ..screening.first_flags import FirstFlags, Lead
+from ..screening.outcomes import CaseGroup, Subgroup
+from ..screening.risks import RiskAccuracy
 from ..screening.rules import Rule, RuleSettings
+from ..screening.single_tests import PerTest
 from . import verdict as words
+from .baselines import compare_baselines, likelihoods
+from .participants import participants
 from .result import Result
+from .risk import JudgedRisks, in_words, judged_risks
 from .study import ScreenSettings, Study
-
-BY_LAG = ("from", "to", *PerTest._fields[2:])
 
 
 class InWindow(NamedTuple):
@@ -41,6 +50,7 @@ class Performance(NamedTuple):
     label: str
     fpr: float
     locked_fpr: float
+    locked_fpr_interval: tuple[float, float]
     unscored_visits: int
     converged: bool
     parameters: dict[str, float]  # fitted on everyone
@@ -48,6 +58,8 @@ class Performance(NamedTuple):
     by_lag: tuple[PerTest, ...]
     lead: Lead  # of the first flag at any time
     roc: Roc  # in the chosen window
+    reml_log_likelihood: float | None  # of PEB on one marker, fitted on everyone
+    risk: RiskAccuracy | None
 
 
 class Gain(NamedTuple):
@@ -73,7 +85,7 @@ class Screening(Result):
     settings: ScreenSettings
     checked_by: str
     misfit: str = ""
-    results: tuple[Performance, ...]
+    results: tuple[Performance, ...]  # the rules', and then any published cut-offs'
     comparisons: tuple[Gain, ...]
     findings: tuple[str, ...]  # in words, for the chosen window
     _study: Study | None = PrivateAttr(None)
@@ -86,7 +98,9 @@ class Screening(Result):
     def table(self) -> pd.DataFrame:
         """One row for each rule and window."""
         rows = [
-            {"rule": one.label, "window": name, "fpr": one.fpr} | _columns(found) | {"locked_fpr": one.locked_fpr}
+            {"rule": one.label, "window": name, "fpr": one.fpr}
+            | _columns(found._asdict())
+            | {"locked_fpr": one.locked_fpr}
             for one in self.results
             for name, found in one.windows.items()
         ]
@@ -96,13 +110,70 @@ class Screening(Result):
     def differences(self) -> pd.DataFrame:
         """Each later rule less the first, paired, in each window; and whether it wins, loses or that is unclear."""
         names = [end for name in Gain._fields for end in _column_names(name)]
-        return pd.DataFrame(list(map(_columns, self.comparisons)), columns=names).set_index(["rule", "window"])
+        return pd.DataFrame([_columns(one._asdict()) for one in self.comparisons], columns=names).set_index(
+            ["rule", "window"]
+        )
 
     @property
     def by_lag(self) -> pd.DataFrame:
         """The accuracy of single tests, by years before diagnosis. Chance is the diagonal for every rule."""
-        rows = [(one.label, *span) for one in self.results for span in one.by_lag]
-        return pd.DataFrame(rows, columns=["rule", *BY_LAG]).set_index(["rule", "from", "to"])
+        rows = [{"rule": one.label} | _columns(by_lag(span)) for one in self.results for span in one.by_lag]
+        return pd.DataFrame(rows).set_index(["rule", "from", "to"])
+
+    @property
+    def participants(self) -> pd.DataFrame:
+        """Table 1: the people who were judged, by status."""
+        return participants(self.study.split.evaluated)
+
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        """Each rule's sensitivity by stage, covariates and length of history, in the chosen window."""
+        groups = ((rule.label, one) for rule in self.study.entrants for one in self.study.outcomes(rule).case_groups())
+        return _by_group(groups)
+
+    @property
+    def false_positives(self) -> pd.DataFrame:
+        """Each rule's false-positive rate by length of history, gap and covariates."""
+        groups = ((rule.label, one) for rule in self.study.entrants for one in self.study.outcomes(rule).subgroups())
+        return _by_group(groups)
+
+    @property
+    def baselines(self) -> pd.DataFrame:
+        """For each PEB rule and baseline, on all the controls: its fit, and its FPR by length of history and by gap."""
+        rows = {
+            (rule.label, name): {
+                "reml_log_likelihood": sum(one.reml for one in fit.likelihoods.values()),
+                "bic": fit.bic,
+            }
+            | {f"{group.factor}: {group.name}": group.fpr.value for group in fit.false_positives}
+            for rule in self.study.entrants
+            for name, fit in compare_baselines(self.study, rule).items()
+        }
+        if not rows:
+            raise InputError("Baselines are PEB’s. Add a PEB rule.", "rules")
+        return pd.DataFrame(rows).T.rename_axis(["rule", "baseline"])
+
+    @property
+    def risk(self) -> pd.DataFrame:
+        """The Bayesian rule's calibration and Brier score, on held-out people."""
+        found = self._risk._asdict()
+        names = ("predicted", "observed", "intercept", "slope", "brier", "null_brier", "scaled_brier")
+        rows = [found[name] if isinstance(found[name], tuple) else (found[name], math.nan, math.nan) for name in names]
+        return pd.DataFrame(rows, pd.Index(names, name="measure"), list(Interval._fields))
+
+    @property
+    def decision_curve(self) -> pd.DataFrame:
+        """Its net benefit at each threshold of risk, beside that of working everyone up."""
+        return pd.DataFrame([_columns(flat(one)) for one in self._risk.decisions]).set_index("threshold")
+
+    @property
+    def _risk(self) -> RiskAccuracy:
+        return next((one.risk for one in self.results[::-1] if one.risk), None) or self._risks.accuracy
+
+    @property
+    def _risks(self) -> "JudgedRisks":
+        rules = sorted(self.study.entrants, key=lambda rule: rule.rule.gives_risk)
+        return judged_risks(self.study, rules[-1])
 
     @property
     def lead_times(self) -> pd.DataFrame:
@@ -134,7 +205,22 @@ class Screening(Result):
 
     def plot_roc(self) -> Plot:
         """The last rule leads, with its band; the first is the grey comparator."""
-        return figures.roc("roc", {one.label: one.roc for one in self.results[::-1]}, self.settings.fpr).plotly()
+        curves = {one.label: one.roc for one in self.results[::-1] if one.rule != published.KIND}
+        marks = {one.label: one.roc.point for one in self.results if one.rule == published.KIND}
+        return figures.roc("roc", curves, self.settings.fpr, marks=marks).plotly()
+
+    def plot_by_lag(self, measure: Literal["sensitivity", "auc"] = "sensitivity") -> Plot:
+        """The accuracy of single tests, by years before diagnosis. The last rule leads."""
+        spans = {one.label: one.by_lag for one in self.results[::-1] if one.rule != published.KIND}
+        return figures.by_lag(spans, self.settings.fpr, measure).plotly()
+
+    def plot_calibration(self) -> Plot:
+        """The Bayesian rule's predicted against observed risk, on held-out people."""
+        cohort, risks, accuracy = self._risks
+        return risk_figures.calibration(reliability(cohort, risks, accuracy.horizon)).plotly()
+
+    def plot_decision_curve(self) -> Plot:
+        return figures.decision_curve(self._risk.decisions).plotly()
 
     def plot_lead_times(self) -> Plot:
         """How early the last rule and its comparator first flag a case, at any time, beside chance."""
@@ -157,9 +243,24 @@ def _column_names(name: str) -> list[str]:
     return [name] if stem == name else [f"{stem}low", f"{stem}high"]
 
 
-def _columns(row: InWindow | Gain) -> dict[str, Any]:
+def flat(row: Any) -> dict[str, Any]:
+    """A named tuple's fields, with each estimate apart from its interval."""
+    fields = {name: one.value if isinstance(one, Interval) else one for name, one in row._asdict().items()}
+    return fields | {f"{name}_interval": one[1:] for name, one in row._asdict().items() if isinstance(one, Interval)}
+
+
+def by_lag(span: PerTest) -> dict[str, Any]:
+    return {{"start": "from", "end": "to"}.get(name, name): value for name, value in flat(span).items()}
+
+
+def _by_group(groups: Iterable[tuple[str, Subgroup | CaseGroup]]) -> pd.DataFrame:
+    rows = [{"rule": label} | _columns(flat(group)) for label, group in groups]
+    return pd.DataFrame(rows).set_index(["rule", "factor", "name"]) if rows else pd.DataFrame()
+
+
+def _columns(row: Mapping[str, Any]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
-    for name, value in row._asdict().items():
+    for name, value in row.items():
         columns.update(zip(_column_names(name), value if isinstance(value, tuple) else [value], strict=True))
     return columns
 
@@ -169,13 +270,14 @@ def screen(study: Study) -> Screening:
     for rule in study.entrants:
         results.append(_performance(study, rule))
         gains += [_gain(study, rule, first, window) for window in WINDOWS if rule != first]
+    results += [_of_cutoff(study, cutoff) for cutoff in study.published]
     result = Screening(
         settings=study.settings,
         checked_by=study.checked_by,
         misfit=study.misfit(study.entrants),
         results=results,
         comparisons=gains,
-        findings=_findings(study),
+        findings=[*_findings(study), *(in_words(one.risk) for one in results if one.risk)],
         converged=all(one.converged for one in results),
     )
     result._study = study
@@ -193,6 +295,7 @@ def _findings(study: Study) -> list[str]:
     if study.rule != first and study.has_cases:
         found.append(f"{words.counts(study, study.rule, first)} {words.verdict(study, study.rule, first)}")
         found.append(words.why_peb_trails(study, study.rule, first))
+    found += [words.published(study, cutoff) for cutoff in study.published]
     found += [words.what_history_adds(study, rule) for rule in rules]
     found.append(words.different_people(study.judge(rule).evaluation for rule in rules))
     return list(filter(None, found))
@@ -217,17 +320,48 @@ def _performance(study: Study, rule: RuleSettings) -> Performance:
             evaluation.chance_auc,
         )
     has_parameters = rule.rule.parameters is not Rule.parameters  # or a fit on everyone would be wasted
+    fits, risk = list(likelihoods(study, rule).values()), None
+    with suppress(InputError):  # `Screening.risk` says why there is none
+        risk = judged_risks(study, rule).accuracy
     return Performance(
         rule.kind,
         rule.markers,
         rule.label,
         chosen.evaluation.at(fpr).fpr,
-        study.locked(rule).fpr,
+        *_apart(study.locked(rule).fpr_interval),
         chosen.evaluation.unscored_visits,
         study.held_out(rule).converged,
         study.whole(rule).parameters() if has_parameters else {},
         windows,
-        tuple(chosen.evaluation.by_lag(fpr)),
+        tuple(study.single_tests(rule).at(fpr)),
         study.first_flags(rule).lead,
         chosen.roc(fpr),
+        fits[0].reml if len(fits) == 1 else None,
+        risk,
+    )
+
+
+def _of_cutoff(study: Study, cutoff: published.Cutoff) -> Performance:
+    """The fixed threshold's, but at this cut-off. Its AUCs and its curve stay the marker's."""
+    fixed, chosen, windows = _performance(study, cutoff.rule), study.at_cutoff(cutoff), {}
+    for name, at_equal_fpr in fixed.windows.items():
+        found = study.at_cutoff(cutoff, name)
+        windows[name] = at_equal_fpr._replace(
+            detected=found.detected,
+            sensitivity=found.sensitivity.value,
+            sensitivity_interval=found.sensitivity[1:],
+            locked_detected=found.detected,
+            chance_sensitivity=found.evaluation.chance_above(cutoff.score),
+        )
+    return fixed._replace(
+        rule=published.KIND,
+        label=cutoff.label,
+        fpr=chosen.fpr,
+        locked_fpr=chosen.fpr,
+        locked_fpr_interval=chosen.fpr_interval[1:],
+        parameters={"cutoff": cutoff.value},
+        windows=windows,
+        by_lag=tuple(study.single_tests(cutoff.rule).above(cutoff.score)),
+        lead=FirstFlags.above(study.judge(cutoff.rule, "any").evaluation, cutoff.score).lead,
+        roc=fixed.roc._replace(point=(chosen.fpr, chosen.sensitivity.value)),
     )

@@ -31,8 +31,10 @@ from ..screening.first_flags import FirstFlags
 from ..screening.frozen import FrozenRule, held_out_table
 from ..screening.held_out import HeldOut, Split
 from ..screening.outcomes import Outcomes
+from ..screening.published import Cutoff, Cutoffs
 from ..screening.rules import RULES, Rule, RuleOptions, RuleSettings, fit_rule
 from ..screening.rules.base import kind_of
+from ..screening.single_tests import SingleTests
 
 HISTORY_CAPS = (0, 1, 2, 3, 4, 5, None)
 RATIOS = tuple(2.0**power for power in range(-4, 7))
@@ -86,6 +88,9 @@ class ScreenSettings(Preparation, RuleOptions):
     window: WindowName = Field("12m", title="Count flags in", description="The time before each case’s diagnosis")
     exclude_months: float = Field(
         0, ge=0, title="Leave out the last months", description="A flag just before diagnosis gains little"
+    )
+    cutoffs: Cutoffs = Field(
+        (), title="Published cut-offs", description="Such as PSA=4, each at the false-positive rate that it achieves"
     )
     folds: int = Field(10, ge=1, le=100, title="Folds", description="1 fits and judges on the same people")
     fold_seed: int | None = Field(
@@ -150,7 +155,7 @@ class Study:
         names = []
         for kind, rule in RULES.items():
             own = [one.name for one in self.entrants if one.kind == kind]
-            if rule.one_marker or (not own and (rule.suits_one_marker or len(self.cohort.markers) > 1)):
+            if rule.suits(self.settings, self.cohort) and (rule.one_marker or not own):
                 names.append(kind)
             names += own
         return self.named(*names)
@@ -186,10 +191,14 @@ class Study:
         def split() -> Split:
             for name in self.settings.falling or ():
                 self.cohort.marker(name)
-            cohort = self.settings.prepare(self.cohort)
+            settings, judged = self.settings, self.validation or self.cohort
             if self.validation:
-                return Split.judged_on(cohort, self.settings.prepare(self.validation))
-            return Split.into_folds(cohort, self.settings.folds, self.seed)
+                split = Split.judged_on(settings.prepare(self.cohort), settings.prepare(judged))
+            else:
+                split = Split.into_folds(settings.prepare(self.cohort), settings.folds, self.seed)
+            if not settings.least_follow_up:
+                return split
+            return split.out_of(settings.rescaled(self.cohort), settings.keeps(self.cohort), settings.rescaled(judged))
 
         return self.memory.remember(("split", *self.key()), split, lambda one: one.evaluated.nbytes)
 
@@ -267,12 +276,26 @@ class Study:
         if self.period:
             for rule in self.pair:
                 self.judge(rule).evaluation.at(self.settings.fpr)
+            for cutoff in self.published:
+                self.at_cutoff(cutoff)
 
     def difference(self, rule: RuleSettings, against: RuleSettings, window: str | None = None) -> Difference:
         return paired_difference(*self.paired(rule, against, window), self.settings.fpr)
 
     def outcomes(self, rule: RuleSettings) -> Outcomes:
         return Outcomes.at_equal_fpr(self.judge(rule).evaluation, self.settings.fpr)
+
+    @cached_property
+    def published(self) -> list[Cutoff]:
+        return list(dict.fromkeys(Cutoff.named(text, self.split.cohort) for text in self.settings.cutoffs))
+
+    def at_cutoff(self, cutoff: Cutoff, window: str | None = None) -> Outcomes:
+        evaluation = self.judge(cutoff.rule, window).evaluation
+        return Outcomes(evaluation, evaluation.scores > cutoff.score)
+
+    def single_tests(self, rule: RuleSettings) -> SingleTests:
+        key = "single tests", *self.key(rule), self.seed, self.settings.resamples
+        return self.memory.remember(key, lambda: SingleTests(self.judge(rule).runs))
 
     def first_flags(self, rule: RuleSettings) -> FirstFlags:
         """At any time before diagnosis, whatever the window."""

@@ -11,6 +11,7 @@ from ..base.words import UNKNOWN, figure, percent, rate, signed
 from ..screening.bootstrap import FEWEST_CASES, Interval
 from ..screening.evaluate import Evaluation
 from ..screening.first_flags import Lead
+from ..screening.published import Cutoff
 from ..screening.rules import PebRule, RuleSettings
 from .study import Study
 
@@ -108,6 +109,30 @@ def what_history_adds(study: Study, rule: RuleSettings) -> str:
     )
 
 
+def lab_threshold(study: Study, fixed: RuleSettings) -> str:
+    marker = study.split.cohort.marker(fixed.markers[0])
+    score = study.judge(fixed).evaluation.at(study.settings.fpr).cutoff
+    cutoff = Cutoff(marker, float(f"{-score if marker.falls else score:.6g}"))
+    return f"At this rate, the fixed threshold flags {cutoff.label}."
+
+
+def published(study: Study, cutoff: Cutoff) -> str:
+    """What it does, and what the headline's rule does at the same false-positive rate."""
+    found = study.at_cutoff(cutoff)
+    (fpr, low, high), cases = found.fpr_interval, len(found.evaluation.cases)
+    text = (
+        f"The published cut-off, {cutoff.label}, flags {found.detected:,} of {counted(cases, 'cancer')} "
+        f"({percent(found.sensitivity.value)}) {study.period}, at a false-positive rate of {percent(fpr, 1)} (95% "
+        f"confidence interval {percent(low, 1)} to {percent(high, 1)})."
+    )
+    if not 0 < fpr < 1:
+        return f"{text} Check that it is in the units of the cohort."
+    if study.rule == cutoff.rule:
+        return text
+    ours = study.judge(study.rule).evaluation.at(fpr)
+    return f"{text} At that rate, {study.rule.phrase} flags {ours.detected:,} of {ours.cases:,}."
+
+
 def how_early(rule: RuleSettings, lead: Lead) -> str:
     if not lead.flagged:
         return f"{rule.label} flags no cancer at any time."
@@ -123,6 +148,11 @@ def time_span(years: float) -> str:
     if math.isnan(years):
         return UNKNOWN
     return f"{figure(12 * years, 2)} months" if years < 2 else f"{figure(years, 2)} years"
+
+
+def not_scored(rule: RuleSettings, visits: int) -> str:
+    why = "it is a first result" if rule.rule.needs_history else "a covariate’s group has no training control"
+    return f"{rule.label} cannot score {counted(visits, 'visit')}: a value is missing, or {why}."
 
 
 def different_people(evaluations: Iterable[Evaluation]) -> str:

@@ -1,6 +1,6 @@
 """Writing a study up, and opening what was saved."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from ..analyses.study import ScreenSettings
 from ..base.errors import InputError
 from ..base.files import read_record
 from ..base.running import on_all_cores
+from ..baseline.moving import BaselineName
 from ..cohort.build import Reading
 from ..cohort.data import Transform
 from ..cohort.reading import Source
@@ -45,6 +46,7 @@ def report(
     fpr: float = _SCREEN.fpr,
     window: WindowName = _SCREEN.window,
     exclude_months: float = _SCREEN.exclude_months,
+    cutoffs: Mapping[str, float] | Sequence[str] = (),
     folds: int = _SCREEN.folds,
     fold_seed: int | None = None,
     resamples: int | None = None,
@@ -52,6 +54,7 @@ def report(
     falling: Sequence[str] | None = None,
     least_follow_up: float = _SCREEN.least_follow_up,
     covariates: Sequence[str] = (),
+    baseline: BaselineName = _SCREEN.baseline,
     max_history: int | None = None,
     ratio: float | None = None,
     max_lead: float | None = None,

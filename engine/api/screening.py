@@ -11,6 +11,7 @@ from ..analyses.screen import Screening
 from ..analyses.study import ScreenSettings, Study
 from ..base.files import read_record
 from ..base.running import on_all_cores
+from ..baseline.moving import BaselineName
 from ..baseline.personal import Standing, ThresholdSettings, personal_limits
 from ..cohort.build import Reading
 from ..cohort.data import Transform
@@ -77,11 +78,13 @@ def screen(
     *,
     window: WindowName = _SCREEN.window,
     exclude_months: float = _SCREEN.exclude_months,
+    cutoffs: Mapping[str, float] | Sequence[str] = (),
     fold_seed: int | None = None,
     resamples: int | None = None,
     scale: Transform | None = None,
     falling: Sequence[str] | None = None,
     least_follow_up: float = _SCREEN.least_follow_up,
+    baseline: BaselineName = _SCREEN.baseline,
     max_history: int | None = None,
     ratio: float | None = None,
     max_lead: float | None = None,
@@ -112,6 +115,7 @@ def freeze(
     scale: Transform | None = None,
     falling: Sequence[str] | None = None,
     least_follow_up: float = _SCREEN.least_follow_up,
+    baseline: BaselineName = _SCREEN.baseline,
     max_history: int | None = None,
     ratio: float | None = None,
     max_lead: float | None = None,

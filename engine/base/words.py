@@ -53,3 +53,7 @@ def signed(value: float, decimals: int = 0) -> str:
 
 def duration(seconds: float) -> str:
     return f"{max(1, round(seconds))} s" if seconds < 90 else f"{round(seconds / 60)} min"
+
+
+def within_years(years: float) -> str:
+    return "within a year" if years == 1 else f"within {years:g} years"

@@ -23,7 +23,7 @@ class Covariate(Record):
         values = cohort.covariate(name)
         if values.dtype.kind == "f":
             return cls(name=name)
-        groups = np.unique(values[~cohort.is_case_visit & (values != "")])
+        groups = np.unique(values[cohort.is_control_visit & (values != "")])
         if not 2 <= len(groups) <= MOST_GROUPS:
             raise InputError(
                 f"Covariate “{name}” has {len(groups)} different values among the controls. "

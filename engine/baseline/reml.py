@@ -35,7 +35,7 @@ def fit_reml(values: Floats, covariates: Floats, person: Ints, name: str) -> Est
     if within[-1, -1] < 1e-12 * len(values):
         raise InputError(f"No control's {name} changes between visits, so its noise is unknown. Choose another marker.")
     if np.linalg.eigvalsh(within + between.sum(axis=0))[0] < 1e-9 * len(values):
-        raise InputError(f"The covariates repeat each other, or repeat {name}. Leave one out.")
+        raise InputError(f"The covariates repeat each other, {name} or a baseline’s drift. Leave one out.")
     freedom = len(values) - (len(rows) - 1)
 
     def factors(ratios: Floats) -> Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..analyses import freeze as analysis
 from ..analyses.freeze import Applied, FreezeSettings
+from ..analyses.risk import in_words
 from ..base.files import read_record
 from ..base.words import percent
 from ..screening.frozen import FrozenRule
@@ -16,6 +17,7 @@ from .column_options import add_cohort_options
 from .options import add_scheduler, add_settings, new_file
 from .output import runner, show, table
 from .parser import Parser, Run
+from .screen import risk_json
 
 _MOST_NAMED = 20
 
@@ -64,6 +66,9 @@ def _apply(arguments: Namespace) -> None:
         content |= {"fpr": found["any"].fpr, "windows": counts}
         cells = [f"{one['detected']}/{one['cases']}" for one in counts.values()]
         outcomes = table(["FPR", *counts], [[percent(content["fpr"], 1), *cells]], 0)
+    if applied.risks:
+        content["risk"] = risk_json(applied.risks.accuracy)
+        outcomes += f"\n\n{in_words(applied.risks.accuracy)}"
     named = (
         _listed("Not flagged at their latest test, but in need of attention", lists["not_cleared"]),
         _listed(

@@ -4,14 +4,18 @@ import math
 from argparse import Namespace
 from typing import Any
 
+import pandas as pd
+
 from ..analyses import screen as analysis
-from ..analyses.screen import BY_LAG, Gain, Performance
+from ..analyses.baselines import compare_baselines, which_fits
+from ..analyses.screen import Gain, Performance, Screening, by_lag, flat
 from ..analyses.study import ScreenSettings, Study
-from ..analyses.verdict import CHANCE, WINNING, time_span
-from ..base.errors import counted
+from ..analyses.verdict import CHANCE, WINNING, not_scored, time_span
 from ..base.export import csv_bytes
 from ..base.words import figure, percent, share_with_interval, signed
+from ..screening.bootstrap import Interval
 from ..screening.evaluate import WINDOWS
+from ..screening.risks import RiskAccuracy
 from .cohorts import read_cohort, read_second
 from .column_options import add_cohort_options, add_validation_options
 from .options import add_scheduler, add_settings, new_file
@@ -27,6 +31,8 @@ def screen(parser: Parser) -> Run:
     add_settings(parser, ScreenSettings)
     add_scheduler(parser)
     parser.add_argument("--scores", type=new_file, metavar="FILE", help="write every visit's score, threshold and flag")
+    meaning = "add the people by status, sensitivity and false positives by subgroup, and PEB's baselines"
+    parser.add_argument("--details", action="store_true", help=meaning)
     return _run
 
 
@@ -38,15 +44,17 @@ def _run(arguments: Namespace) -> None:
         result = analysis.screen(Study.of(settings, reading, second, running))
         if arguments.scores:
             arguments.scores.write_bytes(csv_bytes(result.scores))
-    for one in result.results:
+        details = _details(result, arguments)
+    for rule, one in zip(result.study.entrants, result.results, strict=False):
         if one.unscored_visits:
-            note(f"{one.label} cannot score {counted(one.unscored_visits, 'visit')}, for lack of a value or group.")
+            note(not_scored(rule, one.unscored_visits))
     window = settings.window
     leading = [f"{name}, {window}" for name in ("Sensitivity", "AUC", "Chance", "Locked")]
     gains = [_gain(one) for one in result.comparisons if one.window == window]
     show(
         arguments,
-        {"results": list(map(_json, result.results)), "comparisons": result.comparisons, "misfit": result.misfit},
+        {"results": list(map(_json, result.results)), "comparisons": result.comparisons, "misfit": result.misfit}
+        | {name: rows.reset_index().to_dict("records") for name, rows in details.items()},
         result.describe(),
         table(["Rule", "FPR", *WINDOWS, *leading], [_row(one, window) for one in result.results]),
         table([f"Against {result.results[0].label}, {window}", *_GAIN_COLUMNS], gains) if gains else "",
@@ -54,15 +62,52 @@ def _run(arguments: Namespace) -> None:
         table(
             ["First flag, at any time", "Flagged", "Median lead", "By chance", "Its lead"], map(_lead, result.results)
         ),
+        *(_decisions(one.risk) for one in result.results if one.risk),
+        *map(_printed, details.values()),
+        *(_best_baselines(result.study) if "baselines" in details else ()),
         f"{CHANCE} “Chance” gives that share, then its AUC. {WINNING} "
-        "Intervals are 95% bootstrap confidence intervals. “Locked” takes the cut-off from the training controls. "
+        "Intervals are 95% confidence intervals. “Locked” takes the cut-off from the training controls. "
         "0/0 means that no case has a result in that window.",
     )
 
 
+def _details(result: Screening, arguments: Namespace) -> dict[str, pd.DataFrame]:
+    names = ["participants", "subgroups", "false_positives"] if arguments.details else []
+    if (arguments.details or arguments.baseline) and any("baseline" in one.rule.uses for one in result.study.entrants):
+        names.append("baselines")
+    return {name: getattr(result, name) for name in names}
+
+
+def _printed(rows: pd.DataFrame) -> str:
+    """With few rows and many columns, it is turned on its side."""
+    return (rows.T if len(rows.columns) > 8 else rows).to_string(float_format="{:.3f}".format)
+
+
+def _best_baselines(study: Study) -> list[str]:
+    fits = {rule.label: compare_baselines(study, rule) for rule in study.entrants}
+    return [f"{name}: {which_fits(one, study.settings.baseline)}" for name, one in fits.items() if one]
+
+
+def _decisions(risk: RiskAccuracy) -> str:
+    rows = [
+        [
+            percent(one.threshold),
+            _difference(one.net_benefit.value, one.net_benefit[1:], 1000, 1),
+            signed(1000 * one.work_up_all, 1),
+        ]
+        for one in risk.main_decisions
+    ]
+    return table(["Work-up from a risk of", "Net benefit per 1,000 tests", "Working up all"], rows)
+
+
+def risk_json(risk: RiskAccuracy) -> dict[str, Any]:
+    return flat(risk) | {"decisions": list(map(flat, risk.decisions))}
+
+
 def _json(one: Performance) -> dict[str, Any]:
-    fields = one._asdict() | {"by_lag": [dict(zip(BY_LAG, span, strict=True)) for span in one.by_lag]}
-    return {name: value for name, value in fields.items() if name != "roc" and value != {}}
+    risk = one.risk and risk_json(one.risk)
+    fields = one._asdict() | {"by_lag": list(map(by_lag, one.by_lag)), "risk": risk}
+    return {name: value for name, value in fields.items() if name != "roc" and value not in ({}, None)}
 
 
 def _row(one: Performance, window: str) -> list[str]:
@@ -96,10 +141,20 @@ def _difference(value: float, interval: tuple[float, float], factor: float, deci
 
 def _by_lag(results: tuple[Performance, ...]) -> list[list[object]]:
     return [
-        [one.label, f"{span.start:g} to {span.end:g}", span.cases, percent(span.sensitivity), figure(span.auc)]
+        [
+            one.label,
+            f"{span.start:g} to {span.end:g}",
+            span.cases,
+            share_with_interval(*span.sensitivity),
+            _auc(span.auc),
+        ]
         for one in results
         for span in one.by_lag
     ]
+
+
+def _auc(auc: Interval) -> str:
+    return _difference(auc.value, auc[1:], 1, 3).replace("+", "")
 
 
 def _lead(one: Performance) -> list[str]:

@@ -1,6 +1,6 @@
 """Figures that compare screening rules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 
 import numpy as np
@@ -13,12 +13,15 @@ from ..screening.bootstrap import Bootstrap, Roc
 from ..screening.evaluate import FPR_GRID, Evaluation
 from ..screening.first_flags import FirstFlags
 from ..screening.outcomes import Outcomes
+from ..screening.risks import Decision
+from ..screening.single_tests import PerTest
 from ..teaching.tayob import RULES, MeanCurve
 from .base import (
     BLUE,
     DASHES,
     GREEN,
     GREY,
+    INK,
     PALE,
     PURPLE,
     VERMILLION,
@@ -37,6 +40,7 @@ from .base import (
 )
 
 SENSITIVITY = "Cancers flagged"
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up")
 PAIR = (BLUE, GREY)  # a rule and its comparator
 MEAN_ROC_STYLES: dict[str, tuple[str, Dash, float]] = {  # the two PEB curves all but coincide, so the lower is wider
     "peb": (faint(BLUE, 0.5), "solid", 6),
@@ -46,18 +50,63 @@ MEAN_ROC_STYLES: dict[str, tuple[str, Dash, float]] = {  # the two PEB curves al
 MEAN_CHANCE_STYLES: dict[str, tuple[str, Dash, float]] = {"peb": (BLUE, "dot", 1.5), "fixed": (GREY, "dot", 1.5)}
 
 
-def roc(id: str, rules: Mapping[str, Roc], fpr: float, height: int = 340) -> Figure:
+def _colours(rules: int) -> list[str]:
+    return [BLUE, *islice(cycle([VERMILLION, GREEN, PURPLE]), max(0, rules - 2)), GREY]
+
+
+def roc(
+    id: str,
+    rules: Mapping[str, Roc],
+    fpr: float,
+    height: int = 340,
+    marks: Mapping[str, tuple[float, float]] | None = None,
+) -> Figure:
     """The first rule leads, with its band; the last is the grey comparator. Those two show their chance."""
     first = next(iter(rules.values()))
-    colours = [BLUE, *islice(cycle([VERMILLION, GREEN, PURPLE]), max(0, len(rules) - 2)), GREY]
+    colours = _colours(len(rules))
     traces = [] if first.band is None else [band(FPR_GRID, *first.band)]
     for i, (name, rule) in reversed(list(enumerate(rules.items()))):
         if i in (0, len(rules) - 1):
             traces.append(line(FPR_GRID, rule.chance, f"{name}, by chance", colours[i], "dot", 1.5, legendrank=100 + i))
         traces.append(line(FPR_GRID, rule.sensitivity, name, colours[i], DASHES[i and 1 + (i - 1) % 3], legendrank=i))
         traces.append(points(rule.point[:1], rule.point[1:], "", colours[i]))
+    for (name, point), symbol in zip((marks or {}).items(), cycle(_SYMBOLS[1:])):
+        traces.append(points(point[:1], point[1:], name, INK, symbol, 11))
     x = share_axis("False-positive rate, per test", range=[-0.01, 1])
     return graph(id, traces, x, share_axis(SENSITIVITY), height, shapes=[upright(fpr)])
+
+
+def by_lag(rules: Mapping[str, Sequence[PerTest]], fpr: float, measure: str) -> Figure:
+    """`sensitivity` or `auc`, with the spans evenly spaced and diagnosis at the right."""
+    spans, traces, is_auc = next(iter(rules.values())), [], measure == "auc"
+    places, ends = np.arange(len(spans)), [len(spans) - 0.5, -0.5]
+    for i, ((name, own), colour) in enumerate(zip(rules.items(), _colours(len(rules)), strict=False)):
+        value, low, high = np.array([getattr(span, measure) for span in own]).T
+        aside = 0.3 * ((len(rules) - 1) / 2 - i) / len(rules)  # so that the bars do not hide each other
+        trace = points(places - aside, value, name, colour, _SYMBOLS[i % 4], error_y=whiskers(value, low, high, colour))
+        joined = {"mode": "lines+markers", "line": {"color": colour, "width": 2, "dash": DASHES[i % 4]}}
+        traces.append(trace | joined | {"hovertemplate": "%{y}<extra>%{fullData.name}</extra>"})
+    traces.append(
+        line(ends, [0.5 if is_auc else fpr] * 2, "Chance", GREY, "dot", 1.5, hoverinfo="skip", hovertemplate=None)
+    )
+    labels = [f"{span.start:g}–{span.end:g}" for span in spans]
+    x = axis("Years before diagnosis", tickvals=places.tolist(), ticktext=labels, range=ends, showgrid=False)
+    y = axis("AUC", autorangeoptions={"include": [0.45, 1]}) if is_auc else share_axis("Sensitivity of one test")
+    return graph(f"by-lag-{measure}", traces, x, y, 340)
+
+
+def decision_curve(decisions: Sequence[Decision]) -> Figure:
+    thresholds, everyone = [one.threshold for one in decisions], np.array([one.work_up_all for one in decisions])
+    value, low, high = 1000 * np.array([one.net_benefit for one in decisions]).T
+    top = 1.08 * max(high.max(), 1000 * everyone[0], 1)
+    traces = [
+        band(thresholds, low, high),
+        line(thresholds, value, "By risk"),
+        line(thresholds, 1000 * everyone, "Work up all", GREY, "dash", 1.5),
+        line(thresholds, 0 * everyone, "None", GREY, "dot", 1.5),
+    ]
+    x = share_axis("Risk that leads to a work-up", range=[0, thresholds[-1]])
+    return graph("decision-curve", traces, x, axis("Net benefit, per 1,000 tests", range=[-0.15 * top, top]))
 
 
 def mean_rocs(noise: str, curves: Mapping[str, MeanCurve], legend: bool = False) -> Figure:

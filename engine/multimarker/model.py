@@ -82,7 +82,11 @@ class ChangepointOptions(Sampling):
         description="From the start of a rise to diagnosis; by default the data decide",
     )
     horizon: float = Field(
-        1, ge=0.1, le=10, title="Horizon, in years", description="Risk is of a diagnosis within this"
+        1,
+        ge=0.1,
+        le=10,
+        title="Horizon, in years",
+        description="How far ahead a rule looks for a diagnosis; any risk is of one within this",
     )
 
     @model_validator(mode="before")

@@ -37,8 +37,10 @@ class Interval(NamedTuple):
         return cls(value, float(low), float(high))
 
     @classmethod
-    def exact(cls, count: int, total: int) -> "Interval":
+    def exact(cls, count: float, total: int) -> "Interval":
         """Clopper and Pearson's, for a share."""
+        if not total:
+            return cls(math.nan, math.nan, math.nan)
         low = special.betaincinv(count, total - count + 1, 0.025) if count else 0
         high = special.betaincinv(count + 1, total - count, 0.975) if count < total else 1
         return cls(count / total, float(low), float(high))

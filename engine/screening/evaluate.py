@@ -6,7 +6,6 @@ False positives are counted per control visit and sensitivity per case, as in Ta
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -62,16 +61,6 @@ class AgainstChance(NamedTuple):
     @property
     def beyond(self) -> float:
         return float(beyond_chance(self.detected / (self.cases or math.nan), self.chance))
-
-
-class PerTest(NamedTuple):
-    """The accuracy of single tests, taken more than `start` and up to `end` years before diagnosis."""
-
-    start: float
-    end: float
-    cases: int
-    sensitivity: float
-    auc: float
 
 
 def allowed_positives(fpr: Floats | float, visits: Floats | float) -> Floats:
@@ -144,34 +133,12 @@ class Evaluation:
     @property
     def auc(self) -> float:
         """P(a case's highest score > a control visit's score), plus half the ties."""
-        return float(self._placements(self.best).sum() / (len(self.best) or math.nan))
+        return float(self.placements(self.best).sum() / (len(self.best) or math.nan))
 
-    def _placements(self, scores: Floats) -> Floats:
+    def placements(self, scores: Floats) -> Floats:
         """The share of control visits below each score, plus half the ties."""
         below, up_to = (np.searchsorted(self.controls, scores, side=side) for side in ("left", "right"))
         return (below + up_to) / (2 * len(self.controls))
-
-    def per_test(self, fpr: float, start: float = 0, end: float = 1) -> PerTest:
-        """Each of a case's visits in a span before diagnosis, against all control visits, whatever the window.
-
-        Visits are averaged within the case, so that each case counts once. Chance is the diagonal for every rule.
-        """
-        visits = Evaluation(self.cohort, self.scores, Window(length=end, exclude=start)).case_visits
-        visits = visits[np.argsort(self.scores[visits])]  # which makes them far quicker to place
-        _, case, tests = np.unique(self.cohort.person[visits], return_inverse=True, return_counts=True)
-        if not tests.size:
-            return PerTest(start, end, 0, math.nan, math.nan)
-        scores, weights = self.scores[visits], 1 / tests[case]
-        sensitivity = np.average(scores > cutoffs(self.controls, fpr), weights=weights)
-        auc = np.average(self._placements(scores), weights=weights)
-        return PerTest(start, end, len(tests), float(sensitivity), float(auc))
-
-    def by_lag(self, fpr: float) -> list[PerTest]:
-        """That, for 0 to 1 years, 1 to 2, 2 to 4 and so on, as far back as any case was tested."""
-        longest, edges = self.cohort.lag[self.cohort.is_case_visit].max(initial=0), [0, 1]
-        while edges[-1] < longest:
-            edges.append(2 * edges[-1])
-        return [self.per_test(fpr, start, end) for start, end in pairwise(edges)]
 
     @cached_property
     def tests(self) -> Ints:
@@ -180,7 +147,10 @@ class Evaluation:
 
     def chance_at(self, fpr: float) -> float:
         """What this rule would detect if cases were like controls. With several tests, that exceeds the FPR."""
-        return float(self.runs.chances(self.at(fpr).cutoff, self.tests).sum() / (len(self.tests) or math.nan))
+        return self.chance_above(self.at(fpr).cutoff)
+
+    def chance_above(self, cutoff: float) -> float:
+        return float(self.runs.chances(cutoff, self.tests).sum() / (len(self.tests) or math.nan))
 
     @cached_property
     def _by_chance(self) -> tuple[Floats, float]:

@@ -28,7 +28,11 @@ class FirstFlags(NamedTuple):
 
     @classmethod
     def of(cls, evaluation: Evaluation, fpr: float) -> "FirstFlags":
-        visits, tests, cutoff = evaluation.case_visits, evaluation.tests, evaluation.at(fpr).cutoff
+        return cls.above(evaluation, evaluation.at(fpr).cutoff)
+
+    @classmethod
+    def above(cls, evaluation: Evaluation, cutoff: float) -> "FirstFlags":
+        visits, tests = evaluation.case_visits, evaluation.tests
         person, years = evaluation.cohort.person[visits], evaluation.cohort.lag[visits]
         earlier = np.arange(len(visits)) - np.repeat(tests.cumsum() - tests, tests)
         chance = np.diff(evaluation.runs.chances(cutoff, np.arange(tests.max(initial=0) + 1)))[earlier]

@@ -27,7 +27,8 @@ def deal(cohort: Cohort, folds: int, seed: int) -> Ints:
                 "Use fewer folds, or fit and evaluate on everyone.",
                 "folds=1",
             )
-    judged, fold = np.flatnonzero(~cohort.competing), cohort.competing.cumsum() % folds  # those change no one's fold
+    fold: Ints = cohort.competing.cumsum() % folds  # dealt apart, so that they change no one else's fold
+    judged = np.flatnonzero(~cohort.competing)
     shuffled = np.random.default_rng(seed).permutation(judged)
     fold[shuffled[np.argsort(cohort.is_case[shuffled], kind="stable")]] = np.arange(len(judged)) % folds
     return fold
@@ -46,12 +47,17 @@ class Split:
     cohort: Cohort
     evaluated: Cohort
     parts: tuple[Part, ...]
+    unfiltered: "Split | None" = None  # the same with everyone, if some were left out for their follow-up
 
     @classmethod
     def into_folds(cls, cohort: Cohort, folds: int, seed: int) -> "Split":
         if folds == 1:
             return cls.judged_on(cohort, cohort)
-        held_out = deal(cohort, folds, seed) == np.arange(folds)[:, None]
+        return cls._dealt(cohort, deal(cohort, folds, seed) == np.arange(folds)[:, None])
+
+    @classmethod
+    def _dealt(cls, cohort: Cohort, held_out: Bools) -> "Split":
+        """`held_out` is (folds, people)."""
         return cls(cohort, cohort, tuple(Part(~one, cohort.subset(one), one[cohort.person]) for one in held_out))
 
     @classmethod
@@ -59,6 +65,14 @@ class Split:
         evaluated.require_outcomes()
         everyone = np.ones(len(cohort.ids), dtype=bool)
         return cls(cohort, evaluated, (Part(everyone, evaluated, np.ones(len(evaluated.time), dtype=bool)),))
+
+    def out_of(self, everyone: Cohort, kept: Bools, evaluated: Cohort) -> "Split":
+        """With `unfiltered`, where its own people are the `kept` of `everyone`. The others are dealt out in turn."""
+        if len(self.parts) == 1:
+            return replace(self, unfiltered=Split.judged_on(everyone, evaluated))
+        held_out = (~kept).cumsum() % len(self.parts) == np.arange(len(self.parts))[:, None]
+        held_out[:, kept] = [~part.training for part in self.parts]
+        return replace(self, unfiltered=Split._dealt(everyone, held_out))
 
     def hold_out(self, settings: RuleSettings, runner: Runner = HERE) -> "HeldOut":
         """Everything that the rule learns, its scale included, is learned from each part's training people alone."""
@@ -82,7 +96,8 @@ class HeldOut:
 
     def scored(self) -> dict[str, Floats]:
         """All the scores, as named arrays."""
-        return {"scores": self.scores} | {f"training_{f}": one for f, one in enumerate(self.training_scores)}
+        training = {f"training_{f}": one for f, one in enumerate(self.training_scores)}
+        return {"scores": self.scores} | training | ({"risks": self.risks} if self._learns_risk else {})
 
     @property
     def converged(self) -> bool:
@@ -114,14 +129,47 @@ class HeldOut:
         """For each part, the sorted scores of its training controls."""
         if self.known:
             return [self.known[f"training_{f}"] for f in range(len(self.rules))]
-        controls = self.split.cohort.subset(self.split.cohort.is_control)
-        chosen = []
-        for rule, part, step in zip(
-            self.rules, self.split.parts, self.runner.part(0.1, 1).steps(len(self.rules)), strict=True
-        ):
-            scores = rule.score(controls, step)[part.training[self.split.cohort.is_control][controls.person]]
-            chosen.append(np.sort(scores[~np.isnan(scores)]))
-        return chosen
+        cohort, parts = self.split.cohort, self.split.parts
+        if self._learns_risk:
+            among, scores = cohort.is_control_visit, self._own_scores
+            own = [one[among & part.training[cohort.person]] for part, one in zip(parts, scores, strict=True)]
+        else:  # the cases need no score
+            scores = self._score(controls := cohort.subset(cohort.is_control))
+            own = [
+                one[part.training[cohort.is_control][controls.person]] for part, one in zip(parts, scores, strict=True)
+            ]
+        return [np.sort(one[~np.isnan(one)]) for one in own]
+
+    def _score(self, cohort: Cohort) -> list[Floats]:
+        steps = self.runner.part(0.1, 1).steps(len(self.rules))
+        return [rule.score(cohort, step) for rule, step in zip(self.rules, steps, strict=True)]
+
+    @cached_property
+    def _own_scores(self) -> list[Floats]:
+        """Each part's, for the whole of the cohort that the parts were trained on."""
+        return self._score(self.split.cohort)
+
+    @property
+    def _learns_risk(self) -> bool:
+        return self.settings.rule.gives_risk and not self.split.cohort.design.withheld_because
+
+    @cached_property
+    def risks(self) -> Floats:
+        """For each evaluated visit, before any filter on follow-up, as its part's training people alone would give it.
+
+        All are NaN if some part has too few diagnoses to learn from.
+        """
+        if "risks" in self.known:
+            return self.known["risks"]
+        if self.split.unfiltered:
+            return replace(self, split=self.split.unfiltered, known={}).risks
+        cohort, risks = self.split.cohort, np.empty(len(self.scores))
+        for rule, part, scores in zip(self.rules, self.split.parts, self._own_scores, strict=True):
+            calibrated = rule.calibrated(cohort.subset(part.training), scores[part.training[cohort.person]])
+            if (own := calibrated.risk(part.judged, self.scores[part.visits])) is None:
+                return np.full(len(risks), np.nan)
+            risks[part.visits] = own
+        return risks
 
     def locked_flags(self, fpr: float) -> Bools:
         """Which visits are positive when each part's cut-off comes from its own training controls."""

@@ -10,6 +10,7 @@ import numpy as np
 from ..base.arrays import Bools, Floats, Ints
 from .bootstrap import Interval
 from .evaluate import Evaluation
+from .groups import by_covariates, by_gap, by_history, by_stage
 
 
 class PerThousand(NamedTuple):
@@ -36,6 +37,14 @@ class Subgroup(NamedTuple):
     fpr: Interval
 
 
+class CaseGroup(NamedTuple):
+    factor: str
+    name: str
+    cases: int
+    detected: int
+    sensitivity: Interval
+
+
 def whole_shares(parts: Floats, total: int = 1000) -> list[int]:
     """Round shares of `total` so that they still add up to it, by largest remainder."""
     exact = parts / parts.sum() * total
@@ -60,6 +69,21 @@ class Outcomes:
     @property
     def fpr(self) -> float:
         return float(self.flags[self._control_visits].mean())
+
+    @property
+    def fpr_interval(self) -> Interval:
+        """With the cut-off held fixed."""
+        return self._share(self._control_visits)
+
+    @property
+    def sensitivity(self) -> Interval:
+        """Likewise."""
+        return Interval.exact(self.detected, len(self.evaluation.cases))
+
+    @property
+    def control_counts(self) -> tuple[int, int]:
+        """Flagged control visits, and all that are scored."""
+        return int(self.flags[self._control_visits].sum()), int(self._control_visits.sum())
 
     @cached_property
     def lead_years(self) -> Floats:
@@ -114,14 +138,21 @@ class Outcomes:
         )
 
     def subgroups(self) -> list[Subgroup]:
-        """The FPR by number of earlier visits and by each covariate, with the cut-off held fixed."""
+        """The FPR by length of history, by gap and by each covariate, with the cut-off held fixed."""
         cohort = self.evaluation.cohort
-        earlier = np.minimum(np.arange(len(cohort.time)) - cohort.first_visit[cohort.person], 3)
-        groups = [("Earlier visits", name, earlier == n) for n, name in enumerate(("0", "1", "2", "3 or more"))]
-        for factor, values in cohort.covariates.items():
-            groups += [(factor, name, member) for name, member in _groups(values, self._control_visits)]
+        groups = [*by_history(cohort), *by_gap(cohort), *by_covariates(cohort, cohort.is_control_visit)]
         found = ((factor, name, member & self._control_visits) for factor, name, member in groups)
         return [Subgroup(factor, name, int(one.sum()), self._share(one)) for factor, name, one in found if one.any()]
+
+    def case_groups(self) -> list[CaseGroup]:
+        """Sensitivity by stage, and by history and each covariate at a case's last visit. The intervals are exact."""
+        cohort, cases, found = self.evaluation.cohort, self.evaluation.cases, []
+        is_last = cohort.is_case_visit & (np.diff(cohort.person, append=-1) != 0)
+        for factor, name, member in (*by_stage(cohort), *by_covariates(cohort, is_last), *by_history(cohort)):
+            if len(own := cases[member[cohort.first_visit[cases + 1] - 1]]):
+                detected = int(np.isfinite(self.lead_years[own]).sum())
+                found.append(CaseGroup(factor, name, len(own), detected, Interval.exact(detected, len(own))))
+        return found
 
     def _share(self, visits: Bools) -> Interval:
         """Wilson's interval, on the number of independent visits that these people's repeated ones are worth."""
@@ -131,19 +162,3 @@ class Outcomes:
         pull = 1.96**2 / worth
         half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
         return Interval(share, max(0, (share + pull / 2 - half) / (1 + pull)), (share + pull / 2 + half) / (1 + pull))
-
-
-def _groups(values: np.ndarray, among: Bools) -> list[tuple[str, Bools]]:
-    """A covariate's own groups if it has a few, or else thirds of a number."""
-    is_number = values.dtype.kind == "f"
-    known = values[among & (~np.isnan(values) if is_number else values != "")]
-    levels = np.unique(known)
-    if not is_number or len(levels) <= 4:
-        return [(f"{level:g}" if is_number else str(level), values == level) for level in levels[:20]]
-    low, high = np.quantile(known, [1 / 3, 2 / 3])
-    middle = (values >= low) & (values < high)
-    return [
-        (f"under {low:.3g}", values < low),
-        (f"{low:.3g} to {high:.3g}", middle),
-        (f"{high:.3g} or more", values >= high),
-    ]

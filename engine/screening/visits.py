@@ -41,7 +41,12 @@ def visit_table(
         given = cohort.covariate(name)
         notes[f"{name} is missing."] = measured & (np.isnan(given) if given.dtype.kind == "f" else given == "")
     unscored, flagged = np.isnan(scores), scores > cutoff
-    notes["A covariate has a value that the rule never saw."] = unscored & ~np.any([*notes.values()], axis=0)
+    other = (
+        "There is no earlier result."
+        if settings.rule.needs_history
+        else "A covariate has a value that the rule never saw."
+    )
+    notes[other] = unscored & ~np.any([*notes.values()], axis=0)
     for name, found in beyond.items():
         notes[f"The last known {name} is beyond the levels that the rule can judge."] = found
     out_of_reach = np.any([np.zeros_like(flagged), *beyond.values()], axis=0)

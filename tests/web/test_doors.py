@@ -39,10 +39,10 @@ SAMPLING = {"chains": 2, "draws": 100, "seed": 3}
 PANEL = SAMPLING | {"priors": {"lead_mean[B]": {"mean": 0.5}}, "max_lead": 4, "horizon": 2}
 NATURAL = SAMPLING | {"priors": {"slope_mean": {"mean": 0.03}}, "prior_set": "paper", "marker": "B"}
 NATURAL |= {"delayed_entry": False, "origin": 25}
-RULE = PANEL | {"covariates": ["sex"], "max_history": 2, "ratio": 2, "fpr": 0.2}
+RULE = PANEL | {"covariates": ["sex"], "max_history": 2, "ratio": 2, "fpr": 0.2, "baseline": "drift"}
 RULE |= {"scale": "boxcox", "falling": ["A"], "least_follow_up": 12}
 SCREEN = RULE | {"rules": ["peb:B", "bayes"], "window": "any", "exclude_months": 3}
-SCREEN |= {"folds": 2, "fold_seed": 5, "resamples": 50}
+SCREEN |= {"folds": 2, "fold_seed": 5, "resamples": 50, "cutoffs": ["B=4"]}
 DISEASE = {"preset": "inoue", "sojourn_factor": 2, "onset_factor": 4, "growth_factor": 0.5}
 LIVES = {"sex": "female", "seed": 3, "lives": 20_000}
 GRID, PROGRAMMES = {"ages": [55, 65], "thresholds": [3]}, {"programmes": [(52, 66, 3, "peb", 0.05)]}
@@ -228,6 +228,11 @@ def agrees_on_screen(result, printed, out, user):
         assert not trace.name or drawn[trace.name] == list(trace.y)
     low, high = 100 * result.differences.loc["Bayesian rule", "any"][["low", "high"]]
     user.sees(f"confidence interval {signed(low)} to {signed(high)}")
+    assert user.traces("by-lag-auc")["Bayesian rule"] == list(result.plot_by_lag("auc").data[0].y)
+    assert printed["results"][1]["risk"]["slope_interval"] == result.risk.loc["slope"].tolist()[1:]
+    user.clicks("Risk", "tab")
+    for finding in (next(one for one in result.findings if word in one) for word in ("B above 4", "Brier")):
+        user.sees(finding)
 
 
 def agrees_on_freeze(result, printed, out, user):

@@ -42,7 +42,7 @@ def test_screening_follows_the_user_to_frozen_rules_patient_and_report(user, tmp
     user.slides("Variance ratio", "End")
     user.chooses("Count flags in", "24 months")
     user.chooses("Judge the rules", "second")
-    user.unfolds("More settings")
+    user.unfolds("Options of the rules")
     user.types("Most earlier results", "2")
     user.clicks("Freeze or download", "tab")
     user.sees("lock its cut-off at 1%")

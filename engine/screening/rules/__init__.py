@@ -2,10 +2,12 @@
 
 from .base import RULES, AnyRule, Rule, RuleOptions, RuleSettings, fit_rule, register
 from .bayes import BayesRule
-from .fixed import FixedRule
+from .fixed import AdjustedRule, FixedRule
 from .level_change import LevelChangeRule
 from .peb import PebPanel, PebRule, PebScore
+from .velocity import VelocityRule
 
 __all__ = ["RULES", "AnyRule", "BayesRule", "PebRule", "Rule", "RuleOptions", "RuleSettings", "fit_rule"]
 
-register(PebRule, PebPanel, PebScore, LevelChangeRule, BayesRule, FixedRule)  # in the order in which they are offered
+# In the order in which they are offered.
+register(PebRule, PebPanel, PebScore, LevelChangeRule, BayesRule, FixedRule, AdjustedRule, VelocityRule)

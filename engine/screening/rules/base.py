@@ -11,6 +11,7 @@ from ...base.arrays import Floats
 from ...base.errors import InputError, quoted, some
 from ...base.record import Record
 from ...base.running import HERE, Runner
+from ...baseline.moving import BaselineName
 from ...baseline.peb import MaxHistory
 from ...cohort.data import Cohort
 from ...cohort.scale import Scale
@@ -22,8 +23,13 @@ RULES: dict[str, type["Rule"]] = {}
 class RuleOptions(ChangepointOptions):
     """All that some rule `uses`."""
 
-    covariates: tuple[str, ...] = Field((), title="Adjust PEB for", description="Covariates of the cohort")
-    max_history: MaxHistory = None
+    covariates: tuple[str, ...] = Field(
+        (), title="Adjust for", description="Covariates, for PEB, level and change, and the adjusted threshold"
+    )
+    baseline: BaselineName = Field(
+        "level", title="PEB’s baseline", description="How a cancer-free person’s level moves over time"
+    )
+    max_history: MaxHistory = Field(None, description="By default, all; for velocity, two")
     ratio: float | None = Field(
         None, ge=0, le=1e6, title="Variance ratio", description="Between people ÷ within a person; by default as fitted"
     )
@@ -93,7 +99,10 @@ class Rule(Record):
     title: ClassVar[str]
     phrase: ClassVar[str] = ""  # its title within a sentence, if that differs
     one_marker: ClassVar[bool] = False
-    suits_one_marker: ClassVar[bool] = True  # or it is offered only where there are several
+    method: ClassVar[str] = ""  # for a paper; a sentence that several rules share is said once
+    parameters_are: ClassVar[str] = ""  # their units, in a sentence
+    needs_history: ClassVar[bool] = False  # so that a first result has no score
+    gives_risk: ClassVar[bool] = False
     uses: ClassVar[tuple[str, ...]] = ()  # of RuleOptions
     tunes: ClassVar[tuple[str, ...]] = ()  # those of them that are fields of the rule, and need no new fit
     slow: ClassVar[bool] = False  # so that the dashboard fits it as a background job
@@ -109,6 +118,11 @@ class Rule(Record):
     @abstractmethod
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         """For each visit, from that visit and earlier ones alone. Higher means disease, and NaN no score."""
+
+    @classmethod
+    def suits(cls, options: RuleOptions, cohort: Cohort) -> bool:
+        """Whether to offer it unasked."""
+        return True
 
     @classmethod
     def check(cls, settings: RuleSettings, cohort: Cohort) -> None:

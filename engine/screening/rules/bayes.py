@@ -23,7 +23,12 @@ class BayesRule(Scorer, Rule):
     title = "Bayesian rule"
     phrase = "the Bayesian rule"
     uses = tuple(ChangepointOptions.model_fields)
+    method = (
+        "The Bayesian rule scores each visit by the likelihood ratio of a diagnosis within the horizon against none, "
+        "under Tayob’s multi-marker changepoint model, which is fitted by Markov chain Monte Carlo."
+    )
     slow = True
+    gives_risk = True
 
     kind: str = "bayes"
     calibration: Calibration | None = None  # from score to absolute risk, where the training design allows it

@@ -15,7 +15,8 @@ from ...baseline.covariates import Covariate, design_matrix
 from ...baseline.peb import MaxHistory
 from ...cohort.data import Cohort
 from .base import Rule, RuleSettings
-from .peb import RIDGE, Baseline
+from .baseline import Baseline
+from .peb import RIDGE
 
 _RANKS = np.linspace(-3, 3, 61)  # as normal scores
 _FAR = 1e6
@@ -47,6 +48,13 @@ class LevelChangeRule(Rule):
 
     title = "Level and change"
     phrase = "the level-and-change rule"
+    method = (
+        "The level-and-change rule is a logistic regression, with a ridge penalty of 1 and no negative coefficient on "
+        "a marker, on each marker’s standardised level and its change from the person’s expected level. It sets cases’ "
+        "visits within the horizon, each case counting once, against controls’ visits; a missing marker takes its "
+        "expected value."
+    )
+    parameters_are = "Log odds ratios, for a standard deviation of a level or a change, and for a unit of a covariate."
     uses = ("covariates", "max_history", "horizon")
 
     kind: str = "level-change"
@@ -106,7 +114,6 @@ class LevelChangeRule(Rule):
         return {scale.marker.name: scale.back(limit)}
 
     def parameters(self) -> dict[str, float]:
-        """Log odds ratios: for a standard deviation of a level or a change, and for a unit of a covariate."""
         names = [f"{part}[{one.scales[0].marker.name}]" for one in self.baselines for part in ("level", "change")]
         names += [f"slope[{label}]" for covariate in self.covariates for label in covariate.labels]
         return dict(zip(names, self.slopes, strict=True))

@@ -1,6 +1,5 @@
 """Personal thresholds, on one marker or on several (Tayob, sections 2 and 3)."""
 
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -9,66 +8,26 @@ from pydantic import Field
 from ...base.arrays import Floats
 from ...base.errors import InputError
 from ...base.logistic import fit_logistic
-from ...base.record import Record
 from ...base.running import HERE, Runner
-from ...baseline.covariates import Covariate, design_matrix
-from ...baseline.peb import Expectation, MaxHistory, Variances, histories
-from ...baseline.reml import fit_reml
+from ...baseline.peb import MaxHistory
 from ...cohort.data import Cohort
-from ...cohort.scale import Scale
-from .base import Rule, RuleSettings
+from .base import Rule, RuleOptions, RuleSettings
+from .baseline import Baseline
 
 RIDGE = 1.0  # the penalty on the standardised markers' logistic coefficients: a standard normal prior
-
-
-class Baseline(Record):
-    """How a marker, or a weighted sum of markers, behaves in controls."""
-
-    scales: tuple[Scale, ...]
-    weights: tuple[float, ...]
-    covariates: tuple[Covariate, ...]
-    coefficients: tuple[float, ...]  # the mean, or the intercept and then one for each covariate column
-    variances: Variances
-
-    @classmethod
-    def fit(cls, cohort: Cohort, scales: Sequence[Scale], weights: Sequence[float], names: Sequence[str]) -> "Baseline":
-        covariates = tuple(Covariate.learn(cohort, name) for name in names)
-        values, columns = _weighted_sum(cohort, scales, weights), design_matrix(cohort, covariates)
-        used = ~cohort.is_case_visit & ~np.isnan(values + columns.sum(axis=1))
-        name = " with ".join(scale.marker.name for scale in scales)
-        coefficients, between, within = fit_reml(values[used], columns[used], cohort.person[used], name)
-        return cls(
-            scales=scales,
-            weights=weights,
-            covariates=covariates,
-            coefficients=coefficients.tolist(),
-            variances=Variances(between=between, within=within),
-        )
-
-    def parameters(self) -> dict[str, float]:
-        """On the textbook scale of a single marker: `mean`, `between`, `within` and a slope for each covariate."""
-        factor, offset = self.scales[0].textbook() if self.weights == (1,) else (1, 0)
-        labels = [f"slope[{label}]" for covariate in self.covariates for label in covariate.labels]
-        return {
-            "mean": factor * self.coefficients[0] + offset,
-            "between": factor**2 * self.variances.between,
-            "within": factor**2 * self.variances.within,
-        } | {label: factor * slope for label, slope in zip(labels, self.coefficients[1:], strict=True)}
-
-    def expect(self, cohort: Cohort, max_history: int | None, ratio: float | None) -> tuple[Floats, Expectation]:
-        """Each visit's value, and what was expected of it."""
-        values = _weighted_sum(cohort, self.scales, self.weights)
-        mean = self.coefficients[0] + design_matrix(cohort, self.covariates) @ self.coefficients[1:]
-        variances = self.variances if ratio is None else self.variances.with_ratio(ratio)
-        return values, variances.expect(mean, histories(values - mean, cohort.person, max_history))
 
 
 class PebRule(Rule):
     """The largest z among the baselines whose markers are present."""
 
     title = "PEB"
+    method = (
+        "Parametric empirical Bayes (PEB; Tayob, doi 10.3233/CBM-210307) scores each result against what the person’s "
+        "earlier results and the population lead one to expect, under a linear mixed model that is fitted to controls "
+        "by restricted maximum likelihood."
+    )
     one_marker = True
-    uses = ("covariates", "max_history", "ratio")
+    uses = ("covariates", "baseline", "max_history", "ratio")
     tunes = ("max_history", "ratio")
 
     kind: str = "peb"
@@ -78,8 +37,8 @@ class PebRule(Rule):
 
     @classmethod
     def fit(cls, settings: RuleSettings, cohort: Cohort, runner: Runner) -> Self:
-        baselines = [Baseline.fit(cohort, [scale], [1], settings.covariates) for scale in settings.scales(cohort)]
-        return cls.of(settings, baselines=baselines)
+        model = settings.covariates, settings.baseline
+        return cls.of(settings, baselines=[Baseline.fit(cohort, [one], [1], *model) for one in settings.scales(cohort)])
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         expected = (baseline.expect(cohort, self.max_history, self.ratio) for baseline in self.baselines)
@@ -101,18 +60,24 @@ class PebRule(Rule):
 class PebPanel(PebRule):
     title = "PEB panel"
     phrase = "the PEB panel"
+    method = f"{PebRule.method} The PEB panel takes the largest of the markers’ scores."
     one_marker = False
-    suits_one_marker = False
 
     kind: str = "peb-panel"
 
+    @classmethod
+    def suits(cls, options: RuleOptions, cohort: Cohort) -> bool:
+        return len(cohort.markers) > 1
 
-class PebScore(PebRule):
+
+class PebScore(PebPanel):
     """PEB on a logistic score of cases' last complete visits against controls' complete visits."""
 
-    title = "PEB on a combined score"
-    one_marker = False
-    suits_one_marker = False
+    title = phrase = "PEB on a combined score"
+    method = (
+        f"{PebRule.method} The combined score is a ridge logistic regression of cases’ last complete visits against "
+        "controls’ visits."
+    )
 
     kind: str = "peb-score"
 
@@ -130,8 +95,5 @@ class PebScore(PebRule):
             raise InputError(f"{settings.markers[constant.argmax()]} is constant. Choose another marker.")
         spread = values.std(axis=0)
         weights = fit_logistic((values - values.mean(axis=0)) / spread, is_case, ridge=RIDGE)[1:] / spread
-        return cls.of(settings, baselines=[Baseline.fit(cohort, scales, weights.tolist(), settings.covariates)])
-
-
-def _weighted_sum(cohort: Cohort, scales: Sequence[Scale], weights: Sequence[float]) -> Floats:
-    return np.asarray(sum(weight * scale.visit_values(cohort) for scale, weight in zip(scales, weights, strict=True)))
+        baseline = Baseline.fit(cohort, scales, weights.tolist(), settings.covariates, settings.baseline)
+        return cls.of(settings, baselines=[baseline])

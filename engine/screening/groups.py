@@ -1,0 +1,71 @@
+"""Groups of visits, in which a rule may do better or worse."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..base.arrays import Bools
+from ..baseline.covariates import MOST_GROUPS
+from ..cohort.data import LOCALIZED, METASTATIC, UNKNOWN_STAGE, Cohort
+
+HISTORY, GAP = "Earlier visits", "Months since the last visit"
+STAGES = {LOCALIZED: "localized", METASTATIC: "metastatic", UNKNOWN_STAGE: "unknown"}
+_HISTORIES = {0: "0", 1: "1", 2: "2", 3: "3 to 5", 6: "6 or more"}  # by the least of each
+_FEW = 4  # values of a number, which are then groups
+
+
+class Group(NamedTuple):
+    factor: str
+    name: str
+    visits: Bools
+
+
+def by_history(cohort: Cohort) -> list[Group]:
+    place = np.digitize(np.arange(len(cohort.time)) - cohort.first_visit[cohort.person], list(_HISTORIES))
+    return [Group(HISTORY, name, place == k) for k, name in enumerate(_HISTORIES.values(), 1)]
+
+
+def by_gap(cohort: Cohort) -> list[Group]:
+    months = np.where(np.diff(cohort.person, prepend=-1) == 0, np.round(12 * np.diff(cohort.time, prepend=0)), np.nan)
+    return by_values(GAP, months, cohort.is_control_visit)
+
+
+def by_stage(cohort: Cohort) -> list[Group]:
+    stage = cohort.stage[cohort.person]
+    return [Group("Stage", name, stage == code) for code, name in STAGES.items() if cohort.has_stages]
+
+
+def by_covariates(cohort: Cohort, among: Bools) -> list[Group]:
+    return [group for name, values in cohort.covariates.items() for group in by_values(name, values, among)]
+
+
+def is_known(values: NDArray[Any]) -> Bools:
+    return np.asarray(~np.isnan(values) if values.dtype.kind == "f" else values != "")
+
+
+def own_groups(factor: str, values: NDArray[Any], among: Bools) -> list[Group]:
+    """One for each value, if they are few. Text of many kinds gets none, for it might name people."""
+    levels, is_number = np.unique(values[among & is_known(values)]), values.dtype.kind == "f"
+    if len(levels) > (_FEW if is_number else MOST_GROUPS):
+        return []
+    return [Group(factor, f"{level:g}" if is_number else str(level), values == level) for level in levels]
+
+
+def by_values(factor: str, values: NDArray[Any], among: Bools) -> list[Group]:
+    """Those, or else thirds of a number, cut at the values that their names show."""
+    known = values[among & is_known(values)]
+    if (own := own_groups(factor, values, among)) or values.dtype.kind != "f" or not known.size:
+        return own
+    decimals = 2 - int(np.floor(np.log10(np.ptp(known))))
+    low, high = np.quantile(known, [1 / 3, 2 / 3], method="inverted_cdf").round(decimals)
+    if low == high:  # as with visits that are mostly on schedule
+        thirds = {f"under {low:g}": values < low, f"{low:g}": values == low, f"over {low:g}": values > low}
+    else:
+        middle = (values >= low) & (values < high)
+        thirds = {
+            f"under {low:g}": values < low,
+            f"{low:g} to under {high:g}": middle,
+            f"{high:g} or more": values >= high,
+        }
+    return [Group(factor, name, visits) for name, visits in thirds.items()]
