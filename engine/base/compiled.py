@@ -41,16 +41,21 @@ class Locator(UserProvidedCacheLocator):
         return Path(py_file).parent.name
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use and cache on disk. Other programs' use of numba is left as it was."""
     folder = user_cache_path("sojourn") / "kernels" / source_digest()
     settings, ours = vars(numba.config), {"CACHE_DIR": str(folder), "CACHE_LOCATOR_CLASSES": _LOCATORS}
     before = {name: settings[name] for name in ours}
     settings.update(ours)
     try:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
     finally:
         settings.update(before)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel that may add up in any order, which lets its loops work on several numbers at once."""
+    return kernel(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
 def formula(function: Function) -> Function:

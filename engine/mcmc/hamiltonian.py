@@ -13,28 +13,16 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ..base.arrays import Floats
-from ..base.compiled import kernel
+from ..base.compiled import kernel, vector_kernel
 from .coordinates import add_priors, to_parameters
 from .normal import normal_cdf
+from .shape import Shape, bent
 
 Data = TypeVar("Data")
 ACCEPTANCE = 0.8  # that warm-up aims for
 MOST_STEPS = 48  # in a quarter turn
 EXTRA_NOISE = 3  # a draw's normal variates beyond its momentum: for its turn, its steps and its acceptance
-Z, MOMENTUM, FORCE, POINT, THETA, GRADIENT, ROWS = range(7)  # of a place
-
-
-class Shape(NamedTuple):
-    """The coordinates are `centre + root @ z`."""
-
-    centre: Floats
-    root: Floats
-
-    def point(self, z: Floats) -> Floats:
-        return self.centre + self.root @ z
-
-    def z(self, point: Floats) -> Floats:
-        return np.asarray(np.linalg.solve(self.root, point - self.centre))
+Z, MOMENTUM, FORCE, POINT, THETA, GRADIENT, STRETCH, PULL, ROWS = range(9)  # of a place
 
 
 class Flight(NamedTuple):
@@ -55,15 +43,15 @@ def fly(log_likelihood: Callable[[Data, Floats, Floats], float], data: Data, fli
     """Fill the flight's draws. This runs as Python, or compiled as part of a kernel that names its likelihood."""
     here, there, theta, gradient = flight.here, flight.there, flight.there[THETA], flight.there[GRADIENT]
     _copy(here, there)
-    _turn(flight, 0.0, 0.0)
-    height = _arrive(flight, log_likelihood(data, theta, gradient))
+    height = _turn(flight, 0.0, 0.0)
+    height += _arrive(flight, log_likelihood(data, theta, gradient))
     _copy(there, here)
     for draw in range(len(flight.noise)):
         steps, angle = _launch(flight, draw)
         reached = height
         for step in range(steps):
-            _turn(flight, angle if step else angle / 2, angle)
-            reached = _arrive(flight, log_likelihood(data, theta, gradient))
+            reached = _turn(flight, angle if step else angle / 2, angle)
+            reached += _arrive(flight, log_likelihood(data, theta, gradient))
             if not reached > height - 1_000:
                 reached = -np.inf
                 break
@@ -89,31 +77,37 @@ def _launch(flight: Flight, draw: int) -> tuple[int, float]:
     return steps, turn / steps
 
 
-@kernel
-def _turn(flight: Flight, kick: float, angle: float) -> None:
-    """Kick, rotate, and work out the parameters there."""
-    there, (centre, root), cos, sin = flight.there, flight.shape, math.cos(angle), math.sin(angle)
+@vector_kernel
+def _turn(flight: Flight, kick: float, angle: float) -> float:
+    """Kick, rotate, and work out the parameters there. Returns the log of the bends' Jacobian."""
+    there, (centre, root, origin, bend), cos, sin = flight.there, flight.shape, math.cos(angle), math.sin(angle)
     for i in range(len(centre)):
         z, momentum = there[Z, i], there[MOMENTUM, i] + kick * there[FORCE, i]
         there[Z, i], there[MOMENTUM, i] = cos * z + sin * momentum, cos * momentum - sin * z
+    total = 0.0
     for i in range(len(centre)):
-        total = centre[i]
+        y = centre[i]
         for j in range(len(centre)):
-            total += root[i, j] * there[Z, j]
-        there[POINT, i] = total
+            y += root[i, j] * there[Z, j]
+        offset, there[STRETCH, i], log_stretch, there[PULL, i] = bent(y, bend[i])
+        there[POINT, i] = origin[i] + offset
+        total += log_stretch
     to_parameters(flight.priors, there[POINT], there[THETA])
+    return total
 
 
-@kernel
+@vector_kernel
 def _arrive(flight: Flight, log_likelihood: float) -> float:
-    """The log posterior there. The force is its gradient in z, less the standard normal's."""
+    """The coordinates' log posterior there. The force is the gradient in z, less the standard normal's."""
     there, root = flight.there, flight.shape.root
     height = log_likelihood + add_priors(flight.priors, there[POINT], there[THETA], there[GRADIENT])
+    force = there[FORCE]
     for j in range(len(root)):
-        total = there[Z, j]
-        for i in range(len(root)):
-            total += root[i, j] * there[GRADIENT, i]
-        there[FORCE, j] = total
+        force[j] = there[Z, j]
+    for i in range(len(root)):
+        slope, row = there[GRADIENT, i] * there[STRETCH, i] + there[PULL, i], root[i]
+        for j in range(len(root)):
+            force[j] += row[j] * slope
     return height
 
 

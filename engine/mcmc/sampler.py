@@ -15,7 +15,8 @@ from .chains import MOST_DRAWS, Posterior, Sampling, evenly
 from .clock import timed
 from .coordinates import prior_table, to_coordinates
 from .diagnostics import MIN_ESS, summarise
-from .shape import find_modes, learn_shape
+from .modes import find_modes
+from .shape import Shape, learn_shape
 from .target import Latents, Model, Target, parameters_at
 
 Result = TypeVar("Result")
@@ -23,12 +24,13 @@ WINDOWS = (25, 50, 50, 25)  # of warm-up, in draws per chain; the shape is learn
 FIRST_DRAWS = 500  # per chain, before the first check
 CHUNK_SECONDS = 0.15
 SNAPSHOTS = 400  # of each person's hidden quantities
-PILOTS = 64  # the thetas that a quadrature rule is made to suit
+STARTS, PILOTS = 16, 128  # the thetas that a quadrature rule is made to suit: at first, and then near the posterior
 CHECKS = 32  # the draws at which it is checked
 # The SD, over the posterior, of the log likelihood's error. No posterior mean moves by more than this many of its own
 # SDs, which is the Monte Carlo error of a fit that has just converged.
 MOST_ERROR = MIN_ESS**-0.5
 FINEST_LEVEL = 4
+_MOST_SEARCHES = 4
 _WIDER = 1.4  # pilots and first states are spread so much more widely than the posterior
 
 
@@ -38,7 +40,7 @@ class Chain(NamedTuple):
     rng: np.random.Generator
 
 
-def run_chunk(target: Target, shape: hmc.Shape, chain: Chain, gains: Floats) -> tuple[Chain, Floats]:
+def run_chunk(target: Target, shape: Shape, chain: Chain, gains: Floats) -> tuple[Chain, Floats]:
     """A draw for each gain. Pure, so a chunk that is lost with its worker can run again."""
     rng, size = copy.deepcopy(chain.rng), len(chain.z)
     here, there = np.zeros((2, hmc.ROWS, size))
@@ -60,15 +62,18 @@ def _target(model: Model, points: Floats, level: int) -> Target:
     return Target(priors, model.likelihood(parameters_at(priors, points), level))
 
 
-def _prepare(model: Model, chains: int, rng: np.random.Generator) -> tuple[Target, hmc.Shape, list[Chain]]:
+def _prepare(model: Model, chains: int, rng: np.random.Generator) -> tuple[Target, Shape, list[Chain]]:
     """Each chain climbs from a start of its own, and begins at some distance from the mode that it finds."""
     priors = prior_table(model.parameters, model.ordered)
-    starts = to_coordinates(priors, np.array([model.start(rng) for _ in range(PILOTS)]))
+    starts = to_coordinates(priors, np.array([model.start(rng) for _ in range(max(STARTS, chains))]))
     modes, shape = find_modes(_target(model, starts, 0), starts[:chains])
-    pilots = np.resize(modes, starts.shape) + _WIDER * rng.standard_normal(starts.shape) @ shape.root.T
-    target = _target(model, pilots, 1)
-    modes, shape = find_modes(target, modes, shape.root)
-    if target.at(shape.centre)[0] == -np.inf:
+    for _ in range(_MOST_SEARCHES):  # until a rule that was made for the modes leaves them about where they were
+        offsets = _WIDER * rng.standard_normal((PILOTS, len(priors))) @ shape.root.T
+        target, before = _target(model, np.resize(modes, offsets.shape) + offsets, 1), modes
+        modes, shape = find_modes(target, modes, shape.root)
+        if (np.abs(modes - before) < 2 * np.linalg.norm(shape.root, axis=1)).all():
+            break
+    if target.at(shape.origin)[0] == -np.inf:
         raise InputError("The model gives these data no chance at all. Check the marker's scale, and the priors.")
     apart = modes + _WIDER * rng.standard_normal(modes.shape) @ shape.root.T
     firsts = [point if target.at(point)[0] > -np.inf else mode for point, mode in zip(apart, modes, strict=True)]
@@ -86,7 +91,7 @@ class _Run:
     model: Model
     runner: Runner
     target: Target = field(init=False)
-    shape: hmc.Shape = field(init=False)
+    shape: Shape = field(init=False)
     chains: list[Chain] = field(init=False)
     level: int = 1
     cpu_seconds: float = 0.0
@@ -131,9 +136,9 @@ class _Run:
         return bool(error <= MOST_ERROR)
 
     def refine(self, draws: Floats) -> None:
-        points = to_coordinates(self.target.priors, evenly(draws, PILOTS * (self.level + 1)))
+        z = self.shape.z(to_coordinates(self.target.priors, evenly(draws, PILOTS * (self.level + 1))))
         self.level += 1
-        self.target = self.call(_target, self.model, _WIDER * points + (1 - _WIDER) * points.mean(axis=0), self.level)
+        self.target = self.call(_target, self.model, self.shape.point(_WIDER * z), self.level)
 
     def draw(self, count: int | None, runner: Runner) -> Posterior:
         """So many draws in each chain, or as many as they need to converge."""

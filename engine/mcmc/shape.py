@@ -1,74 +1,94 @@
-"""Find a posterior's modes and its shape: first from the curvature at the highest, then from warm-up's draws."""
+"""A posterior's shape: a normal distribution, each of whose coordinates is then bent to one side.
+
+Coordinates are often skewed. The log of a variance from a few cases, or of a parameter that lies against zero, has one
+exponential tail and one that is lighter than normal. A bend makes just such a pair out of two normal tails.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Floats
-from .hamiltonian import Shape
-from .target import Target
+from ..base.compiled import formula
 
-_WIDEST = 3.0  # SD along any axis at a mode; coordinates are logs, logits and prior SDs
-_NEGLIGIBLE = 15.0  # a mode so far below the highest, in log density, holds none of the posterior
-_FIRST_SD = 0.01
+_MOST_BEND = 0.8  # per SD; it gives a skewness of about two
+_OLD_DRAWS = 5  # what the old shape counts for
 
 
-def find_modes(target: Target, starts: Floats, root: Floats | None = None) -> tuple[Floats, Shape]:
-    """The mode that each start leads to, and the shape at the highest. A negligible mode is replaced by that one."""
-    if root is None:
-        root = _curvature(target, starts[0], _FIRST_SD * np.eye(starts.shape[1]))
-        root = _curvature(target, _climb(target, starts[0], root)[1], root)
-    climbed = [_climb(target, start, root) for start in starts]
-    top, highest = max(climbed, key=lambda found: found[0])
-    modes = np.array([mode if height > top - _NEGLIGIBLE else highest for height, mode in climbed])
-    return modes, Shape(highest, _curvature(target, highest, root))
+@formula
+def bent(y: float, bend: float) -> tuple[float, float, float, float]:
+    """The integral of exp(asinh(bend·y)) from 0 to y; its derivative; the log of that; and the log's derivative."""
+    bend = bend + 1e-7 * (bend == 0)
+    radius = np.sqrt(1 + (bend * y) ** 2)
+    stretch = radius + bend * y
+    log_stretch = np.log(stretch)
+    return (y * stretch + log_stretch / bend) / 2, stretch, log_stretch, bend / radius
 
 
-def _climb(target: Target, point: Floats, root: Floats) -> tuple[float, Floats]:
-    """BFGS. SciPy's gives up where the density is zero, which a long first step often finds; this one steps back."""
-    (height, gradient), inverse = target.at(point), root @ root.T
-    for _ in range(300):
-        step = inverse @ gradient
-        if step @ gradient < 0.01:
+def _unbent(offsets: Floats, bend: Floats) -> Floats:
+    """By Newton's method, which cannot fail on a curve that rises and bends one way."""
+    y = offsets
+    for _ in range(50):
+        reached, stretch, _, _ = bent(y, bend)  # type: ignore[arg-type]
+        y = y + (step := (offsets - reached) / stretch)
+        if np.abs(step * bend).max() < 1e-7:
             break
-        step /= max(1, np.abs(step).max())
-        for _ in range(20):
-            reached, slope = target.at(point + step)
-            if reached > height + 1e-4 * step @ gradient:
-                break
-            step /= 3
-        else:
-            break
-        change = gradient - slope
-        if (bend := step @ change) > 0:
-            across = np.eye(len(point)) - np.outer(step, change) / bend
-            inverse = across @ inverse @ across.T + np.outer(step, step) / bend
-        point, height, gradient = point + step, reached, slope
-    return height, point
+    return y
 
 
-def _curvature(target: Target, point: Floats, root: Floats) -> Floats:
-    """A root of the inverse Hessian, by differences of gradients along the axes of an earlier guess at it."""
-    axes = 0.1 * root.T
-    bends = np.array([target.at(point - axis)[1] - target.at(point + axis)[1] for axis in axes]) / 2
-    hessian = np.linalg.solve(axes, bends)
-    values, vectors = np.linalg.eigh(hessian + hessian.T)
-    return np.asarray(vectors / np.sqrt(np.maximum(np.abs(values) / 2, _WIDEST**-2)))
+class Shape(NamedTuple):
+    """With z standard normal, the coordinates are roughly `origin + bent(centre + root @ z, bend)`."""
+
+    centre: Floats
+    root: Floats
+    origin: Floats
+    bend: Floats
+
+    @classmethod
+    def normal(cls, mean: Floats, root: Floats) -> "Shape":
+        return cls(np.zeros(len(mean)), np.ascontiguousarray(root), mean, np.zeros(len(mean)))
+
+    def point(self, z: Floats) -> Floats:
+        """Of one z, or of each row."""
+        return np.add(self.origin, bent(self.centre + z @ self.root.T, self.bend)[0])  # type: ignore[arg-type]
+
+    def z(self, point: Floats) -> Floats:
+        return np.asarray(np.linalg.solve(self.root, (_unbent(point - self.origin, self.bend) - self.centre).T).T)
 
 
-def learn_shape(shape: Shape, points: Floats, gradients: Floats) -> Shape:
-    """From draws and the gradients at them, (draws, coordinates), with the old shape counting as a few more.
+def learn_shape(old: Shape, points: Floats, gradients: Floats) -> Shape:
+    """From draws, and the log density's gradients at them: (draws, coordinates).
 
-    The covariance is the geometric mean of the draws' own and the inverse of the gradients'. For a normal posterior
-    that is exact from very few draws (Seyboldt, Carlson and Carpenter's Fisher divergence, as in nutpie).
+    The shape is the one whose own gradients are closest (the Fisher divergence, as in nutpie). If the posterior has
+    such a shape, that finds it from very few draws. Rounds of fitting the normal alternate with steps in the bends.
     """
-    centre, few = points.mean(axis=0), 5 * np.eye(points.shape[1])
-    z, forces = np.linalg.solve(shape.root, (points - centre).T).T, (gradients - gradients.mean(axis=0)) @ shape.root
-    stiff = forces.T @ forces + few
-    half, inverse_half = _power(stiff, 0.5), _power(stiff, -0.5)
-    covariance = inverse_half @ _power(half @ (z.T @ z + few) @ half, 0.5) @ inverse_half
-    root = shape.root @ _power(covariance, 0.5)
-    return Shape(centre + root @ root.T @ gradients.mean(axis=0), root)
+    origin, bend, most = np.median(points, axis=0), old.bend, _MOST_BEND / points.std(axis=0).clip(1e-9)
+    offsets = points - origin
+
+    def straightened(bend: Floats) -> Floats:
+        y = _unbent(offsets, bend)
+        _, stretch, _, pull = bent(y, bend)  # type: ignore[arg-type]
+        return np.array([y, gradients * stretch + pull])
+
+    for _ in range(4):
+        both = straightened(bend := bend.clip(-most, most))
+        root = _normal_root(old.root, *both)
+        covariance, precision = root @ root.T, np.linalg.inv(root @ root.T)
+        changes = (straightened(bend + 1e-3 * most) - both) / (1e-3 * most)
+        (y, slopes), (by_y, by_slopes) = (pair - pair.mean(axis=1, keepdims=True) for pair in (both, changes))
+        misfit = slopes + y @ precision
+        normal = covariance * (by_slopes.T @ by_slopes) + precision * (by_y.T @ by_y)
+        normal += np.diag(2 * (by_y * by_slopes).sum(axis=0) + _OLD_DRAWS * covariance.diagonal())
+        bend = bend - np.linalg.solve(normal, (misfit @ covariance * by_slopes + misfit * by_y).sum(axis=0))
+    y, slopes = straightened(bend := bend.clip(-most, most))
+    root = _normal_root(old.root, y, slopes)
+    return Shape(y.mean(axis=0) + root @ root.T @ slopes.mean(axis=0), root, origin, bend)
 
 
-def _power(matrix: Floats, power: float) -> Floats:
-    values, vectors = np.linalg.eigh(matrix)
-    return np.asarray(vectors * np.maximum(values, 1e-12 * values[-1]) ** power @ vectors.T)
+def _normal_root(old: Floats, y: Floats, slopes: Floats) -> Floats:
+    """The best covariance is the geometric mean of the draws' own and the inverse of the gradients'."""
+    z, forces = np.linalg.solve(old, (y - y.mean(axis=0)).T).T, (slopes - slopes.mean(axis=0)) @ old
+    few = _OLD_DRAWS * np.eye(len(old))
+    half = np.linalg.cholesky(forces.T @ forces + few)
+    values, vectors = np.linalg.eigh(half.T @ (z.T @ z + few) @ half)
+    return np.asarray(old @ np.linalg.solve(half.T, vectors * values**0.25))
