@@ -124,7 +124,7 @@ def show(address: Address) -> View:
             ui.row(ui.button("Download every visit’s flag", "rules-scores")),
         ),
         *_lists(result, address),
-        *(judged(result.risks, "On this cohort.") if result.risks else []),
+        *(judged(result.risks, frozen.settings.label, "On this cohort.") if result.risks else []),
     ]
 
 

@@ -28,7 +28,7 @@ def test_they_change_no_rule_no_false_positive_and_no_interval():
     assert kept.study.frozen(kept.study.rule).cutoff == left_out.study.frozen(kept.study.rule).cutoff
     with_them, without = (one.study.outcomes(one.study.entrants[0]) for one in (kept, left_out))
     assert with_them.per_thousand().competing == round(1000 * 10 / 70)
-    assert with_them.predictive_values().positive < without.predictive_values().positive
+    assert with_them.predictive_values().positive.value < without.predictive_values().positive.value
 
 
 def test_risk_is_the_cumulative_incidence():

@@ -57,7 +57,7 @@ def test_calibration_the_brier_score_and_net_benefit_are_rs(as_in_r):
         (found.decisions[19].net_benefit, (0.03401496, 0.01576429)),
     ):
         assert (value, (high - low) / 2 / 1.959964) == pytest.approx(expected, rel=1e-5)
-    assert "are too high and too extreme" in in_words(found)
+    assert "are too high and too extreme" in in_words(found, "The rule")
 
 
 def test_risks_that_say_nothing_or_everything(as_in_r):

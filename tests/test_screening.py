@@ -230,12 +230,13 @@ def test_outcomes_worked_by_hand_with_half_the_controls_sampled():
     assert np.nanmax(outcomes.lead_years) == 0.8
     assert (outcomes.share_with_alarms(1), outcomes.share_with_alarms(3)) == (2 / 3, 1 / 3)
     assert outcomes.per_thousand() == (111, 111, 111, 445, 222, 0)
-    assert outcomes.predictive_values() == pytest.approx((2 / 12, 6 / 7, 9))
+    positive, negative, workups = outcomes.predictive_values()
+    assert (positive.value, negative.value, workups) == pytest.approx((2 / 12, 6 / 7, 9))
     assert [(one.name, one.visits, one.fpr.value) for one in outcomes.subgroups()] == [
         ("0", 3, 2 / 3),
         ("1", 3, 1 / 3),
         ("2", 1, 1),
-        ("12", 4, 1 / 2),
+        ("9 to 17", 4, 1 / 2),
     ]
     groups = [(one.factor, one.name, one.detected, one.cases) for one in outcomes.case_groups()]
     assert groups == [("Earlier visits", "0", 0, 1), ("Earlier visits", "2", 1, 1)]

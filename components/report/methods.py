@@ -59,8 +59,10 @@ def _data(study: Study) -> str:
 
 
 def _rules(rules: list[RuleSettings]) -> str:
-    sentences = [sentence for rule in rules for sentence in re.split(r"(?<=\.) (?=[A-Z])", rule.rule.method)]
-    sentences += [_BASELINES[rule.baseline] for rule in rules if "baseline" in rule.rule.uses]
+    sentences = []
+    for rule in rules:
+        sentences += re.split(r"(?<=\.) (?=[A-Z])", rule.rule.method)
+        sentences += [_BASELINES[rule.baseline]] if "baseline" in rule.rule.uses else []
     choices: dict[str, dict[str, None]] = defaultdict(dict)
     for rule in rules:
         for choice in _choices(rule):
@@ -70,7 +72,7 @@ def _rules(rules: list[RuleSettings]) -> str:
 
 
 def _choices(rule: RuleSettings) -> Iterator[str]:
-    """The options that it uses; all but the horizon only if they are not at their defaults."""
+    """The options that it uses; most only if they are not at their defaults."""
     if rule.covariates:
         yield f"we adjusted for {some(rule.covariates, 100)}"
     if rule.max_history is not None:
@@ -79,7 +81,10 @@ def _choices(rule: RuleSettings) -> Iterator[str]:
         yield f"the ratio of the variances between and within people was set to {rule.ratio:g}"
     if "horizon" in rule.rule.uses:
         yield f"the horizon was {12 * rule.horizon:g} months"
-    if others := rule.unusual("seed", "covariates", "baseline", "max_history", "ratio", "horizon"):
+    if "chains" in rule.rule.uses:
+        until = f"until every R-hat was at most {MAX_RHAT} and every effective sample size at least {MIN_ESS}"
+        yield f"each fit ran {rule.chains} chains {f'of {rule.draws:,} draws' if rule.draws else until}"
+    if others := rule.unusual("seed", "covariates", "baseline", "max_history", "ratio", "horizon", "chains", "draws"):
         yield f"we set {some(others, 100)}"
 
 
@@ -106,8 +111,8 @@ def _judging(study: Study) -> str:
         "diagnosis, each of a case’s tests was set against all control visits, with each case weighted equally. "
         f"The 95% confidence intervals come from {study.resamples.count:,} resamples of people within status, with the "
         "cut-off and the chance found again in each. At a given cut-off, as in subgroups, they are Clopper and "
-        "Pearson’s for sensitivity, and Wilson’s, widened for repeated visits, for false positives. We used Sojourn "
-        f"{__version__}, with seed {study.seed}."
+        "Pearson’s for sensitivity, and Wilson’s, widened for repeated visits, for false positives and predictive "
+        f"values. We used Sojourn {__version__}, with seed {study.seed}."
     )
 
 

@@ -37,7 +37,8 @@ class Chapter(NamedTuple):
 
 def write_up(report: Report) -> bytes:
     settings, study = report.settings, report.study
-    chapters = [Chapter("Screening rules", _screening(study), doubt(study, study.pair))]
+    rules = judged_rules(study)[0]
+    chapters = [Chapter("Screening rules", _screening(study), doubt(study, rules))]
     for job, result in zip(settings.jobs, report.results, strict=True):
         if (view := JOB_VIEWS[kind_of(job)]).title:
             warning = None if result.converged else banner(result.unsettled)
@@ -54,7 +55,7 @@ def write_up(report: Report) -> bytes:
         f"device. {privacy}",
         _summary(chapters),
         _section("The cohort", [_cohort(report.reading, settings.per_person), _participants(study)]),
-        _section("Methods", [html.P(text) for text in methods.screening(study, judged_rules(study)[0]) if text]),
+        _section("Methods", [html.P(text) for text in methods.screening(study, rules) if text]),
         *(_section(one.title, [one.doubt, one.content]) for one in chapters),
         _section("Reporting guidelines", checklists(study)),
         _section("To repeat this report", _repeat(settings)),
@@ -104,11 +105,11 @@ def _cohort(reading: Reading, per_person: bool) -> View:
 
 
 def _participants(study: Study) -> View:
-    """After any filter on follow-up."""
-    first = table_one(study.split.cohort, "Table 1. The people analysed")
-    if not study.validation:
-        return first
-    return [first, table_one(study.split.evaluated, f"Table 1, continued. The people of “{study.validation_name}”")]
+    tables = [("Table 1. The people analysed", study.cohort, study.split.cohort)]
+    if study.validation:
+        title = f"Table 1, continued. The people of “{study.validation_name}”"
+        tables.append((title, study.validation, study.split.evaluated))
+    return [table_one(kept, title, len(whole.ids) - len(kept.ids)) for title, whole, kept in tables]
 
 
 def _screening(study: Study) -> View:

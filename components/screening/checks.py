@@ -17,6 +17,8 @@ from .tables import (
 
 _PARAMETERS = {
     "mean": "Mean",
+    "intercept": "Intercept",
+    "residual_sd": "Residual SD",
     "between": "Variance between people",
     "within": "Variance within a person",
     "drift": "Drift in a year: mean",

@@ -11,7 +11,9 @@ from sojourn.engine.figures.screening import decision_curve
 from sojourn.engine.multimarker.risk import known_outcomes, reliability
 
 from ..shared import ui
+from ..shared.convergence import misfit
 from ..shared.ui import View
+from .headline import doubt
 from .tables import interval_cell, rate_cell
 
 
@@ -21,9 +23,10 @@ def risk(study: Study) -> View:
     if not (rule := next((one for one in study.offered if one.rule.gives_risk and study.is_ready(one)), None)):
         return None
     try:
-        return judged(judged_risks(study, rule), f"Under {rule.phrase}. {study.checked_by}")
+        cards = judged(judged_risks(study, rule), rule.label, study.checked_by)
     except InputError as error:
         return ui.notice(error.message)
+    return cards if rule in study.pair else [doubt(study, [rule]), misfit(study.misfit([rule])), *cards]
 
 
 def calibration_card(cohort: Cohort, risks: Floats, horizon: float, about: str) -> View:
@@ -33,7 +36,7 @@ def calibration_card(cohort: Cohort, risks: Floats, horizon: float, about: str) 
     return ui.card(calibration(reliability(cohort, risks, horizon)), title="Are the risks right?", hint=hint)
 
 
-def judged(risks: JudgedRisks, about: str) -> list[View]:
+def judged(risks: JudgedRisks, label: str, about: str) -> list[View]:
     found = risks.accuracy
     measures = [
         ["Observed risk", rate_cell(found.observed), percent(found.predicted, 1) + " predicted"],
@@ -48,7 +51,7 @@ def judged(risks: JudgedRisks, about: str) -> list[View]:
     ]
     return [
         ui.card(
-            ui.proviso(in_words(found)),
+            ui.proviso(in_words(found, label)),
             ui.table(["Measure", "Estimate", "Against"], measures),
             title="Risk, in numbers",
             hint=f"{about} The 95% confidence intervals allow for repeated tests of one person.",

@@ -15,9 +15,10 @@ from .tables import count_cell, rate_cell
 Group = TypeVar("Group", CaseGroup, Subgroup)
 
 
-def table_one(cohort: Cohort, title: str) -> View:
+def table_one(cohort: Cohort, title: str, left_out: int = 0) -> View:
     table = participants(cohort).reset_index()
-    return ui.card(ui.table(list(table.columns), table.to_numpy().tolist()), title=title, hint=CONVENTIONS)
+    hint = CONVENTIONS + (f" It leaves out {left_out:,} who were followed too briefly." if left_out else "")
+    return ui.card(ui.table(list(table.columns), table.to_numpy().tolist()), title=title, hint=hint)
 
 
 def subgroups(study: Study) -> View:

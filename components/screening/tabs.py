@@ -44,10 +44,11 @@ def _curves(study: Study) -> View:
     curves = {name: one.roc(fpr, name == study.rule.label) for name, one in judged.items()}
     given = {cutoff.label: study.at_cutoff(cutoff) for cutoff in study.published}
     marks = {name: (one.fpr, one.sensitivity.value) for name, one in given.items()}
+    fixed = [rule for rule in study.pair if rule.kind == "fixed"]
     roc = ui.card(
         figures.roc("screening-roc", curves, fpr, marks=marks),
         performance_table(judged, fpr),
-        ui.small(" ".join(words.lab_threshold(study, rule) for rule in study.pair if rule.kind == "fixed")),
+        ui.small(" ".join([words.tested(study), *(words.lab_threshold(study, rule) for rule in fixed)])),
         title="ROC curve",
         hint=f"Bands and ranges are 95% confidence intervals, from {study.resamples.count:,} resamples of people. "
         + words.CHANCE,
@@ -73,14 +74,18 @@ def _curves(study: Study) -> View:
 def _single_tests(study: Study) -> View:
     fpr = study.settings.fpr
     spans = {rule.label: study.single_tests(rule).at(fpr) for rule in study.pair}
+    header = [f"{measure}, {name}" for measure in ("Sensitivity", "AUC") for name in spans]
     rows = [
-        [_years(one), name, f"{one.cases:,}", rate_cell(one.sensitivity, 0), auc_cell(one.auc)]
-        for together in zip(*spans.values(), strict=True)
-        for name, one in zip(spans, together, strict=True)
+        [
+            ui.with_detail(_years(each[0]), " and ".join(dict.fromkeys(counted(one.cases, "case") for one in each))),
+            *(rate_cell(one.sensitivity, 0) for one in each),
+            *(auc_cell(one.auc) for one in each),
+        ]
+        for each in zip(*spans.values(), strict=True)
     ]
     return ui.card(
         ui.grid(figures.by_lag(spans, fpr, "sensitivity"), figures.by_lag(spans, fpr, "auc")),
-        ui.table(["Years before diagnosis", "Rule", "Cases", "Sensitivity", "AUC"], rows, 2, folds=True),
+        ui.table(["Years before diagnosis", *header], rows),
         whose(map(study.judge, study.pair)),
         title="Accuracy by years before diagnosis",
         hint="One test at a time, with each case counting once, and 95% confidence intervals. Here chance is the same "
@@ -105,13 +110,17 @@ def _published(study: Study, cutoff: Cutoff) -> View:
     ]
     single = [[_years(one), f"{one.cases:,}", rate_cell(one.sensitivity, 0)] for one in spans]
     flagged, tests = found.control_counts
-    return ui.card(
-        ui.grid(
+    return ui.grid(
+        ui.card(
             ui.table(["Before diagnosis", "Cancers flagged", "By chance"], counts),
-            ui.table(["Years before", "Cases", "Sensitivity of one test"], single),
+            title=f"The published cut-off: {cutoff.label}",
+            hint=f"It flags {flagged:,} of {tests:,} control tests.",
         ),
-        title=f"The published cut-off: {cutoff.label}",
-        hint=f"It flags {flagged:,} of {tests:,} control tests. Ranges are 95% confidence intervals.",
+        ui.card(
+            ui.table(["Years before diagnosis", "Cases", "Sensitivity"], single),
+            title=f"{cutoff.label}, one test at a time",
+            hint="With 95% confidence intervals.",
+        ),
     )
 
 
@@ -140,6 +149,7 @@ def _all_rules(study: Study) -> View:
     by_chance = [[rule.label, *(chance_cell(study.judge(rule, name), fpr) for name in WINDOW_NAMES)] for rule in rules]
     gains = [_gain(study, rule) for rule in rules if rule != comparator]
     windows, people = ["Rule", "6 months", "12 months", "24 months", "Any time"], whose(map(study.judge, rules))
+    points = ["Rule", "At equal FPR", "Locked", "Its false positives"]
     return [
         *refusals,
         doubt(study, [rule for rule in rules if rule not in study.pair]),
@@ -158,11 +168,12 @@ def _all_rules(study: Study) -> View:
             f"“Beyond chance” is the share flagged of the cancers that chance would miss. {words.WINNING}",
         ),
         ui.card(
-            ui.table(["Rule", "At equal FPR", "Locked"], [_operating_points(study, rule) for rule in rules]),
+            ui.table(points, [_operating_points(study, rule) for rule in rules], folds=True),
             people,
             title="Two operating points",
             hint="“At equal FPR” takes the cut-off from the people being judged, which is fair between rules. “Locked” "
-            "takes it from the training controls, as real use would.",
+            "takes it from the training controls, as real use would; its 95% confidence intervals hold that "
+            "cut-off fixed.",
         ),
     ]
 
@@ -174,12 +185,13 @@ def _gain(study: Study, rule: RuleSettings) -> list[View]:
 
 
 def _operating_points(study: Study, rule: RuleSettings) -> list[View]:
-    locked = study.locked(rule)
-    cells = [
-        ui.with_detail(f"{one.detected:,} of {len(one.evaluation.cases):,}", f"{percent(one.fpr, 1)} false positives")
-        for one in (study.outcomes(rule), locked)
+    equal, locked = study.judge(rule).evaluation.at(study.settings.fpr), study.locked(rule)
+    return [
+        rule.label,
+        ui.with_detail(f"{equal.detected:,} of {equal.cases:,}", f"{percent(equal.fpr, 1)} false positives"),
+        count_cell(locked.detected, equal.cases, locked.sensitivity),
+        rate_cell(locked.fpr_interval),
     ]
-    return [rule.label, *cells]
 
 
 def _timing(study: Study) -> View:
@@ -190,6 +202,7 @@ def _timing(study: Study) -> View:
             name,
             ui.with_detail(f"{one.flagged:,} of {one.cases:,}", f"by chance {one.chance_flagged:,.0f}"),
             ui.with_detail(words.time_span(one.median_years), f"by chance {words.time_span(one.chance_median_years)}"),
+            " to ".join(dict.fromkeys(map(words.time_span, flags[name].quartiles))),
         ]
         for name, one in leads.items()
     ]
@@ -205,7 +218,7 @@ def _timing(study: Study) -> View:
             html.P(" ".join(words.how_early(rule, leads[rule.label]) for rule in study.pair)),
             both,
             figures.lead_times(flags),
-            ui.table(["Rule", "Cancers flagged", "Median time before diagnosis"], rows),
+            ui.table(["Rule", "Cancers flagged", "Median time before diagnosis", "Quartiles"], rows, folds=True),
             whose(map(study.judge, study.pair)),
             title="How early the first flag comes",
             hint="Counting flags however early they come. A false alarm in someone who later has cancer also looks "
@@ -229,11 +242,11 @@ def _false_alarms(study: Study) -> View:
         rows += [
             [
                 ui.with_detail("Positive predictive value", f"Flagged tests that are {study.period}"),
-                *(percent(one.positive) for one in values),
+                *(rate_cell(one.positive, 0) for one in values),
             ],
             [
                 ui.with_detail("Negative predictive value", "Other tests that are not"),
-                *(percent(one.negative, 1) for one in values),
+                *(rate_cell(one.negative) for one in values),
             ],
             ["Work-ups for each cancer found", *(figure(one.workups_per_cancer, 2) for one in values)],
         ]

@@ -37,8 +37,13 @@ class Result(Stored):
         """As one JSON file, which `load_result` opens."""
         write_record(Path(path), self)
 
+    @property
+    def _brief(self) -> pd.DataFrame:
+        """What it prints of its table."""
+        return self.table
+
     def __repr__(self) -> str:
-        table = self.table.to_string(max_rows=_ROWS_SHOWN, max_cols=8, float_format="{:.3f}".format)
+        table = self._brief.to_string(max_rows=_ROWS_SHOWN, max_cols=8, float_format="{:.3f}".format)
         return "\n".join(filter(None, [self.describe(), "" if self.converged else NOT_CONVERGED, table]))
 
     __str__ = __repr__

@@ -35,7 +35,7 @@ def judged_risks(study: Study, rule: RuleSettings) -> JudgedRisks:
     raise InputError(f"Absolute risk is withheld, because {because}.")
 
 
-def in_words(found: RiskAccuracy) -> str:
+def in_words(found: RiskAccuracy, label: str) -> str:
     faults = [
         "too low" if found.intercept.low > 0 else "too high" if found.intercept.high < 0 else "",
         "too extreme" if found.slope.high < 1 else "too close to their mean" if found.slope.low > 1 else "",
@@ -43,7 +43,7 @@ def in_words(found: RiskAccuracy) -> str:
     verdict = f"are {' and '.join(filter(None, faults))}" if any(faults) else "show no clear miscalibration"
     slope = "" if math.isnan(found.slope.value) else f", and the slope {_decimals(found.slope, 2)}"
     return (
-        f"The risks of a diagnosis {within_years(found.horizon)} {verdict}: they average "
+        f"{label}: its risks of a diagnosis {within_years(found.horizon)} {verdict}: they average "
         f"{percent(found.predicted, 1)}, where {percent(found.observed.value, 1)} was observed, over "
         f"{counted(found.visits, 'test')} with {counted(found.cases, 'case')}. The calibration intercept is "
         f"{_decimals(found.intercept, 2, '95% confidence interval ')}{slope}. The Brier score is "

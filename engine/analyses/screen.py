@@ -79,7 +79,7 @@ class Gain(NamedTuple):
 
 
 class Screening(Result):
-    """The result of `screen`. Intervals are 95% bootstrap confidence intervals."""
+    """The result of `screen`. Intervals are 95% confidence intervals."""
 
     kind: Literal["screening"] = "screening"
     settings: ScreenSettings
@@ -87,12 +87,12 @@ class Screening(Result):
     misfit: str = ""
     results: tuple[Performance, ...]  # the rules', and then any published cut-offs'
     comparisons: tuple[Gain, ...]
-    findings: tuple[str, ...]  # in words, for the chosen window
+    findings: tuple[str, ...]  # in words, for the chosen window; the headline first
     _study: Study | None = PrivateAttr(None)
 
     def describe(self) -> str:
         done = f"Cases flagged before diagnosis, at a false-positive rate of {rate(self.settings.fpr)}."
-        return "\n".join(filter(None, [f"{done} {self.checked_by}", self.misfit, *self.findings]))
+        return "\n".join(filter(None, [f"{done} {self.checked_by}", self.misfit, *self.findings[:1]]))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -105,6 +105,11 @@ class Screening(Result):
             for name, found in one.windows.items()
         ]
         return pd.DataFrame(rows).set_index(["rule", "window"])
+
+    @property
+    def _brief(self) -> pd.DataFrame:
+        columns = ["fpr", "detected", "cases", "sensitivity", "chance_sensitivity", "auc"]
+        return self.table.loc[self.table.index.isin([self.settings.window], level="window"), columns]
 
     @property
     def differences(self) -> pd.DataFrame:
@@ -277,7 +282,7 @@ def screen(study: Study) -> Screening:
         misfit=study.misfit(study.entrants),
         results=results,
         comparisons=gains,
-        findings=[*_findings(study), *(in_words(one.risk) for one in results if one.risk)],
+        findings=[*_findings(study), *(in_words(one.risk, one.label) for one in results if one.risk)],
         converged=all(one.converged for one in results),
     )
     result._study = study
@@ -320,7 +325,7 @@ def _performance(study: Study, rule: RuleSettings) -> Performance:
             evaluation.chance_auc,
         )
     has_parameters = rule.rule.parameters is not Rule.parameters  # or a fit on everyone would be wasted
-    fits, risk = list(likelihoods(study, rule).values()), None
+    fits, risk = likelihoods(study, rule) if rule.rule.one_marker else {}, None
     with suppress(InputError):  # `Screening.risk` says why there is none
         risk = judged_risks(study, rule).accuracy
     return Performance(
@@ -336,7 +341,7 @@ def _performance(study: Study, rule: RuleSettings) -> Performance:
         tuple(study.single_tests(rule).at(fpr)),
         study.first_flags(rule).lead,
         chosen.roc(fpr),
-        fits[0].reml if len(fits) == 1 else None,
+        fits[rule.markers[0]].reml if fits else None,
         risk,
     )
 

@@ -109,6 +109,14 @@ def what_history_adds(study: Study, rule: RuleSettings) -> str:
     )
 
 
+def tested(study: Study) -> str:
+    """Why a count is of fewer cases than the cohort has."""
+    judged = study.judge(study.rule).evaluation
+    if (missing := int(judged.cohort.is_case.sum()) - len(judged.cases)) == 0:
+        return ""
+    return f"Of {len(judged.cases) + missing:,} cases, {missing:,} had no scored test {study.period}."
+
+
 def lab_threshold(study: Study, fixed: RuleSettings) -> str:
     marker = study.split.cohort.marker(fixed.markers[0])
     score = study.judge(fixed).evaluation.at(study.settings.fpr).cutoff

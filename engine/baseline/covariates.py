@@ -48,3 +48,8 @@ class Covariate(Record):
 
 def design_matrix(cohort: Cohort, covariates: Sequence[Covariate]) -> Floats:
     return np.hstack([np.empty((len(cohort.time), 0)), *(covariate.columns(cohort) for covariate in covariates)])
+
+
+def slope_names(covariates: Sequence[Covariate]) -> list[str]:
+    """One for each column of their `design_matrix`."""
+    return [f"slope[{label}]" for covariate in covariates for label in covariate.labels]

@@ -68,7 +68,7 @@ def _apply(arguments: Namespace) -> None:
         outcomes = table(["FPR", *counts], [[percent(content["fpr"], 1), *cells]], 0)
     if applied.risks:
         content["risk"] = risk_json(applied.risks.accuracy)
-        outcomes += f"\n\n{in_words(applied.risks.accuracy)}"
+        outcomes += f"\n\n{in_words(applied.risks.accuracy, frozen.settings.label)}"
     named = (
         _listed("Not flagged at their latest test, but in need of attention", lists["not_cleared"]),
         _listed(

@@ -55,7 +55,7 @@ def _run(arguments: Namespace) -> None:
         arguments,
         {"results": list(map(_json, result.results)), "comparisons": result.comparisons, "misfit": result.misfit}
         | {name: rows.reset_index().to_dict("records") for name, rows in details.items()},
-        result.describe(),
+        "\n".join([result.describe(), *result.findings[1:]]),
         table(["Rule", "FPR", *WINDOWS, *leading], [_row(one, window) for one in result.results]),
         table([f"Against {result.results[0].label}, {window}", *_GAIN_COLUMNS], gains) if gains else "",
         table(["Single tests", "Years before diagnosis", "Cases", "Sensitivity", "AUC"], _by_lag(result.results), 2),

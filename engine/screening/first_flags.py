@@ -52,6 +52,11 @@ class FirstFlags(NamedTuple):
         return np.asarray(self.years[self.is_first][ours] - other.years[other.is_first][theirs])
 
     @property
+    def quartiles(self) -> Floats:
+        """Of the years from the first flag to diagnosis."""
+        return np.quantile(self.years[self.is_first], [0.25, 0.75]) if self.is_first.any() else np.full(2, np.nan)
+
+    @property
     def lead(self) -> Lead:
         leads, expected = self.years[self.is_first], float(self.chance.sum())
         median = np.median(leads) if leads.size else math.nan

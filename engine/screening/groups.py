@@ -11,7 +11,8 @@ from ..cohort.data import LOCALIZED, METASTATIC, UNKNOWN_STAGE, Cohort
 
 HISTORY, GAP = "Earlier visits", "Months since the last visit"
 STAGES = {LOCALIZED: "localized", METASTATIC: "metastatic", UNKNOWN_STAGE: "unknown"}
-_HISTORIES = {0: "0", 1: "1", 2: "2", 3: "3 to 5", 6: "6 or more"}  # by the least of each
+_HISTORIES: dict[float, str] = {0: "0", 1: "1", 2: "2", 3: "3 to 5", 6: "6 or more"}  # by the least of each
+_GAPS = {0: "up to 4", 4.5: "5 to 8", 8.5: "9 to 17", 17.5: "18 or more"}  # around the usual schedules
 _FEW = 4  # values of a number, which are then groups
 
 
@@ -22,13 +23,17 @@ class Group(NamedTuple):
 
 
 def by_history(cohort: Cohort) -> list[Group]:
-    place = np.digitize(np.arange(len(cohort.time)) - cohort.first_visit[cohort.person], list(_HISTORIES))
-    return [Group(HISTORY, name, place == k) for k, name in enumerate(_HISTORIES.values(), 1)]
+    return _bands(HISTORY, np.arange(len(cohort.time)) - cohort.first_visit[cohort.person], _HISTORIES)
 
 
 def by_gap(cohort: Cohort) -> list[Group]:
-    months = np.where(np.diff(cohort.person, prepend=-1) == 0, np.round(12 * np.diff(cohort.time, prepend=0)), np.nan)
-    return by_values(GAP, months, cohort.is_control_visit)
+    is_later = np.diff(cohort.person, prepend=-1) == 0
+    return _bands(GAP, np.where(is_later, 12 * np.diff(cohort.time, prepend=0), -1), _GAPS)
+
+
+def _bands(factor: str, values: NDArray[Any], names: dict[float, str]) -> list[Group]:
+    place = np.digitize(values, list(names))
+    return [Group(factor, name, place == k) for k, name in enumerate(names.values(), 1)]
 
 
 def by_stage(cohort: Cohort) -> list[Group]:
@@ -37,7 +42,7 @@ def by_stage(cohort: Cohort) -> list[Group]:
 
 
 def by_covariates(cohort: Cohort, among: Bools) -> list[Group]:
-    return [group for name, values in cohort.covariates.items() for group in by_values(name, values, among)]
+    return [group for name, values in cohort.covariates.items() for group in _by_values(name, values, among)]
 
 
 def is_known(values: NDArray[Any]) -> Bools:
@@ -52,14 +57,14 @@ def own_groups(factor: str, values: NDArray[Any], among: Bools) -> list[Group]:
     return [Group(factor, f"{level:g}" if is_number else str(level), values == level) for level in levels]
 
 
-def by_values(factor: str, values: NDArray[Any], among: Bools) -> list[Group]:
+def _by_values(factor: str, values: NDArray[Any], among: Bools) -> list[Group]:
     """Those, or else thirds of a number, cut at the values that their names show."""
     known = values[among & is_known(values)]
     if (own := own_groups(factor, values, among)) or values.dtype.kind != "f" or not known.size:
         return own
     decimals = 2 - int(np.floor(np.log10(np.ptp(known))))
     low, high = np.quantile(known, [1 / 3, 2 / 3], method="inverted_cdf").round(decimals)
-    if low == high:  # as with visits that are mostly on schedule
+    if low == high:  # one value is most of them
         thirds = {f"under {low:g}": values < low, f"{low:g}": values == low, f"over {low:g}": values > low}
     else:
         middle = (values >= low) & (values < high)

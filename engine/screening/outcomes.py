@@ -25,8 +25,8 @@ class PerThousand(NamedTuple):
 
 
 class PredictiveValues(NamedTuple):
-    positive: float  # the share of flagged visits that lie in a case's window
-    negative: float  # the share of other visits that do not
+    positive: Interval  # the share of flagged visits that lie in a case's window
+    negative: Interval  # the share of other visits that do not
     workups_per_cancer: float  # flags in people with no cancer, and cancers found, for each cancer found
 
 
@@ -127,13 +127,13 @@ class Outcomes:
         if cohort.design.withheld_because:
             return None
         counts = ~np.isnan(self.evaluation.scores) & ~(cohort.is_case_visit & (cohort.lag <= round(window.exclude, 9)))
-        weight = counts * np.where(cohort.is_case_visit, 1, cohort.design.control_weight)
+        weights = np.where(cohort.is_case_visit, 1, cohort.design.control_weight)
         sick = cohort.is_case_visit & window.holds(cohort.lag)
-        flagged, clear = weight[self.flags].sum(), weight[~self.flags].sum()
+        flagged, clear = counts & self.flags, counts & ~self.flags
         alarms = cohort.design.control_weight * np.count_nonzero(self.flags & ~cohort.is_case_visit)
         return PredictiveValues(
-            float(weight[self.flags & sick].sum() / (flagged or math.nan)),
-            float(weight[~self.flags & ~sick].sum() / (clear or math.nan)),
+            _wilson(sick[flagged], cohort.person[flagged], weights[flagged]),
+            _wilson(~sick[clear], cohort.person[clear], weights[clear]),
             float((alarms + self.detected) / (self.detected or math.nan)),
         )
 
@@ -155,10 +155,16 @@ class Outcomes:
         return found
 
     def _share(self, visits: Bools) -> Interval:
-        """Wilson's interval, on the number of independent visits that these people's repeated ones are worth."""
-        person, n, share = self.evaluation.cohort.person[visits], int(visits.sum()), float(self.flags[visits].mean())
-        variance = (np.bincount(person, self.flags[visits] - share) ** 2).sum() / n**2
-        worth = min(n, share * (1 - share) / variance) if variance > 1e-18 else len(np.unique(person))
-        pull = 1.96**2 / worth
-        half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-        return Interval(share, max(0, (share + pull / 2 - half) / (1 + pull)), (share + pull / 2 + half) / (1 + pull))
+        return _wilson(self.flags[visits], self.evaluation.cohort.person[visits], np.ones(np.count_nonzero(visits)))
+
+
+def _wilson(holds: Bools, person: Ints, weights: Floats) -> Interval:
+    """Wilson's interval, on the number of independent visits that these people's repeated ones are worth."""
+    if not len(holds):
+        return Interval(math.nan, math.nan, math.nan)
+    share = float(np.average(holds, weights=weights))
+    variance = (np.bincount(person, weights * (holds - share)) ** 2).sum() / weights.sum() ** 2
+    worth = min(len(holds), share * (1 - share) / variance) if variance > 1e-18 else len(np.unique(person))
+    pull = 1.96**2 / worth
+    middle, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return Interval(share, max(0, (middle - half) / (1 + pull)), min(1, (middle + half) / (1 + pull)))

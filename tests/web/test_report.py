@@ -96,7 +96,7 @@ def test_a_report_on_a_second_cohort_with_its_own_columns_and_design_repeats(use
     user.chooses("Judge the rules", "second")
     user.clicks("False alarms", "tab")
     user.sees("judged on “second”")
-    predictive = user.row("Positive predictive value").locator("td").nth(1).inner_text()
+    predictive = user.row("Positive predictive value").locator("td").nth(1).inner_text().split()[0]
     assert int(predictive.rstrip("%")) < 20  # a whole cohort would give over 50%
     user.opens("Report")
     (report := tmp_path / "report.html").write_bytes(user.downloads("Download the report").read_bytes())

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ...base.arrays import Bools, Floats
 from ...base.record import Record
-from ...baseline.covariates import Covariate, design_matrix
+from ...baseline.covariates import Covariate, design_matrix, slope_names
 from ...baseline.moving import BaselineName, Course, Drift, Prediction, Profile, Serial, centred_rows, fit_moving
 from ...baseline.peb import Expectation, Variances, histories
 from ...baseline.reml import fit_reml
@@ -80,7 +80,7 @@ class Baseline(Record):
             found["drift_covariance"] = factor**2 * movement.covariance(self.variances)
         if isinstance(movement, Serial):
             found |= {"serial_variance": factor**2 * movement.serial_variance, "range_years": movement.range_years}
-        labels = [f"slope[{label}]" for covariate in self.covariates for label in covariate.labels]
+        labels = slope_names(self.covariates)
         return found | {label: factor * slope for label, slope in zip(labels, self.coefficients[1:], strict=True)}
 
     def expect(self, cohort: Cohort, max_history: int | None, ratio: float | None) -> tuple[Floats, Expectation]:

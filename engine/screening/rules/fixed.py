@@ -3,14 +3,15 @@
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from ...base.arrays import Floats
 from ...base.errors import InputError
 from ...base.running import HERE, Runner
+from ...baseline.covariates import Covariate, design_matrix, slope_names
 from ...cohort.data import Cohort
 from ...cohort.scale import Scale
 from .base import Rule, RuleOptions, RuleSettings
-from .baseline import Baseline
 
 
 class FixedRule(Rule):
@@ -34,20 +35,26 @@ class FixedRule(Rule):
 
 
 class AdjustedRule(Rule):
-    """PEB with no history: the result's distance from the controls' regression on covariates, in SDs."""
+    """A result's distance from the controls' regression on covariates, in SDs (Janes and Pepe, 2008).
+
+    The regression is by least squares. PEB's mixed model would follow changes within people, which need not even out
+    the false positives between them.
+    """
 
     title = "Adjusted threshold"
     phrase = "an adjusted threshold"
     method = (
-        "The adjusted threshold judges each result against the controls’ regression on the covariates, with a random "
-        "intercept, and uses none of the person’s earlier results."
+        "The adjusted threshold judges each result alone, against the controls’ linear regression on the covariates."
     )
-    one_marker = True
     parameters_are = "The controls’ regression, on the analysis scale."
+    one_marker = True
     uses = ("covariates",)
 
     kind: str = "fixed-adjusted"
-    baseline: Baseline
+    scale: Scale
+    covariates: tuple[Covariate, ...]
+    coefficients: tuple[float, ...]  # the intercept, and then one for each covariate column
+    sd: float = Field(gt=0)
 
     @classmethod
     def suits(cls, options: RuleOptions, cohort: Cohort) -> bool:
@@ -57,15 +64,32 @@ class AdjustedRule(Rule):
     def fit(cls, settings: RuleSettings, cohort: Cohort, runner: Runner) -> Self:
         if not settings.covariates:
             raise InputError("An adjusted threshold needs something to adjust for, such as age.", "covariates")
-        return cls(baseline=Baseline.fit(cohort, settings.scales(cohort), [1], settings.covariates))
+        (scale,), covariates = settings.scales(cohort), [Covariate.learn(cohort, name) for name in settings.covariates]
+        rows = np.column_stack(
+            [np.ones(len(cohort.time)), design_matrix(cohort, covariates), scale.visit_values(cohort)]
+        )
+        rows = rows[cohort.is_control_visit & ~np.isnan(rows).any(axis=1)]
+        if not len(rows) or np.linalg.matrix_rank(rows / np.maximum(np.abs(rows).max(axis=0), 1e-300)) < rows.shape[1]:
+            raise InputError(
+                f"Among the controls, {scale.marker.name} or a covariate is constant, or repeats the others. Leave one "
+                "out.",
+                "covariates",
+            )
+        coefficients = np.linalg.lstsq(rows[:, :-1], rows[:, -1])[0]
+        sd = (rows[:, -1] - rows[:, :-1] @ coefficients).std(ddof=len(coefficients))
+        return cls(scale=scale, covariates=covariates, coefficients=coefficients.tolist(), sd=sd)
+
+    def _expected(self, cohort: Cohort) -> Floats:
+        return np.asarray(self.coefficients[0] + design_matrix(cohort, self.covariates) @ self.coefficients[1:])
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
-        values, expected = self.baseline.expect(cohort, 0, None)
-        return expected.score(values).round(10)  # so that rounding error does not break a tie
+        scores: Floats = (self.scale.visit_values(cohort) - self._expected(cohort)) / self.sd
+        return scores.round(10)  # so that rounding error does not break a tie
 
     def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:
-        (scale,), (_, expected) = self.baseline.scales, self.baseline.expect(cohort, 0, None)
-        return {scale.marker.name: scale.back(expected.mean + cutoff * expected.sd)}
+        return {self.scale.marker.name: self.scale.back(self._expected(cohort) + cutoff * self.sd)}
 
     def parameters(self) -> dict[str, float]:
-        return self.baseline.parameters()
+        (factor, offset), (intercept, *slopes) = self.scale.textbook(), self.coefficients
+        found = {"intercept": factor * intercept + offset, "residual_sd": abs(factor) * self.sd}
+        return found | dict(zip(slope_names(self.covariates), (factor * slope for slope in slopes), strict=True))

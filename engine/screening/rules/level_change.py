@@ -11,7 +11,7 @@ from ...base.errors import InputError
 from ...base.logistic import fit_logistic
 from ...base.record import Record
 from ...base.running import HERE, Runner
-from ...baseline.covariates import Covariate, design_matrix
+from ...baseline.covariates import Covariate, design_matrix, slope_names
 from ...baseline.peb import MaxHistory
 from ...cohort.data import Cohort
 from .base import Rule, RuleSettings
@@ -115,7 +115,7 @@ class LevelChangeRule(Rule):
 
     def parameters(self) -> dict[str, float]:
         names = [f"{part}[{one.scales[0].marker.name}]" for one in self.baselines for part in ("level", "change")]
-        names += [f"slope[{label}]" for covariate in self.covariates for label in covariate.labels]
+        names += slope_names(self.covariates)
         return dict(zip(names, self.slopes, strict=True))
 
 
