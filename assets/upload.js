@@ -1,22 +1,26 @@
-// Streams the file that is chosen in, or dropped on, a `.drop-zone` to the server. See components/drop_zone.py.
+// Streams the file that is chosen in, or dropped on, a `.drop-zone` to the server. See components/shared/drop_zone.py.
 (() => {
   const zoneOf = (event) => event.target.closest?.(".drop-zone");
 
-  function send(zone, file) {
+  const refusalOf = (file) => fetch(`/room/${file.size}`).then((answer) => answer.json()).then(({ error }) => error, () => null);
+
+  async function send(zone, file) {
     if (!file) return;
     const { set_props: setProps } = window.dash_clientside;
     const say = (text) => setProps(`${zone.dataset.store}-problem`, { children: text });
     if (file.size > Number(zone.dataset.maxBytes)) return say(zone.dataset.tooLarge);
+    const refusal = await refusalOf(file);
+    if (refusal) return say(refusal);
     const bar = zone.querySelector("progress");
     const request = new XMLHttpRequest();
     request.open("PUT", "/upload");
     request.setRequestHeader("X-File-Name", encodeURIComponent(file.name));
     request.responseType = "json";
     request.upload.onprogress = (event) => (bar.value = event.loaded / event.total);
-    request.onloadend = () => {
+    request.onloadend = async () => {
       bar.hidden = true;
       if (request.status === 201) setProps(zone.dataset.store, { data: request.response.id });
-      else say(request.response?.error ?? "The file did not arrive. Check that Sojourn is running, and try again.");
+      else say(request.response?.error ?? (await refusalOf(file)) ?? "The file did not arrive. Check that Sojourn is running, and try again.");
     };
     say(null);
     bar.hidden = false;

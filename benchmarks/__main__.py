@@ -2,7 +2,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import classroom, cohorts, commands, library, pages, peers
+from . import classroom, cohorts, commands, library, million, pages, peers
 
 GROUPS = {
     "cohorts": cohorts,
@@ -10,6 +10,7 @@ GROUPS = {
     "library": library,
     "commands": commands,
     "pages": pages,
+    "million": million,
     "classroom": classroom,
 }
 

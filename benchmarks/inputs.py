@@ -2,10 +2,12 @@
 
 import os
 import statistics
+import threading
 import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from sojourn.engine.base.words import figure
 from sojourn.engine.examples import LIVER, LIVER_FIELD
@@ -52,3 +54,23 @@ def timed(work, repeats=5):
         work()
         times.append(time.perf_counter() - began)
     return seconds(statistics.median(times[1:]))
+
+
+class Usage:
+    """The server's own CPU time and peak resident memory while a block runs. Its workers are not counted."""
+
+    def __init__(self, server):
+        self._process, self._ended, self._bytes = psutil.Process(server.process.pid), threading.Event(), 0
+
+    def __enter__(self):
+        self._began = sum(self._process.cpu_times()[:2])
+        threading.Thread(target=self._watch).start()
+        return self
+
+    def _watch(self):
+        while not self._ended.wait(0.05):
+            self._bytes = max(self._bytes, self._process.memory_info().rss)
+
+    def __exit__(self, *_):
+        self._ended.set()
+        self.cpu_seconds, self.peak = sum(self._process.cpu_times()[:2]) - self._began, f"{self._bytes / 1e9:.2f} GB"

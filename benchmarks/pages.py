@@ -13,6 +13,7 @@ from tests.web.driving import Server, User, browser_options
 from .inputs import panel, reference, seconds, timed
 
 LONG = 300_000  # milliseconds
+STEPS = 7
 _WATCH = """graph => { window.redrawn = new Promise(resolve => {
     const plot = () => document.querySelector(`#${graph} .js-plotly-plot`), before = plot().data;
     let began;
@@ -30,11 +31,11 @@ def browsing(server):
         yield User(browser.new_page(viewport={"width": 1400, "height": 900}), server.url)
 
 
-def _slide(user, label, graph):
-    """The median of seven steps, each to a value that has not been shown before."""
+def slide(user, label, graph):
+    """The median of STEPS steps, each to a value that has not been shown before."""
     user.traces(graph)
     times = []
-    for _ in range(7):
+    for _ in range(STEPS):
         user.page.wait_for_timeout(700)
         user.page.evaluate(_WATCH, graph)
         user.slides(label, "ArrowRight")
@@ -42,7 +43,7 @@ def _slide(user, label, graph):
     return seconds(statistics.median(times))
 
 
-def _until(user, act, text):
+def until(user, act, text):
     began = time.perf_counter()
     act()
     user.page.get_by_text(text).first.wait_for(timeout=LONG)
@@ -58,47 +59,47 @@ def run(folder):
         user.clicks("Fit a panel")
         yield (
             "A fit at once after that (waits for the compiler)",
-            _until(user, lambda: user.clicks("Start the fit"), "the Bayesian rule flags"),
+            until(user, lambda: user.clicks("Start the fit"), "the Bayesian rule flags"),
         )
         user.opens("Threshold explorer")
-        yield "Threshold explorer: false-positive rate", _slide(user, "False-positive rate", "personal-limits")
+        yield "Threshold explorer: false-positive rate", slide(user, "False-positive rate", "personal-limits")
         for file, name in (
             (panel(folder, 13_400, 1_000), "100,000 visits"),
             (reference("scenario-a-training.csv"), "400 people"),
         ):
-            yield f"Upload to audit, {name}", _until(user, lambda file=file: user.drops(file), "nothing was set aside")
+            yield f"Upload to audit, {name}", until(user, lambda file=file: user.drops(file), "nothing was set aside")
             user.saves()
             yield (
                 f"Open Screening performance, {name}",
-                _until(user, lambda: user.opens("Screening performance"), "How much history is enough"),
+                until(user, lambda: user.opens("Screening performance"), "How much history is enough"),
             )
             for label in ("False-positive rate", "Variance ratio"):
-                yield f"{label} to three redrawn figures, {name}", _slide(user, label, "by-history")
+                yield f"{label} to three redrawn figures, {name}", slide(user, label, "by-history")
         user.opens("Multi-marker model")
         yield (
             "Multi-marker fit, click to results, Scenario A",
-            _until(user, lambda: user.clicks("Start the fit"), "the Bayesian rule flags"),
+            until(user, lambda: user.clicks("Start the fit"), "the Bayesian rule flags"),
         )
         user.opens("Screening performance")
         user.chooses("Rule", "Bayesian")
         yield (
             "Its ten-fold cross-validation",
-            _until(user, lambda: user.clicks("Fit the Bayesian rule"), "the Bayesian rule flags"),
+            until(user, lambda: user.clicks("Fit the Bayesian rule"), "the Bayesian rule flags"),
         )
         user.uploads(reference("psa-simulated.csv"))
         user.opens("Natural history")
         yield (
             "Natural-history fit, click to results, 300 men",
-            _until(user, lambda: user.clicks("Start the fit"), "stays silent for"),
+            until(user, lambda: user.clicks("Start the fit"), "stays silent for"),
         )
         user.opens("Overdiagnosis")
         user.chooses("Natural history", "preset")
-        yield "Overdiagnosis: sojourn time to redrawn table", _slide(user, "Sojourn time", "specificity-by-threshold")
+        yield "Overdiagnosis: sojourn time to redrawn table", slide(user, "Sojourn time", "specificity-by-threshold")
         user.opens("Report")
         yield (
             "The report on those men and their fit, click to file",
             timed(lambda: user.downloads("Download the report"), 3),
         )
         user.opens("Lessons")
-        yield "First lesson: a slider to the redrawn figure", _slide(user, "False alarms allowed", "lesson-figure")
-        yield "Replication, 500 cohorts", _until(user, lambda: user.opens("Replication"), "Over three kinds of noise")
+        yield "First lesson: a slider to the redrawn figure", slide(user, "False alarms allowed", "lesson-figure")
+        yield "Replication, 500 cohorts", until(user, lambda: user.opens("Replication"), "Over three kinds of noise")

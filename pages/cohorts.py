@@ -1,25 +1,24 @@
 """Bring a cohort, and see who is in it."""
 
-import shutil
-
 from dash import Input, callback, html
 
 from sojourn.components.cohorts import audit, column_form
-from sojourn.components.shared import controls, manage, ui, visitor
+from sojourn.components.shared import controls, damage, manage, ui, visitor
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.choose_cohort import example_button, simulated_tag
 from sojourn.components.shared.drop_zone import drop_zone, used_up
 from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
-from sojourn.engine.base.errors import counted
+from sojourn.engine.base.errors import counted, quoted
 from sojourn.engine.base.words import figure
 from sojourn.engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from sojourn.engine.cohort.template import TEMPLATE
 from sojourn.engine.examples import EXAMPLES
 from sojourn.engine.figures.cohort import MOST_PEOPLE, trajectories
 from sojourn.engine.workspace.archive import import_archive
-from sojourn.engine.workspace.records import StoredCohort, StoredRule, Upload
-from sojourn.engine.workspace.store import MOST_BYTES_PER_WORKSPACE, PEOPLE, SOURCE
+from sojourn.engine.workspace.damage import find_damage
+from sojourn.engine.workspace.records import Job, StoredCohort, StoredRule, Upload
+from sojourn.engine.workspace.store import MOST_BYTES_PER_WORKSPACE
 
 page = Page(
     "cohorts",
@@ -32,8 +31,17 @@ page = Page(
 
 @page.layout
 def layout(address: Address) -> View:
-    chosen = _chosen(address) if address.cohort else None
-    return [chosen, ui.grid(_upload(), _examples()), _listing(visitor.workspace().all(StoredCohort))]
+    workspace = visitor.workspace()
+    workspace.drop_old_uploads()
+    damaged = find_damage(workspace)
+    lost = {one.id for one in damaged if not one.usable}
+    return [
+        damage.card(damaged),
+        _chosen(address) if address.cohort and address.cohort not in lost else None,
+        ui.grid(_upload(), _examples()),
+        _unfinished(workspace.all(Upload)),
+        _listing([one for one in workspace.all(StoredCohort) if one.id not in lost]),
+    ]
 
 
 def _upload() -> View:
@@ -59,10 +67,34 @@ def _examples() -> View:
     return ui.card(*rows, title="Or try an example", hint="Invented people, made by Sojourn’s own simulators.")
 
 
-def _listing(stored: list[StoredCohort]) -> View:
+def _unfinished(uploads: list[Upload]) -> View:
     rows = [
         [
-            ui.with_detail(ui.link(one.name, ui.href("/cohorts", cohort=one.id)), ui.when(one.created)),
+            ui.with_detail(one.name, ui.when(one.created)),
+            ui.row(
+                html.A("Continue", href=ui.href("/upload", upload=one.id), className="action"),
+                manage.deleting(Upload, one.id, one.name),
+            ),
+        ]
+        for one in uploads
+    ]
+    hint = "Their columns were never confirmed. Each holds the whole file, and is deleted after a day."
+    table = ui.table(["File", manage.HEADER], rows, saveable=False, folds=True)
+    return ui.card(table, title="Unfinished uploads", hint=hint) if rows else None
+
+
+def _listing(stored: list[StoredCohort]) -> View:
+    jobs = [job for job in visitor.workspace().all(Job) if job.status == "done"]
+
+    def about(cohort: StoredCohort) -> str:
+        judged_on = {job.validation_id for job in jobs if job.cohort_id == cohort.id} - {cohort.id}
+        others = quoted(one.name for one in stored if one.id in judged_on)
+        also = f" · Its export also holds {others}, on which a fit was judged" if others else ""
+        return ui.when(cohort.created) + also
+
+    rows = [
+        [
+            ui.with_detail(ui.link(one.name, ui.href("/cohorts", cohort=one.id)), about(one)),
             ", ".join(marker.name for marker in one.markers),
             f"{one.counts['people']:,}",
             f"{one.counts['cases']:,}" if one.has_outcomes else "no outcomes",
@@ -72,13 +104,14 @@ def _listing(stored: list[StoredCohort]) -> View:
         ]
         for one in stored
     ]
+    header = ["Cohort", "Markers", "People", "Cases", manage.HEADER]
     everything = html.A("Export everything", href="/export", download="", className="link-button") if stored else None
     room = (
         f"They take {figure(visitor.workspace().size / 1e6, 2)} MB of your {MOST_BYTES_PER_WORKSPACE / 1e9:g} GB. An "
         "export is one file with a cohort and its fits, to keep or to import elsewhere. It holds patient data."
     )
     return ui.card(
-        ui.table(["Cohort", "Markers", "People", "Cases", manage.HEADER], rows, 2, saveable=False) if stored else None,
+        ui.table(header, rows, 2, saveable=False, folds=True) if stored else None,
         title="Your cohorts",
         hint=room if stored else "None yet. If you have an export from Sojourn, import it here.",
         aside=ui.row(everything, drop_zone("cohorts-import", "Import an export")),
@@ -143,21 +176,15 @@ def download_audit(address: Address) -> None:
 
 @page.on_click("cohorts-remap")
 def remap(address: Address) -> None:
-    """Read the cohort's file again, into a new cohort: the old one stays as its fits know it."""
-    id, workspace = address.cohort, visitor.workspace()
-    old = workspace.get(StoredCohort, id)
-    upload = Upload(name=old.name, columns=old.columns, design=old.design, simulated=old.simulated)
-    with workspace.adding(upload) as folder:
-        for file in (workspace.folder(StoredCohort, id) / name for name in (SOURCE, PEOPLE)):
-            if file.exists():
-                shutil.copyfile(file, folder / file.name)
-    ui.go("/upload", upload=upload.id)
+    ui.go("/upload", upload=visitor.workspace().upload_again(address.cohort).id)
 
 
 @callback(Input("cohorts-import", "data"), prevent_initial_call=True)
 def import_export(upload: str) -> None:
     ui.clicked()
     with used_up(upload) as (_, file):
-        first = import_archive(visitor.workspace(), file)[0]
+        (first, *_), damaged = import_archive(visitor.workspace(), file)
+    if damaged:
+        ui.announce(f"Part of this export is damaged, and the rest was imported. {' '.join(damaged[:5])}")
     pages = {StoredCohort: ui.href("/cohorts", cohort=first.id), StoredRule: ui.href("/rules", rule=first.id)}
     ui.go(pages.get(type(first), "/overdiagnosis"))

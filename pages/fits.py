@@ -3,12 +3,13 @@
 from dash import Input
 
 from sojourn.components.report.job_views import JOB_VIEWS
-from sojourn.components.shared import manage, status, ui, visitor
+from sojourn.components.shared import damage, manage, status, ui, visitor
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.page import Page
 from sojourn.components.shared.status import JOBS_CHANGED
 from sojourn.components.shared.ui import View
 from sojourn.engine.base.words import duration
+from sojourn.engine.workspace.damage import find_damage
 from sojourn.engine.workspace.records import Job, StoredCohort
 
 page = Page(
@@ -24,7 +25,13 @@ def layout(address: Address) -> View:
 @page.fills("fits-listing", also=(Input(JOBS_CHANGED, "data"),))
 def show(address: Address, _: str) -> View:
     workspace = visitor.workspace()
-    jobs, cohorts = workspace.all(Job), {one.id: one.name for one in workspace.all(StoredCohort)}
+    damaged = find_damage(workspace, [Job])
+    jobs = [job for job in workspace.all(Job) if job.id not in {one.id for one in damaged}]
+    return ui.stack(damage.card(damaged), _listing(jobs) if jobs or not damaged else None)
+
+
+def _listing(jobs: list[Job]) -> View:
+    cohorts = {one.id: one.name for one in visitor.workspace().all(StoredCohort)}
     if not jobs:
         return ui.empty(
             "No fits yet",
@@ -39,5 +46,6 @@ def show(address: Address, _: str) -> View:
             ui.link(job.name, JOB_VIEWS[job.kind].href(job)),
             f"{cohorts.get(job.cohort_id, 'A study plan')} · {ui.when(job.created)}",
         )
-        rows.append([name, status.watch(job), None] if job.status == "pending" else [name, state, manage.actions(job)])
-    return ui.card(ui.table(["Fit", "Status", manage.HEADER], rows, 2, saveable=False))
+        actions = manage.actions(job, None if job.status == "done" else status.again_button(job))
+        rows.append([name, status.watch(job), None] if job.status == "pending" else [name, state, actions])
+    return ui.card(ui.table(["Fit", "Status", manage.HEADER], rows, 2, saveable=False, folds=True))

@@ -49,7 +49,7 @@ def _version(file: Path) -> int | None:
 
 def _sheet(file: Path, sheet: str | None) -> Table:
     key = "table", file, _version(file), sheet
-    return visitor.memory().remember(key, lambda: read_file(file, sheet), lambda table: 30 * table.cells.size)
+    return visitor.memory().remember(key, lambda: read_file(file, sheet))
 
 
 def _table(id: str, columns: Columns) -> Table:
@@ -66,9 +66,7 @@ def _arranged(id: str, values: _Values) -> Arranged:
 def _reading(id: str, values: _Values) -> Reading:
     columns = column_form.read_columns(values).replace(**layout_form.read(values))
     table, key = _table(id, columns), ("reading", id, _version(_file(id, PEOPLE)), columns.model_dump_json())
-    return visitor.memory().remember(
-        key, lambda: build_cohort(table, columns, Design()).with_directions_checked(), lambda one: one.cohort.nbytes
-    )
+    return visitor.memory().remember(key, lambda: build_cohort(table, columns, Design()).with_directions_checked())
 
 
 def _values(fields: list[dict[str, Any]]) -> _Values:

@@ -12,7 +12,7 @@ from sojourn.engine.cohort.columns import Columns
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.cohort.guess import guess_columns
 from sojourn.engine.cohort.table import read_table
-from sojourn.engine.workspace.jobs import RESULT, carry_out, checked
+from sojourn.engine.workspace.jobs import carry_out, checked, store_result
 from sojourn.engine.workspace.records import Job
 
 LONG = bool(os.environ.get("SOJOURN_LONG_TESTS"))
@@ -68,6 +68,6 @@ def run_fit(settings, cohort, runner=HERE, per_person=False):
 def run_now(workspace, cohort_id, settings, validation_id=None):
     """A job, carried out with no queue."""
     job = checked(workspace, Job(name="Job", cohort_id=cohort_id, validation_id=validation_id, settings=settings))
-    (result := workspace.folder(Job, workspace.add(job).id) / RESULT).mkdir()
-    converged = carry_out(workspace, job, result, HERE)
-    return workspace.update(workspace.get(Job, job.id).replace(status="done", converged=converged))
+    job = workspace.add(job)
+    store_result(workspace, job, result := carry_out(workspace, job, HERE))
+    return workspace.update(job.replace(status="done", converged=bool(result.converged)))

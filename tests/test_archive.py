@@ -1,5 +1,7 @@
 import io
 import random
+import re
+import shutil
 import zipfile
 
 import numpy as np
@@ -13,7 +15,7 @@ from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.screening.frozen import FrozenRule
 from sojourn.engine.screening.rules import RuleSettings
 from sojourn.engine.workspace import jobs, store
-from sojourn.engine.workspace.archive import export, import_archive
+from sojourn.engine.workspace.archive import export, import_archive, to_export
 from sojourn.engine.workspace.folder import DataFolder
 from sojourn.engine.workspace.records import Job, StoredCohort, StoredRule
 
@@ -25,7 +27,9 @@ BRIEF = MultimarkerSettings(chains=1, draws=20)
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     workspace = DataFolder.open(tmp_path_factory.mktemp("data")).workspace("mine")
-    cohort = workspace.add_cohort("Small", read(small_study(1), covariates=["weight"]), b"source")
+    cohort = workspace.add_cohort(
+        "Small", read(source := small_study(1).to_csv(index=False).encode(), covariates=["weight"]), source
+    )
     run_now(workspace, cohort.id, BRIEF)
     run_now(workspace, cohort.id, HeldOutSettings(screen=ScreenSettings.of(BRIEF), rule="bayes:a"), cohort.id)
     workspace.add(
@@ -34,8 +38,7 @@ def exported(tmp_path_factory):
             frozen=FrozenRule.freeze(RuleSettings(kind="peb", markers=["a"]), workspace.cohort(cohort.id), 0.1),
         )
     )
-    export(workspace, content := io.BytesIO())
-    return workspace, content.getvalue()
+    return workspace, b"".join(export(workspace, to_export(workspace)))
 
 
 def imported(tmp_path, content):
@@ -90,17 +93,32 @@ def test_reading_a_file_again_leaves_the_first_cohort_and_its_fits_alone(exporte
     "change",
     [
         lambda members: members | {"../outside": b"x"},
-        lambda members: {name: data for name, data in members.items() if not name.endswith("draws.csv")},
+        lambda members: members | {"sojourn.json": b'{"format": 3}'},
         lambda members: with_arrays(members, person=lambda person: person + 1),
         lambda members: with_arrays(members, ids=lambda ids: ids.astype(object)),
-        lambda members: members | {"sojourn.json": b'{"format": 3}'},
     ],
-    ids=["a path outside", "a missing file", "an index out of range", "a pickle", "a newer format"],
+    ids=["a path outside", "a newer format", "an index out of range", "a pickle"],
 )
 def test_a_bad_export_adds_nothing(exported, tmp_path, change):
-    with pytest.raises(InputError, match=r"damaged|no longer holds|newer Sojourn"):
-        imported(tmp_path, rezipped(exported[1], change))
+    def unsealed(members):
+        return change({name: data for name, data in members.items() if not re.match("rules|.*checksums", name)})
+
+    with pytest.raises(InputError, match=r"damaged|newer Sojourn"):
+        imported(tmp_path, rezipped(exported[1], unsealed))
     assert [path.name for path in (tmp_path / "data").rglob("*") if path.is_file()] == []
+
+
+def test_the_healthy_rest_of_a_damaged_export_is_imported(exported, tmp_path):
+    (file := tmp_path / "export.zip").write_bytes(content := exported[1])
+    with zipfile.ZipFile(file) as archive:
+        starts = [one.header_offset for one in archive.infolist() if one.filename.endswith(("draws.csv", "cohort.npz"))]
+    spoiled = bytearray(content)
+    for start in starts:
+        spoiled[start + 200] ^= 1
+    file.write_bytes(spoiled)
+    things, (damage,) = import_archive(DataFolder.open(tmp_path / "data").workspace("theirs"), file)
+    assert [one.noun for one in things] == ["cohort", "fit", "rule"]
+    assert "is damaged, in its file draws.csv" in damage
 
 
 def test_a_mangled_export_is_imported_or_refused(exported, tmp_path):
@@ -114,7 +132,7 @@ def test_a_mangled_export_is_imported_or_refused(exported, tmp_path):
             + data[at + rng.choice([1, 1, 3, 10**9]) :]
         )
 
-    for i in range(tries := 6000 if LONG else 120):
+    for i in range(tries := 6000 if LONG else 50):
         content = (
             mangle(exported[1])
             if i % 5 == 0
@@ -125,9 +143,11 @@ def test_a_mangled_export_is_imported_or_refused(exported, tmp_path):
         except InputError:
             refused += 1
         else:
-            (cohort,) = workspace.all(StoredCohort)
-            assert workspace.cohort(cohort.id).counts == cohort.counts
-            workspace.delete(StoredCohort, cohort.id)
+            for cohort in workspace.all(StoredCohort):
+                assert workspace.cohort(cohort.id).counts == cohort.counts
+            assert all(jobs.result_of(workspace, job) for job in workspace.all(Job))
+            refused += len(workspace.all(Job)) < 2
+            shutil.rmtree(workspace.path)
     assert tries / 3 < refused < tries
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sojourn.engine.base.cluster import cluster
+from sojourn.engine.base.cluster import Cluster
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.examples import EXAMPLES
 from sojourn.engine.workspace.folder import DataFolder
@@ -38,23 +38,29 @@ def dask(tmp_path):
                 subprocess.Popen([sys.executable, "-m", "dask", *words, *options], cwd=ROOT / "packaging", stderr=log)
             )
 
+    def bring_up(port, workers):
+        (log := tmp_path / "dask.log").write_text("")
+        file.unlink(missing_ok=True)
+        start("scheduler", "--port", port)
+        for _ in range(workers):
+            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path)
+        wait_for(lambda: log.read_text().count("Registered to") == workers)
+        return json.loads(file.read_text())["address"]
+
     file, processes = tmp_path / "scheduler.json", []
     try:
-        start("scheduler", "--port", "0")
-        for _ in range(2):
-            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path)
-        wait_for(lambda: (tmp_path / "dask.log").read_text().count("Registered to") == 2)
-        yield json.loads(file.read_text())["address"], processes[1:]
+        yield bring_up, processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
-def test_a_fit_on_a_cluster_outlives_a_worker_with_the_same_draws(dask, tmp_path, liver):
-    (address, workers), data = dask, DataFolder.open(tmp_path / "data")
+def test_a_fit_on_a_cluster_outlives_a_worker_and_later_fits_outlive_the_scheduler(dask, tmp_path, liver):
+    (bring_up, processes), data = dask, DataFolder.open(tmp_path / "data")
+    address = bring_up("0", 2)
     workspace, cohort = with_liver(data.workspace("mine"))
-    with cluster(address) as executor:
+    with Cluster(address) as executor:
         supervisor = Supervisor(data, cluster=executor)
         try:
             cancelled = supervisor.submit(workspace, cohort, ENDLESS.replace(chains=2))
@@ -62,8 +68,16 @@ def test_a_fit_on_a_cluster_outlives_a_worker_with_the_same_draws(dask, tmp_path
             supervisor.cancel(workspace, cancelled.id)
             job = supervisor.submit(workspace, cohort, SHORT)
             under_way(supervisor, workspace, job)
-            workers[0].kill()
+            processes[1].kill()
             assert (ended(workspace, cancelled).status, ended(workspace, job).status) == ("cancelled", "done")
+
+            lost = supervisor.submit(workspace, cohort, ENDLESS.replace(chains=2))
+            under_way(supervisor, workspace, lost)
+            for process in processes:
+                process.kill()
+            assert "Dask scheduler" in ended(workspace, lost).error
+            bring_up(address.rpartition(":")[2], 1)
+            assert ended(workspace, supervisor.submit(workspace, cohort, SHORT.replace(draws=20))).status == "done"
         finally:
             supervisor.close()
     assert np.array_equal(
@@ -93,5 +107,5 @@ def test_a_fit_on_a_cluster_outlives_a_worker_with_the_same_draws(dask, tmp_path
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:port", "tls://127.0.0.1:0"], ids=["no port", "no certificate"])
 def test_an_address_that_cannot_be_used_says_so(address):
-    with pytest.raises(InputError, match="No Dask scheduler answers"), cluster(address):
-        pass
+    with pytest.raises(InputError, match="No Dask scheduler answers"):
+        Cluster(address)

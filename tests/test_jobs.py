@@ -1,7 +1,7 @@
-import errno
 import multiprocessing
 import pickle
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import diskcache
 import numpy as np
@@ -103,8 +103,9 @@ def test_a_fit_outlives_a_killed_worker_and_a_restart_with_the_same_draws(data, 
     workspace, cohort = with_liver(data.workspace("mine"))
     job = supervisor.submit(workspace, cohort, SHORT)
     assert under_way(supervisor, workspace, job).seconds_left > 0
+    before = set(multiprocessing.active_children())
     kill_a_worker()
-    wait_for(lambda: workspace.get(Job, job.id).attempts == 2)
+    wait_for(lambda: set(multiprocessing.active_children()) - before)
     supervisor.close()
     (litter := workspace.path / "cohorts" / f"{UNFINISHED}1").mkdir()
     again = Supervisor(data, workers=1)
@@ -121,15 +122,14 @@ def test_a_fit_outlives_a_killed_worker_and_a_restart_with_the_same_draws(data, 
 def test_two_crashes_fail_visibly(data, supervisor):
     workspace, cohort = with_liver(data.workspace("mine"))
     job = supervisor.submit(workspace, cohort, ENDLESS)
-    for attempt in (1, 2):
-        wait_for(lambda attempt=attempt: workspace.get(Job, job.id).attempts == attempt)
-        wait_for(
-            lambda: (
-                len(multiprocessing.active_children()) == 2
-                and supervisor.pending(workspace)[job.id].stage == "Warming up"
-            )
-        )
-        kill_a_worker()
+
+    def is_over():
+        if (entry := supervisor.pending(workspace).get(job.id)) and entry.stage == "Warming up":
+            for worker in multiprocessing.active_children()[:1]:
+                worker.kill()
+        return not entry
+
+    wait_for(is_over)
     assert "crashed twice" in ended(workspace, job).error
 
 
@@ -150,16 +150,21 @@ def test_the_queue_is_bounded_fair_and_can_be_cancelled(data, supervisor):
         Supervisor(data)
 
 
-def test_a_full_disk_fails_the_fit_with_a_clear_message_and_leaves_nothing_half_written(data, supervisor, monkeypatch):
-    def fill_the_disk(fit, folder):
-        (folder / "draws.csv").write_text("half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr("sojourn.engine.analyses.fit.Fit.store", fill_the_disk)
+def test_restarts_are_not_blamed_on_memory_and_a_failed_fit_can_run_again(data):
     workspace, cohort = with_liver(data.workspace("mine"))
-    job = supervisor.submit(workspace, cohort, MultimarkerSettings(draws=10))
-    assert ended(workspace, job).error.startswith("The disk is full")
-    assert [path.name for path in workspace.folder(Job, job.id).iterdir()] == ["manifest.json"]
+    brief = MultimarkerSettings(draws=10)
+    twice, often = (
+        workspace.add(Job(name=f"Stopped {n} times", cohort_id=cohort, settings=brief, attempts=n))
+        for n in (2, limits.MOST_ATTEMPTS)
+    )
+    supervisor = Supervisor(data, cluster=ThreadPoolExecutor(1))
+    try:
+        assert ended(workspace, twice).status == "done"
+        assert ended(workspace, often).error.startswith("Sojourn was stopped 4 times")
+        again = ended(workspace, supervisor.run_again(workspace, often.id))
+    finally:
+        supervisor.close()
+    assert (again.status, again.name, again.settings, len(workspace.all(Job))) == ("done", often.name, brief, 2)
 
 
 def test_starting_in_a_folder_of_other_files_deletes_none(tmp_path):

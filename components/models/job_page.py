@@ -9,6 +9,7 @@ from dash import Input, html
 from dash.exceptions import PreventUpdate
 
 from sojourn.engine.analyses.jobs import JOBS
+from sojourn.engine.base.errors import DamagedError
 from sojourn.engine.base.record import Settings
 from sojourn.engine.base.words import duration
 from sojourn.engine.workspace.records import Job
@@ -21,7 +22,7 @@ from ..shared.ui import View
 
 Chosen = TypeVar("Chosen", bound=Settings)
 Tabs = Mapping[str, tuple[str, Callable[[Any, Address], View]]]  # each view takes the job's result
-OF_COHORT = ("fit", "markers", "marker", "priors", "person", "group", "origin", "model", "models", "onset_age")
+OF_COHORT = ("fit", "ended", "markers", "marker", "priors", "person", "group", "origin", "model", "models", "onset_age")
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,17 @@ class JobPage(Generic[Chosen]):
         return visitor.result(self.shown(address))
 
     def usual(self, address: Address) -> Chosen:
-        """What the form shows until it is changed: the settings of the job beside it."""
-        job = self.job(address)
+        """What the form shows until it is changed: the settings of the job beside it, or of one that gave way."""
+        job = self._ended(address) or self.job(address)
         return job.settings if job and isinstance(job.settings, type(self.defaults)) else self.defaults
+
+    def _ended(self, address: Address) -> Job | None:
+        return next((job for job in self.all(address) if job.id == address.get("ended")), None)
+
+    def _stand_in(self, address: Address) -> Job | None:
+        """A job that was cancelled, or has failed, gives way to the newest that finished."""
+        finished = (job for job in self.all(address) if job.status == "done")
+        return next(finished, None) if self.shown(address).status in ("cancelled", "failed") else None
 
     def settings(self, address: Address, *unread: str) -> Chosen:
         return address.settings(self.usual(address), *unread)
@@ -83,6 +92,8 @@ class JobPage(Generic[Chosen]):
     def _panel(self, address: Address, jobs: list[Job]) -> View:
         try:
             address.pin(fit=self.shown(address).id)
+            if finished := self._stand_in(address):
+                address.pin(ended=address.get("fit"), fit=finished.id)
         except NotFoundError as error:
             way_on = ui.link_button(f"Show the newest {self.noun}" if jobs else "Start afresh", ui.href("", fit=""))
             return [ui.problem(error), ui.row(way_on)]
@@ -90,7 +101,15 @@ class JobPage(Generic[Chosen]):
         others = (
             html.Div(ui.menu(f"All {len(jobs)} {self.noun}s", items), className="other-fits") if len(jobs) > 1 else None
         )
-        return [others, ui.stack(*self._body(address), id=self.id("panel"))]
+        return [self._gave_way(address), others, ui.stack(*self._body(address), id=self.id("panel"))]
+
+    def _gave_way(self, address: Address) -> View:
+        if not (job := self._ended(address)):
+            return None
+        below = f"The {self.noun} below is an earlier one."
+        if job.error:
+            return ui.problem(f"“{job.name}” failed. {job.error} {below}")
+        return ui.notice(f"“{job.name}” was cancelled. {below}")
 
     def _body(self, address: Address) -> list[View]:
         job = self.shown(address)
@@ -98,7 +117,10 @@ class JobPage(Generic[Chosen]):
         heading = html.Div([html.H2(job.name), status.status_tag(job), about], className="fit-heading")
         if job.status != "done":
             return [heading, ui.card(status.unfinished(job))]
-        hidden = self.hidden(visitor.result(job))
+        try:
+            hidden = self.hidden(visitor.result(job))
+        except DamagedError as error:
+            return [html.H2(job.name), ui.card(ui.problem(error), ui.row(status.again_button(job)))]
         strip = controls.tabs(address, {key: name for key, (name, _) in self.tabs.items() if key not in hidden})
         return [heading, convergence.warning(job), strip, ui.live(self.id("results"))]
 
@@ -108,6 +130,8 @@ class JobPage(Generic[Chosen]):
     def _show_ended(self, address: Address, changed: str) -> list[View]:
         if changed != address.get("fit"):
             raise PreventUpdate
+        if self._stand_in(address):
+            ui.go("")
         return self._body(address)
 
     def _show_tab(self, address: Address, tab: str, _: str) -> View:

@@ -42,5 +42,4 @@ def applied(rule_id: str, cohort_id: str, names: dict[str, str]) -> Applied:
     return visitor.memory().remember(
         ("applied", rule_id, cohort_id, *names.items()),
         lambda: Applied.of(frozen, frozen.matched(cohort, names), runner),
-        lambda one: 20 * one.table.size,
     )

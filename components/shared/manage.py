@@ -3,12 +3,14 @@
 import dash_mantine_components as dmc
 from dash import ALL, Input, State, callback, ctx, html
 
-from sojourn.engine.workspace.records import Job, Manifest, StoredCohort, StoredLifeTable, StoredRule
+from sojourn.engine.base.errors import counted, quoted
+from sojourn.engine.workspace import records
+from sojourn.engine.workspace.records import Job, Manifest, StoredCohort, Upload
 
 from . import ui, visitor
 from .ui import View
 
-KINDS: dict[str, type[Manifest]] = {kind.noun: kind for kind in (StoredCohort, Job, StoredRule, StoredLifeTable)}
+KINDS = {kind.noun: kind for kind in records.KINDS}
 HEADER = html.Span("Actions", className="unseen")
 
 
@@ -29,16 +31,34 @@ def _asking(label: str, *content: View) -> View:
 def actions(thing: Manifest, *more: View) -> View:
     """Each asks before it acts."""
     name = dmc.TextInput(id=_id("name", thing.noun, thing.id), label="New name", value=thing.name)
-    question = f"Delete “{thing.name}”{', with all its fits' * isinstance(thing, StoredCohort)}? This cannot be undone."
-    return ui.row(
-        *more,
-        _asking("Rename", name, ui.button("Save the name", _id("rename", thing.noun, thing.id), primary=True)),
-        _asking(
-            "Delete",
-            html.P(question),
-            dmc.Button("Delete for good", id=_id("delete", thing.noun, thing.id), color="red.9"),
-        ),
-    )
+    rename = ui.stack(name, ui.button("Save the name", _id("rename", thing.noun, thing.id), primary=True))
+    renaming = _asking("Rename", html.Div(rename, className="enter-runs"))
+    return ui.row(*more, renaming, deleting(type(thing), thing.id, thing.name))
+
+
+def deleting(kind: type[Manifest], id: str, name: str | None) -> View:
+    what = f"“{name}”" if name else f"this {kind.noun}"
+    question = [f"Delete {what}? This cannot be undone.", *(_consequences(id) if kind is StoredCohort else [])]
+    button = dmc.Button("Delete for good", id=_id("delete", kind.noun, id), color="red.9")
+    return _asking("Delete", *map(html.P, question), button)
+
+
+def _consequences(cohort_id: str) -> list[str]:
+    workspace, said = visitor.workspace(), []
+    going = workspace.goes_with(StoredCohort, cohort_id)
+    jobs = [one for one in going if isinstance(one, Job)]
+    if own := sum(job.cohort_id == cohort_id for job in jobs):
+        said.append(f"Its {counted(own, 'fit')} will go with it.")
+    if others := [job for job in jobs if job.cohort_id != cohort_id]:
+        names = {one.id: one.name for one in workspace.all(StoredCohort)}
+        for job in others:
+            owner = names.get(job.cohort_id, "another cohort")
+            said.append(f"The fit “{job.name}” of “{owner}” will go too, because it was judged on this cohort.")
+    if uploads := sum(isinstance(one, Upload) for one in going):
+        said.append(f"{counted(uploads, 'unfinished upload')} of its file will go too.")
+    if twins := workspace.with_file_of(cohort_id, StoredCohort):
+        said.append(f"A copy of its file stays with {quoted(one.name for one in twins)}.")
+    return said
 
 
 @callback(Input(_id("rename"), "n_clicks"), State(_id("name"), "value"), prevent_initial_call=True)

@@ -60,6 +60,7 @@ def layout() -> View:
         dcc.Store(id=JOBS_CHANGED, data=""),
         dcc.Download(id="download"),
         dcc.Interval(id="running-poll", interval=1000, disabled=True),
+        html.Div(id="unreachable", className="notice warning", role="alert"),
         dmc.NotificationContainer(id="notifications", position="bottom-right"),
     ]
     return dmc.MantineProvider([frame, *plumbing], theme=THEME, forceColorScheme="light")

@@ -59,6 +59,10 @@ def unfinished(job: Job) -> View:
     return ui.problem(job.error) if job.error else ui.notice(f"This {JOBS[job.kind].noun} was cancelled.")
 
 
+def again_button(job: Job) -> View:
+    return ui.quiet_button("Run it again", {"type": "job-again", "id": job.id})
+
+
 @callback(
     Output({"type": "job-progress", "id": MATCH}, "children"),
     Input({"type": "job-poll", "id": MATCH}, "n_intervals"),
@@ -75,6 +79,13 @@ def poll(_: int) -> View:
 @callback(Input({"type": "job-cancel", "id": ALL}, "n_clicks"), prevent_initial_call=True)
 def cancel(_: list[int]) -> None:
     visitor.supervisor().cancel(visitor.workspace(), ui.clicked()["id"])
+
+
+@callback(Input({"type": "job-again", "id": ALL}, "n_clicks"), prevent_initial_call=True)
+def run_again(_: list[int]) -> None:
+    old = ui.clicked()["id"]
+    visitor.supervisor().run_again(visitor.workspace(), old)
+    ui.go("", without=old)
 
 
 def start(cohort_id: str, settings: Settings) -> None:

@@ -40,8 +40,14 @@ def go(path: str, **query: object) -> None:
 
 
 def announce(message: str) -> None:
-    """From a callback: show a problem that has no place of its own on the page."""
-    note = {"action": "show", "id": "problem", "message": message, "color": "orange", "autoClose": 12_000}
+    """From a callback: show a problem that has no place of its own on the page. The same one shows only once."""
+    note = {
+        "action": "show",
+        "id": f"problem-{hash(message)}",
+        "message": message,
+        "color": "orange",
+        "autoClose": 12_000,
+    }
     set_props("notifications", {"sendNotifications": [note | {"closeButtonProps": {"aria-label": "Close"}}]})
 
 
@@ -167,7 +173,7 @@ def table(
 
     def cell(kind: Any, content: View, column: int) -> View:
         is_number = column > 0 or (isinstance(content, str) and content.lstrip("-")[:1].isdigit())
-        heading = {"data-heading": header[column]} if folds and is_number else {}
+        heading = {"data-heading": header[column]} if folds and is_number and isinstance(header[column], str) else {}
         return (html.Td if content == "" else kind)(
             content, className=None if column < text_columns else "number", **heading
         )

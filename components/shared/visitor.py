@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 import flask
+from dash.exceptions import PreventUpdate
 
 from sojourn.engine.analyses.jobs import kind_of
-from sojourn.engine.base.files import folder_bytes
 from sojourn.engine.base.memory import Memory
 from sojourn.engine.base.record import Settings
 from sojourn.engine.cohort.build import Reading
@@ -16,8 +16,18 @@ from sojourn.engine.workspace.records import Job, Manifest, StoredCohort
 from sojourn.engine.workspace.store import Workspace
 from sojourn.engine.workspace.supervisor import Supervisor
 
-MEMORY_BYTES = 1_500_000_000  # roughly, for all visitors together
-_memory = Memory.holding(MEMORY_BYTES)
+MEMORY_BYTES = 1_500_000_000  # for all visitors together
+ACTION = "X-Action"  # the header by which assets/requests.js names one press of a button
+
+
+def _drop_if_unwanted() -> None:
+    """A browser hangs up on a request that a later one has replaced. What a button asked for is seen through."""
+    request = flask.request
+    if ACTION not in request.headers and request.environ.get("waitress.client_disconnected", bool)():
+        raise PreventUpdate
+
+
+_memory = Memory.holding(MEMORY_BYTES, _drop_if_unwanted)
 
 
 def workspace() -> Workspace:
@@ -35,7 +45,7 @@ def memory() -> Memory:
 
 def cohort(id: str) -> Cohort:
     workspace().folder(StoredCohort, id)  # still there?
-    return memory().remember(("cohort", id), lambda: workspace().cohort(id), lambda one: one.nbytes)
+    return memory().remember(("cohort", id), lambda: workspace().cohort(id))
 
 
 def reading(id: str) -> Reading:
@@ -44,10 +54,8 @@ def reading(id: str) -> Reading:
 
 
 def result(job: Job) -> Any:
-    folder = workspace().folder(Job, job.id)
-    return memory().remember(
-        ("result", job.id), lambda: result_of(workspace(), job, cohort), lambda _: folder_bytes(folder)
-    )
+    workspace().folder(Job, job.id)  # still there?
+    return memory().remember(("result", job.id), lambda: result_of(workspace(), job, cohort))
 
 
 def jobs(cohort_id: str, kind: str) -> list[Job]:
@@ -66,7 +74,5 @@ def job_with(cohort_id: str, settings: Settings) -> Job | None:
 
 def delete(kind: type[Manifest], id: str) -> None:
     """Stop whatever is running on it, and remove it from the disk and from memory."""
-    for job in [id] if kind is Job else [job.id for job in workspace().jobs_of(id)]:
-        supervisor().cancel(workspace(), job)
-    workspace().delete(kind, id)
+    supervisor().delete(workspace(), kind, id)
     memory().forget()

@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from sojourn.engine.base.cluster import cluster
+from sojourn.engine.base.cluster import Cluster
 from sojourn.engine.cli.options import add_scheduler
 from sojourn.engine.cli.parser import Parser, Run
 
@@ -22,5 +22,5 @@ def serve(parser: Parser) -> Run:
 
 
 def _run(given: Namespace) -> None:
-    with cluster(given.scheduler) if given.scheduler else nullcontext() as executor:
+    with Cluster(given.scheduler) if given.scheduler else nullcontext() as executor:
         server.serve(given.host, given.port, given.data_dir, given.public_url, not given.no_browser, executor)

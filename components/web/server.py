@@ -1,7 +1,6 @@
 """Builds the Dash app, and serves it."""
 
 import gc
-import logging
 import signal
 import sys
 import tempfile
@@ -12,20 +11,19 @@ from importlib import import_module
 from pathlib import Path
 
 import dash
-from waitress.server import create_server
 
-from sojourn.engine.base.errors import InputError, explain
-from sojourn.engine.cohort.limits import MAX_BYTES
 from sojourn.engine.workspace.folder import DataFolder
 from sojourn.engine.workspace.pool import warm_pages
 from sojourn.engine.workspace.supervisor import Supervisor
 
-from ..shared import shell, ui
+from ..shared import shell
+from . import answers
 from .guard import Guard
+from .listening import listen
 from .routes import routes
 
 ROOT = Path(__file__).parents[2]
-THREADS = 8
+_CALLBACKS = "/_dash-update-component"
 
 
 def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
@@ -37,7 +35,7 @@ def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
         assets_folder=str(ROOT / "assets"),
         suppress_callback_exceptions=True,
         enable_mcp=False,
-        on_error=lambda error: ui.announce(explain(error)),
+        on_error=answers.failed,
     )
     for page in sorted((ROOT / "pages").glob("[a-z]*.py")):
         import_module(f"sojourn.pages.{page.stem}")
@@ -47,6 +45,8 @@ def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
     app.layout = shell.layout()
     app.server.extensions["supervisor"] = supervisor
     app.server.register_blueprint(routes)
+    views = app.server.view_functions
+    views[_CALLBACKS] = answers.acting_once(views[_CALLBACKS])
     guard.install(app.server, lambda: app.csp_hashes())
     return app
 
@@ -66,25 +66,20 @@ def serve(
     open_browser: bool,
     cluster: Executor | None = None,
 ) -> None:
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a busy moment is no news
     guard = Guard(DataFolder.open(data_dir), public_url)
-    tempfile.tempdir = str(guard.data.path)  # waitress spills large uploads and downloads into nameless files there
+    tempfile.tempdir = str(guard.data.path)  # waitress spills large uploads into nameless files there
     supervisor = Supervisor(guard.data, cluster=cluster)
     try:
-        app = create_app(guard, supervisor)
-        try:
-            server = create_server(
-                app.server, host=host, port=port, threads=THREADS, max_request_body_size=MAX_BYTES + 2**20
-            )
-        except (OSError, ValueError, OverflowError) as error:
-            raise InputError(f"Cannot listen on {host}, port {port} ({error}). Choose another --port.") from None
+        server = listen(create_app(guard, supervisor).server, host, port)
         port = getattr(server, "effective_port", port)
         link = f"{(public_url or f'http://127.0.0.1:{port}').rstrip('/')}/owner/{guard.owner_token}"
         print(f"Sojourn keeps its data in {guard.data.path}\nOpen {link}\nPress Ctrl-C to stop.", flush=True)
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         threading.Thread(target=_warm_up, args=[supervisor], daemon=True).start()
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        for name in ("SIGTERM", "SIGHUP"):  # SIGHUP comes when the terminal is closed, and nohup has it ignored
+            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+                signal.signal(getattr(signal, name), lambda *_: sys.exit())
         server.run()
     finally:
         supervisor.close()

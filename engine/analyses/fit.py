@@ -1,5 +1,6 @@
 """What the fits of both Bayesian models share: their draws, and their folder."""
 
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pydantic import Field
 
 from .. import __version__
 from ..base.arrays import Floats
-from ..base.errors import InputError, counted, find_name, some
+from ..base.errors import DamagedError, InputError, counted, damaged_if_unreadable, find_name, some
 from ..base.export import csv_bytes
 from ..base.files import Stored, new_file, read_record, write_record
 from ..base.running import HERE, Runner
@@ -35,6 +36,7 @@ Setup = Annotated[MultimarkerSetup | NaturalHistorySetup, Field(discriminator="k
 _BY_PERSON = "posterior-by-person.csv"
 _PER_PERSON = ("people.npz", _BY_PERSON, ARRAYS_FILE)
 _MOST_NAMED = 3
+_CUT = "draws.csv no longer holds the draws that fit.json describes. Run the fit again."
 
 
 class FitFile(Stored):
@@ -45,6 +47,7 @@ class FitFile(Stored):
     converged: bool
     misfit: str = ""
     sampling_cpu_seconds: float
+    draws_per_chain: int | None = None  # format 1 does not say
     parameters: tuple[Parameter, ...]
     summaries: tuple[Summary, ...]
     cohort: CohortFacts | None = None  # if its arrays are in the folder
@@ -217,25 +220,22 @@ class Fit(ABC):
             self.posterior,
             vars(self) | {"converged": self.converged, "misfit": self.misfit, "cohort": cohort},
         )
-        record = FitFile.of(own, vars(posterior), sampling_cpu_seconds=posterior.cpu_seconds)
+        record = FitFile.of(
+            own, vars(posterior), sampling_cpu_seconds=posterior.cpu_seconds, draws_per_chain=posterior.draws.shape[1]
+        )
         write_record(folder / "fit.json", record)
 
     @classmethod
     def load(cls, folder: Path, settings: FitSettings | None = None, cohort: Cohort | None = None) -> Self:
         """With `settings` and `cohort`, it checks that the folder holds their fit."""
         record = read_fit_file(folder)
-        try:
-            table = pd.read_csv(folder / "draws.csv")
-            values = table[[parameter.key for parameter in record.parameters]].to_numpy(dtype=np.float64)
-            draws = values.reshape(record.settings.chains, -1, len(record.parameters))
-        except (ValueError, KeyError):
-            raise InputError(
-                "draws.csv no longer holds the draws that fit.json describes. Run the fit again."
-            ) from None
-        cohort, latents = record.cohort.load(folder) if record.cohort else cohort, {}
-        if cohort:
-            with np.load(folder / "people.npz", allow_pickle=False) as arrays:
-                latents = dict(arrays)
+        with damaged_if_unreadable(_CUT):
+            draws = _read_draws(folder / "draws.csv", record)
+        with damaged_if_unreadable("This fit’s arrays of its people are damaged. Run the fit again."):
+            cohort, latents = record.cohort.load(folder) if record.cohort else cohort, {}
+            if cohort:
+                with np.load(folder / "people.npz", allow_pickle=False) as arrays:
+                    latents = dict(arrays)
         seconds = record.sampling_cpu_seconds
         posterior = Posterior(record.parameters, draws, record.summaries, seconds, latents, record.converged)
         fit = cls(record.settings, record.setup, record.counts, posterior, cohort, record.version, record.misfit)
@@ -253,6 +253,18 @@ def read_fit_file(folder: Path) -> FitFile:
     if not (folder / "fit.json").is_file():
         raise InputError(f"There is no fit in {folder}. Give the folder that a fit was saved to.", "fit")
     return read_record(folder / "fit.json", FitFile)
+
+
+def _read_draws(file: Path, record: FitFile) -> Floats:
+    """By chain, draw and parameter. A file that is cut short must not pass for other, shorter chains."""
+    content, chains = file.read_bytes(), record.settings.chains
+    table = pd.read_csv(io.BytesIO(content))
+    count = record.draws_per_chain or len(table) // chains
+    if not (
+        count and content.endswith(b"\n") and np.array_equal(table["chain"], np.arange(1, chains + 1).repeat(count))
+    ):
+        raise DamagedError(_CUT)
+    return table[[one.key for one in record.parameters]].to_numpy(dtype=np.float64).reshape(chains, count, -1)
 
 
 def summarise_people(name: str, draws: Floats) -> dict[str, Floats]:

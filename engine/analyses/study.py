@@ -40,7 +40,6 @@ HISTORY_CAPS = (0, 1, 2, 3, 4, 5, None)
 RATIOS = tuple(2.0**power for power in range(-4, 7))
 RULE_NAMES = f"{', '.join(RULES)}; `peb:AFP` or `peb-panel:AFP,DCP` also names the markers"
 _OWN_MEMORY_BYTES = 400_000_000
-_RUNS_BYTES = 24  # for each visit; more for the rules whose chance is drawn, and less for the rest
 
 
 class Preparation(Settings):
@@ -200,15 +199,13 @@ class Study:
                 return split
             return split.out_of(settings.rescaled(self.cohort), settings.keeps(self.cohort), settings.rescaled(judged))
 
-        return self.memory.remember(("split", *self.key()), split, lambda one: one.evaluated.nbytes)
+        return self.memory.remember(("split", *self.key()), split)
 
     @cached_property
     def resamples(self) -> Resamples:
         count = self.settings.resamples
         return self.memory.remember(
-            ("resamples", *self.key(), self.seed, count),
-            lambda: Resamples.draw(self.split.evaluated, self.seed, count),
-            lambda drawn: drawn.times_drawn.nbytes,
+            ("resamples", *self.key(), self.seed, count), lambda: Resamples.draw(self.split.evaluated, self.seed, count)
         )
 
     def window(self, name: str | None = None) -> Window:
@@ -236,7 +233,6 @@ class Study:
         return self.memory.remember(
             ("held out", *self.key(rule)),
             lambda: self.split.hold_out(rule) if rule == untuned else self.held_out(untuned).tuned(rule),
-            lambda _: 100 * len(self.cohort.time),
         )
 
     def judge(self, rule: RuleSettings, window: str | None = None) -> Bootstrap:
@@ -246,12 +242,11 @@ class Study:
             controls = self.memory.remember(
                 ("controls", *key),
                 lambda: ResampledRuns(ControlRuns(cohort, self.held_out(rule).scores), self.resamples),
-                lambda _: _RUNS_BYTES * len(cohort.time),
             )
             evaluation = Evaluation(cohort, controls.runs.scores, self.window(window), controls.runs)
             return Bootstrap(evaluation, controls.resamples, controls)
 
-        return self.memory.remember(("judged", *key, self.window(window)), judge, _bytes_of)
+        return self.memory.remember(("judged", *key, self.window(window)), judge)
 
     def paired(
         self, rule: RuleSettings, against: RuleSettings, window: str | None = None
@@ -263,7 +258,6 @@ class Study:
         return self.memory.remember(
             ("paired", *self.key(rule), *self.key(against), self.seed, self.settings.resamples, self.window(window)),
             lambda: on_shared_visits(*whole),
-            lambda pair: sum(_bytes_of(one) + _RUNS_BYTES * len(one.evaluation.scores) for one in pair),
         )
 
     @property
@@ -320,7 +314,6 @@ class Study:
         return self.memory.remember(
             ("visits", *self.key(rule), self.settings.fpr),
             lambda: held_out_table(self.held_out(rule), self.settings.fpr),
-            lambda table: 20 * table.size,
         )
 
     def whole(self, rule: RuleSettings) -> Rule:
@@ -368,7 +361,3 @@ class Study:
             return f"Fitted on this cohort, and judged on “{self.validation_name}”."
         folds = self.settings.folds
         return f"Judged by {folds}-fold cross-validation." if folds > 1 else "Fitted and judged on the same people."
-
-
-def _bytes_of(judged: Bootstrap) -> int:
-    return 8 * len(judged.evaluation.scores) + 24 * len(judged.evaluation.best) * judged.resamples.count

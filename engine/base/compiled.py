@@ -1,36 +1,23 @@
 """The one way in which a function becomes a numba kernel."""
 
-import hashlib
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
+
+from .source import kernels_digest
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # Kernels release the GIL, and divide by zero as numpy does. With numba's runtime off they cannot allocate, and in
 # return they pass arrays to each other without counting references.
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _LOCATORS = f"{__name__}.Locator,InTreeCacheLocator,UserWideCacheLocator"  # the first that can write
-
-
-@cache
-def source_digest() -> str:
-    """Of every module with kernels in it. It names their cache, and shows that two machines run the same samplers.
-
-    numba notices only changes to a kernel's own file, so it would serve stale code after a change to a callee.
-    """
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        source = path.read_bytes()
-        if b"compiled import" in source or path.name in ("model.py", "priors.py"):  # those two hold kernels' constants
-            digest.update(source)
-    return digest.hexdigest()[:16]
 
 
 class Locator(UserProvidedCacheLocator):
@@ -41,16 +28,34 @@ class Locator(UserProvidedCacheLocator):
         return Path(py_file).parent.name
 
 
+class _Cache(FunctionCache):
+    """A damaged entry or a full disk costs a compile, and no more."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        except Exception:  # a cut pickle fails in many ways
+            with suppress(OSError):
+                self.flush()  # type: ignore[no-untyped-call]
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
 def kernel(function: Function, **options: Any) -> Function:
-    """Compile on first use and cache on disk. Other programs' use of numba is left as it was."""
-    folder = user_cache_path("sojourn") / "kernels" / source_digest()
+    """Compile on first use, and cache on disk where it can. Other programs' use of numba is left as it was."""
+    compiled = numba.njit(**_OPTIONS, **options)(function)
+    # With an author, Windows would put the cache, which holds pickles, inside the data folder.
+    folder = user_cache_path("sojourn", appauthor=False) / "kernels" / kernels_digest()
     settings, ours = vars(numba.config), {"CACHE_DIR": str(folder), "CACHE_LOCATOR_CLASSES": _LOCATORS}
     before = {name: settings[name] for name in ours}
     settings.update(ours)
-    try:
-        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
-    finally:
-        settings.update(before)
+    with suppress(RuntimeError):  # no locator can write
+        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
+    settings.update(before)
+    return cast(Function, compiled)
 
 
 def vector_kernel(function: Function) -> Function:

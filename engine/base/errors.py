@@ -4,10 +4,13 @@ import errno
 import logging
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import islice
 
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+DISK_FULL = "The disk is full, so this was not saved. Nothing stored earlier is lost. Free some space and try again."
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_REFUSED = (*_NO_ROOM, errno.EACCES, errno.EPERM, errno.EROFS, errno.EMFILE)
 
 
 class InputError(Exception):
@@ -40,6 +43,10 @@ class UnknownNameError(InputError):
         self.name = name
 
 
+class DamagedError(InputError):
+    """A stored file is missing, or is no longer as it was written."""
+
+
 class ConvergenceWarning(UserWarning):
     """A result rests on chains that do not yet agree."""
 
@@ -62,17 +69,43 @@ def within(place: str) -> Iterator[None]:
         raise
 
 
+def is_disk_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in _NO_ROOM
+
+
+def is_refusal(error: Exception) -> bool:
+    """Whether the system refused to read or write a file, which is no fault of the file's, and may pass."""
+    return isinstance(error, OSError) and error.errno in _REFUSED
+
+
+@contextmanager
+def damaged_if_unreadable(message: str) -> Iterator[None]:
+    """For reading what Sojourn wrote. The readers of zip files, tables and arrays each fail in many ways."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        if is_refusal(error):
+            raise
+        raise DamagedError(message) from None
+
+
 def explain(error: Exception) -> str:
     """What to tell the user. A fault of ours is logged by its type and place alone: its text might quote a patient."""
     if isinstance(error, InputError):
         return error.worded()
-    if isinstance(error, OSError) and error.errno in DISK_FULL:
-        return "The disk is full, so this was not saved. Nothing stored earlier is lost. Free some space and try again."
+    if is_disk_full(error):
+        return DISK_FULL
+    if isinstance(error, OSError) and is_refusal(error):
+        return f"The system would not let Sojourn use one of its files ({error.strerror}). Try again."
+    if isinstance(error, CancelledError):
+        return "The Dask scheduler went away while this ran. Try again once it is back."
     if isinstance(error, MemoryError):
         return "This needs more memory than the machine has free. Try fewer people, markers or draws."
     places = "".join(traceback.format_tb(error.__traceback__))
     logging.getLogger("sojourn").error("Unexpected %s\n%s", type(error).__name__, places)
-    return f"Sojourn met an unexpected problem ({type(error).__name__}). Your data is safe; the log has the details."
+    return f"Sojourn met an unexpected problem ({type(error).__name__}). The log has the details."
 
 
 def some(items: Iterable[object], most: int = 5) -> str:

@@ -1,20 +1,24 @@
 """Writing files and folders so that a crash leaves either the old or the new, and reading them back."""
 
+import errno
 import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from . import format_1
-from .errors import InputError
+from .errors import DamagedError, InputError
 from .record import Record
 
 FORMAT = 2  # of everything that Sojourn stores
 UNFINISHED = ".unfinished-"  # begins the name of what is still being written or deleted
+PAUSES = [0.01 * 2**n for n in range(9)] if sys.platform == "win32" else []  # in seconds; five in all
 
 
 class Stored(Record):
@@ -24,6 +28,16 @@ class Stored(Record):
 
 
 StoredType = TypeVar("StoredType", bound=Stored)
+Value = TypeVar("Value")
+
+
+def _once_free(act: Callable[[], Value]) -> Value:
+    """Windows refuses to replace or move a file while someone reads it, and to read one while it is replaced."""
+    for pause in PAUSES:
+        with suppress(PermissionError):
+            return act()
+        time.sleep(pause)
+    return act()
 
 
 def _beside(path: Path) -> Path:
@@ -42,7 +56,7 @@ def new_file(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         _flush(temporary)
-        temporary.replace(path)
+        _once_free(lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -65,7 +79,7 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield temporary
         for file in filter(Path.is_file, temporary.rglob("*")):
             _flush(file)
-        temporary.rename(path)
+        _once_free(lambda: temporary.rename(path))
 
 
 def folder_bytes(path: Path) -> int:
@@ -77,9 +91,16 @@ def folder_bytes(path: Path) -> int:
     return total
 
 
+def require_free(folder: Path, size: int) -> None:
+    """Fail as a write of that many bytes would, before it fills the disk for everyone."""
+    if shutil.disk_usage(next(filter(Path.exists, (folder, *folder.parents)))).free < size:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 def remove_folder(path: Path) -> None:
     """Renamed first, so that no one ever finds half of it."""
-    shutil.rmtree(path.rename(_beside(path)))
+    aside = _once_free(lambda: path.rename(_beside(path)))
+    _once_free(lambda: shutil.rmtree(aside))
 
 
 def write_record(path: Path, record: Stored) -> None:
@@ -88,7 +109,7 @@ def write_record(path: Path, record: Stored) -> None:
 
 
 def read_record(path: Path, kind: type[StoredType]) -> StoredType:
-    return parse_record(path.read_bytes(), kind, path.name)
+    return parse_record(_once_free(path.read_bytes), kind, path.name)
 
 
 def parse_record(data: bytes, kind: type[StoredType], name: str) -> StoredType:
@@ -97,10 +118,10 @@ def parse_record(data: bytes, kind: type[StoredType], name: str) -> StoredType:
         version = int(content["format"])
         content = format_1.upgrade(content) if version == 1 else content
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
-        raise InputError(f"{name} is damaged, or was not written by Sojourn.") from None
+        raise DamagedError(f"{name} is damaged, or was not written by Sojourn.") from None
     if version > FORMAT:
         raise InputError(f"{name} was written by a newer Sojourn (format {version}). Upgrade to open it.")
     try:
         return kind.model_validate(content)
     except InputError as error:
-        raise InputError(f"{name} is damaged, or is another kind of Sojourn file. {error.message}") from None
+        raise DamagedError(f"{name} is damaged, or is another kind of Sojourn file. {error.message}") from None

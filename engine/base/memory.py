@@ -1,53 +1,111 @@
 """A bounded memory of what is slow to load or compute."""
 
 import threading
+import time
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, takewhile
 from typing import Any, TypeVar, cast
 
-from cachetools import LRUCache
+import numpy as np
+import pandas as pd
 
 Value = TypeVar("Value")
 Key = tuple[Hashable, ...]
-_LEAST_BYTES = 1_000_000
+_LEAST_BYTES = 300_000  # for any one thing, which bounds their number
+_OBJECT_BYTES = 40  # roughly, for a number or a short text that Python holds
+_REST = 30  # times as long as weighing took, before it is done again
+
+
+@dataclass(eq=False)
+class _Room:
+    most_bytes: int
+    kept: OrderedDict[Key, Any] = field(default_factory=OrderedDict)  # the last used last
+    computing: dict[Key, threading.Lock] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    next_weighing: float = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Memory:
     """Threads that want the same thing at once share the work."""
 
-    kept: LRUCache[Key, tuple[Any, int]]
+    room: _Room
     scope: Key = ()  # begins each of its keys
-    computing: dict[Key, threading.Lock] = field(default_factory=dict)
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    before_work: Callable[[], None] = lambda: None  # it calls the work off by raising
 
     @classmethod
-    def holding(cls, most_bytes: int) -> "Memory":
-        return cls(LRUCache(most_bytes, getsizeof=lambda kept: kept[1]))
+    def holding(cls, most_bytes: int, before_work: Callable[[], None] = lambda: None) -> "Memory":
+        return cls(_Room(most_bytes), (), before_work)
 
     def within(self, *scope: Hashable) -> "Memory":
         """A corner of this memory, which shares its room."""
         return replace(self, scope=(*self.scope, *scope))
 
-    def remember(self, key: Key, compute: Callable[[], Value], size: Callable[[Value], int] = lambda _: 0) -> Value:
-        key = (*self.scope, *key)
-        with self.lock:
-            turn = self.computing.setdefault(key, threading.Lock())
+    def remember(self, key: Key, compute: Callable[[], Value]) -> Value:
+        key, room = (*self.scope, *key), self.room
+        with room.lock:
+            turn = room.computing.setdefault(key, threading.Lock())
+        with turn:
+            try:
+                with room.lock:
+                    if key in room.kept:
+                        room.kept.move_to_end(key)
+                        return cast(Value, room.kept[key])
+                self.before_work()
+                value = compute()
+                with room.lock:
+                    room.kept[key] = value
+            finally:
+                with room.lock:
+                    room.computing.pop(key, None)
+        if time.monotonic() >= room.next_weighing:
+            self.trim()
+        return value
+
+    def trim(self) -> None:
+        """Keep the last used things that fit, and always one. They are weighed anew, since many grow with use."""
+        room, began, seen = self.room, time.thread_time(), set[int]()
+        with room.lock:
+            room.next_weighing, kept = float("inf"), list(reversed(room.kept.items()))
         try:
-            with turn:
-                with self.lock:
-                    kept = self.kept.get(key)
-                if kept is None:
-                    value = compute()
-                    kept = value, min(max(size(value), _LEAST_BYTES), int(self.kept.maxsize) // 4)
-                    with self.lock:
-                        self.kept[key] = kept
-                return cast(Value, kept[0])
+            totals = accumulate(max(bytes_of(value, seen), _LEAST_BYTES) for _, value in kept)
+            fitting = sum(1 for _ in takewhile(lambda total: total <= room.most_bytes, totals))
+            with room.lock:
+                for key, _ in kept[max(fitting, 1) :]:
+                    room.kept.pop(key, None)
         finally:
-            with self.lock:
-                self.computing.pop(key, None)
+            room.next_weighing = time.monotonic() + _REST * (time.thread_time() - began)
 
     def forget(self) -> None:
-        with self.lock:
-            for key in [key for key in self.kept if key[: len(self.scope)] == self.scope]:
-                del self.kept[key]
+        with self.room.lock:
+            for key in [key for key in self.room.kept if key[: len(self.scope)] == self.scope]:
+                del self.room.kept[key]
+
+
+def bytes_of(value: object, seen: set[int]) -> int:
+    """Of the arrays, tables and texts that it holds, less those that are `seen` already."""
+    total, waiting = 0, [value]
+    while waiting:
+        if id(one := waiting.pop()) in seen:
+            continue
+        seen.add(id(one))
+        if isinstance(one, np.ndarray):
+            if isinstance(one.base, np.ndarray):
+                waiting.append(one.base)
+            else:
+                total += one.nbytes + one.size * _OBJECT_BYTES * one.dtype.hasobject
+        elif isinstance(one, bytes | str):
+            total += len(one)
+        elif isinstance(one, list) and one and isinstance(one[0], float):
+            total += len(one) * _OBJECT_BYTES
+        elif isinstance(one, tuple | list):
+            waiting += one
+        elif isinstance(one, dict):
+            waiting += list(one.values())
+        elif isinstance(one, pd.DataFrame):
+            total += len(one) * sum(8 if kind.kind != "O" else _OBJECT_BYTES for kind in one.dtypes)
+        elif type(one).__module__.startswith("sojourn.") and not isinstance(one, Memory):
+            waiting += list(getattr(one, "__dict__", {}).values())
+    return total

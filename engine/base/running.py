@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from typing import Any, TypeVar
 
+from .cluster import Cluster
+
 Result = TypeVar("Result")
 Report = Callable[[str, float], None]
 
@@ -68,9 +70,7 @@ def can_fork() -> bool:
 def on_all_cores(report: Report = _silent, threads: bool = True, scheduler: str | None = None) -> Iterator[Runner]:
     """A runner for scripts, here or on a Dask cluster. Threads cost nothing to start, and kernels release the GIL."""
     if scheduler:
-        from .cluster import cluster  # imports numba, which some commands do without
-
-        with cluster(scheduler) as workers:
+        with Cluster(scheduler) as workers:
             yield Runner(workers, report)
         return
     cores = os.cpu_count()

@@ -3,11 +3,13 @@
 import argparse
 import sys
 from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError
 from pkgutil import resolve_name
 from typing import Any, NoReturn, TypeAlias
 
 from .. import __version__
-from ..base.errors import InputError, explain
+from ..base.errors import InputError, explain, is_disk_full
+from .console import print_any_text
 
 Run: TypeAlias = Callable[[argparse.Namespace], None]
 Commands: TypeAlias = Mapping[str, tuple[str, str]]  # each one's purpose, and where its function is
@@ -69,15 +71,17 @@ def new_parser(commands: Commands = COMMANDS) -> Parser:
 
 def execute(words: list[str], commands: Commands = COMMANDS) -> int:
     """Run a command, and return its exit code: 2 for bad input."""
+    print_any_text()
     arguments = new_parser(commands).parse_args(words)
     try:
         arguments.run(arguments)
     except InputError as error:
         message = error.worded(arguments.parser.spell)
-    except MemoryError as error:
+    except (MemoryError, CancelledError) as error:
         message = explain(error)
     except OSError as error:
-        message = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
+        reason = "The disk is full" if is_disk_full(error) else error.strerror or error
+        message = f"{reason}: {error.filename}." if error.filename else f"{reason}."
     except KeyboardInterrupt:
         return 130
     else:

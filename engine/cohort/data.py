@@ -87,11 +87,6 @@ class Cohort:
         return f"<Cohort of {counts}; markers {some(self.marker_names, 10)}; design {self.design.kind}>"
 
     @property
-    def nbytes(self) -> int:
-        """Roughly, with what it works out and keeps."""
-        return self.results.nbytes + 50 * len(self.time)
-
-    @property
     def counts(self) -> dict[str, int]:
         """People with a competing event are counted apart from the controls, if there are any."""
         people, cases, competing = len(self.ids), int(self.is_case.sum()), int(self.competing.sum())

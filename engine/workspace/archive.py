@@ -1,21 +1,21 @@
 """Moving work between workspaces: cohorts, their finished fits and frozen rules, as one zip file with no pickle."""
 
+import io
 import re
 import shutil
 import zipfile
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..base.errors import DISK_FULL, InputError
+from ..base.errors import DamagedError, InputError, damaged_if_unreadable
 from ..base.files import Stored, parse_record, scratch_folder
-from ..cohort.data import Cohort
-from . import jobs
+from .damage import find_damage
 from .records import ID, Job, Manifest, StoredCohort, StoredLifeTable, StoredRule, new_id
 from .store import MOST_BYTES_PER_WORKSPACE, Workspace
 
+_KINDS = (StoredCohort, Job, StoredRule, StoredLifeTable)
 _CONTENTS = "sojourn.json"
 _MEMBER = re.compile(rf"(cohorts|fits|rules|tables)/{ID}/((result/)?\w[\w.-]{{0,40}})", re.ASCII)
 _MOST_MEMBERS = 5_000
@@ -26,116 +26,99 @@ class Contents(Stored):
     """Its presence, and its format version, are all that it says."""
 
 
-def export(workspace: Workspace, target: IO[bytes], cohort_id: str | None = None) -> None:
-    """One cohort with its fits, or else the whole workspace."""
-    cohorts = [workspace.get(StoredCohort, cohort_id)] if cohort_id else workspace.all(StoredCohort)
-    ids = {cohort.id for cohort in cohorts}
-    things: list[Manifest] = [
-        *cohorts,
-        *([] if cohort_id else [*workspace.all(StoredRule), *workspace.all(StoredLifeTable)]),
-    ]
-    jobs = (job for job in workspace.all(Job) if job.cohort_id or not cohort_id)
-    things += [job for job in jobs if job.status == "done" and ids.issuperset(job.cohort_ids)]
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+class Imported(NamedTuple):
+    things: list[Manifest]
+    damage: list[str]  # what was left out, or came in part
+
+
+def _healthy(workspace: Workspace, trusted: bool) -> tuple[list[Manifest], list[str]]:
+    """All that is finished and can be used; and what is wrong with the rest."""
+    damage = find_damage(workspace, _KINDS, trusted)
+    lost = {(one.kind, one.id) for one in damage if not one.usable}
+    things = [one for kind in _KINDS for one in workspace.all(kind) if (kind, one.id) not in lost]
+    return [one for one in things if not isinstance(one, Job) or one.status == "done"], [one.words for one in damage]
+
+
+def to_export(workspace: Workspace, cohort_id: str | None = None) -> list[Manifest]:
+    """All that is healthy; or one cohort with its fits, and the cohorts that those were judged on."""
+    things = _healthy(workspace, trusted=True)[0]
+    if not cohort_id:
+        return things
+    workspace.mended(workspace.get(StoredCohort, cohort_id))
+    jobs = [one for one in things if isinstance(one, Job) and one.cohort_id == cohort_id]
+    ids = {cohort_id, *(id for job in jobs for id in (job.id, *job.cohort_ids))}
+    return [one for one in things if one.id in ids]
+
+
+class _Outlet(io.RawIOBase):
+    """Holds what is written until it is taken."""
+
+    def __init__(self) -> None:
+        self._held = bytearray()
+
+    def write(self, data: Any) -> int:
+        self._held += data
+        return len(data)
+
+    def take(self) -> bytes:
+        held, self._held = self._held, bytearray()
+        return bytes(held)
+
+
+def export(workspace: Workspace, things: Sequence[Manifest]) -> Iterator[bytes]:
+    """The zip file, piece by piece. It needs no room, so work can be taken off a full disk."""
+    files = (file for one in things for file in workspace.folder(type(one), one.id).rglob("*") if file.is_file())
+    with zipfile.ZipFile(outlet := _Outlet(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_CONTENTS, Contents().model_dump_json())
-        for thing in things:
-            for file in filter(Path.is_file, workspace.folder(type(thing), thing.id).rglob("*")):
-                archive.write(file, file.relative_to(workspace.path))
+        for file in files:
+            if _MEMBER.fullmatch(name := file.relative_to(workspace.path).as_posix()):  # not a stray .DS_Store
+                archive.write(file, name)
+                yield outlet.take()
+    yield outlet.take()
 
 
-def import_archive(workspace: Workspace, source: Path) -> list[Manifest]:
-    """Add what an export holds, under new IDs. Nothing is added unless all of it can be read."""
+def import_archive(workspace: Workspace, source: Path) -> Imported:
+    """Add all that is healthy in an export, under new IDs."""
     with scratch_folder(workspace.path) as folder:
         staged = Workspace(folder)
-        try:
+        with damaged_if_unreadable(_DAMAGED):
             _unpack(source, folder, workspace)
-            things = _checked(staged)
-        except (InputError, MemoryError):
-            raise
-        except Exception as error:  # zip, JSON and array readers each fail in many ways of their own
-            if isinstance(error, OSError) and error.errno in DISK_FULL:
-                raise
-            raise InputError(_DAMAGED) from None
+            things, damage = _healthy(staged, trusted=False)
+        if not things:
+            raise InputError(f"Nothing was imported. {damage[0]}" if damage else "This export is empty.")
         renamed = _renamed(things)
         for old, new in zip(things, renamed, strict=True):
             with workspace.adding(new) as home:
                 for part in staged.folder(type(old), old.id).iterdir():
                     part.rename(home / part.name)
-    return renamed
+    return Imported(renamed, damage)
 
 
 def _unpack(source: Path, folder: Path, workspace: Workspace) -> None:
+    """A damaged member is dropped, so that what it belongs to is found to be damaged, or is mended."""
     with zipfile.ZipFile(source) as archive:
         members = [member for member in archive.infolist() if not member.is_dir() and member.filename != _CONTENTS]
         with archive.open(_CONTENTS) as contents:
             parse_record(contents.read(10_000), Contents, "This export")
         if len(members) > _MOST_MEMBERS or not all(_MEMBER.fullmatch(member.filename) for member in members):
-            raise InputError(_DAMAGED)
+            raise DamagedError(_DAMAGED)
         workspace.require_room(sum(member.file_size for member in members))
         for member in members:
             (path := folder / member.filename).parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(member) as packed, path.open("wb") as file:
-                shutil.copyfileobj(packed, file)
-    for path in folder.rglob("*.npz"):
-        with zipfile.ZipFile(path) as arrays:
-            if sum(member.file_size for member in arrays.infolist()) > min(
-                path.stat().st_size, MOST_BYTES_PER_WORKSPACE
-            ):
-                raise InputError(_DAMAGED)  # Sojourn's own arrays are not compressed
+            try:
+                with archive.open(member) as packed, path.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+                if path.suffix == ".npz":
+                    _refuse_compressed(path)
+            except (zipfile.BadZipFile, zlib.error, EOFError):
+                path.unlink(missing_ok=True)
 
 
-def _checked(staged: Workspace) -> list[Manifest]:
-    """Read everything once. Kernels check no bounds, so no array may be taken on trust."""
-    things: list[Manifest] = []
-    for kind in (StoredCohort, Job, StoredRule, StoredLifeTable):
-        for folder in sorted((staged.path / kind.shelf).glob("*")):
-            things.append(thing := staged.get(kind, folder.name))
-            if thing.id != folder.name or not _is_whole(staged, thing):
-                raise InputError(_DAMAGED)
-    if not things:
-        raise InputError("This export is empty.")
-    return things
-
-
-def _is_whole(staged: Workspace, thing: Manifest) -> bool:
-    if isinstance(thing, StoredCohort):
-        return _cohort_is_whole(staged, thing)
-    return not isinstance(thing, Job) or jobs.result_of(staged, thing) is not None  # a result checks itself
-
-
-def _cohort_is_whole(staged: Workspace, manifest: StoredCohort) -> bool:
-    cohort = staged.cohort(manifest.id)
-    staged.findings(manifest.id)
-    people, visits, rows = len(cohort.ids), len(cohort.time), len(cohort.result_visit)
-    layout = [
-        *((one, bool, (people,)) for one in (cohort.is_case, cohort.competing)),
-        (cohort.stage, np.int64, (people,)),
-        *((one, float, (people,)) for one in (cohort.end, cohort.birth)),
-        (cohort.person, np.int64, (visits,)),
-        (cohort.time, float, (visits,)),
-        (cohort.result_visit, np.int64, (rows,)),
-        (cohort.results, float, (rows, len(cohort.markers))),
-    ]
-    return (
-        all((array.dtype, array.shape) == (np.dtype(kind), shape) for array, kind, shape in layout)
-        and all(one.shape == (visits,) and one.dtype.kind in "fU" for one in cohort.covariates.values())
-        and (cohort.ids.dtype.kind, cohort.ids.ndim, cohort.counts) == ("U", 1, manifest.counts)
-        and _counts_up(cohort.person, people)
-        and _counts_up(cohort.result_visit, visits)
-        and _is_in_order(cohort)
-    )
-
-
-def _counts_up(index: np.ndarray, count: int) -> bool:
-    return bool(count and index[0] == 0 and index[-1] == count - 1 and np.isin(np.diff(index), (0, 1)).all())
-
-
-def _is_in_order(cohort: Cohort) -> bool:
-    later = (np.diff(cohort.time) > 0) | (np.diff(cohort.person) > 0)
-    lifelike = (cohort.lag >= 0) & (cohort.lag < 200)
-    return bool(
-        later.all() and lifelike.all() and np.isin(cohort.stage, (0, 1, 2)).all() and not np.isinf(cohort.results).any()
-    )
+def _refuse_compressed(path: Path) -> None:
+    """Sojourn's own arrays are not, and these might unpack to any size."""
+    with zipfile.ZipFile(path) as arrays:
+        if sum(member.file_size for member in arrays.infolist()) > min(path.stat().st_size, MOST_BYTES_PER_WORKSPACE):
+            raise zipfile.BadZipFile
 
 
 def _renamed(things: Sequence[Manifest]) -> list[Manifest]:

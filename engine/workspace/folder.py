@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +11,9 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import Field
 
+from ..base.errors import DamagedError
 from ..base.files import UNFINISHED, Stored, read_record, write_record
-from .store import MANIFEST, Workspace
+from .store import Workspace
 
 _NAME_LENGTH = 32
 
@@ -42,7 +44,13 @@ class DataFolder:
         file = self.path / "installation.json"
         if not file.exists():
             write_record(file, Installation())
-        return read_record(file, Installation)
+        try:
+            return read_record(file, Installation)
+        except DamagedError:
+            raise DamagedError(
+                f"{file} is damaged. Restore it from a backup. If you delete it, Sojourn will start, but every browser "
+                "will get an empty workspace."
+            ) from None
 
     def workspace(self, key: str) -> Workspace:
         """Named after a hash, so that a list of the folders gives away no key."""
@@ -53,10 +61,11 @@ class DataFolder:
 
     def tidy(self) -> None:
         """Remove what a crash left half-written or half-deleted. Only the holder of the folder's lock may do this."""
-        things = (path for workspace in self.workspaces() for path in workspace.path.glob("*/*"))
-        orphans = [path for path in things if not (path / MANIFEST).exists()]
-        for path in [*(self.path / "workspaces").rglob(UNFINISHED + "*"), *orphans]:
+        for path in [*(self.path / "workspaces").rglob(UNFINISHED + "*")]:
             if path.is_dir():
                 shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)
+        for thing in [path for workspace in self.workspaces() for path in workspace.path.glob("*/*")]:
+            with suppress(OSError):  # one that holds anything is damaged, and is its owner's to delete
+                thing.rmdir()

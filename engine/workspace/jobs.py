@@ -1,17 +1,19 @@
 """A job's cohorts and its result, whatever its kind."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from ..analyses.jobs import JOBS
-from ..base.errors import InputError
+from ..base.errors import DamagedError, InputError, damaged_if_unreadable
+from ..base.files import new_folder, remove_folder
 from ..base.running import Runner
 from ..cohort.data import Cohort
+from .checksums import changed_files, seal
 from .records import Job
-from .store import Workspace
+from .store import Workspace, damaged_words
 
 RESULT = "result"  # the folder within a job's
+_REMEDY = "Its settings and seed are kept, so the Fits page can run it again."
 
 
 def cohorts_of(job: Job, cohort: Callable[[str], Cohort]) -> dict[str, Cohort]:
@@ -26,16 +28,34 @@ def checked(workspace: Workspace, job: Job) -> Job:
     return job.named(kind.name(job.settings, **cohorts))
 
 
-def carry_out(workspace: Workspace, job: Job, folder: Path, runner: Runner) -> bool:
-    """Write the job's result into `folder`, and say whether all its chains converged."""
-    result = JOBS[job.kind].run(job.settings, runner=runner, **cohorts_of(job, workspace.cohort))
-    JOBS[job.kind].store(result, folder)
-    return bool(result.converged)
+def carry_out(workspace: Workspace, job: Job, runner: Runner) -> Any:
+    return JOBS[job.kind].run(job.settings, runner=runner, **cohorts_of(job, workspace.cohort))
+
+
+def store_result(workspace: Workspace, job: Job, result: Any) -> None:
+    path = workspace.folder(Job, job.id) / RESULT
+    if path.exists():  # written just before a crash
+        remove_folder(path)
+    with new_folder(path) as folder:
+        JOBS[job.kind].store(result, folder)
+        seal(folder)
+        workspace.require_room()
+
+
+def require_unchanged(workspace: Workspace, job: Job) -> None:
+    if changed := changed_files(workspace.folder(Job, job.id) / RESULT):
+        raise DamagedError(f"{damaged_words(job, changed)} {_REMEDY}")
 
 
 def result_of(workspace: Workspace, job: Job, cohort: Callable[[str], Cohort] | None = None) -> Any:
     """`cohort` gives one by its ID, if there is a quicker way than from the disk."""
     if job.status != "done":
         raise InputError(f"“{job.name}” has not finished, so it has no results.")
-    folder = workspace.folder(Job, job.id) / RESULT
-    return JOBS[job.kind].load(folder, job.settings, **cohorts_of(job, cohort or workspace.cohort))
+    cohorts = cohorts_of(job, cohort or workspace.cohort)
+    require_unchanged(workspace, job)
+    folder, damaged = workspace.folder(Job, job.id) / RESULT, f"The fit “{job.name}” is damaged. {_REMEDY}"
+    try:
+        with damaged_if_unreadable(damaged):
+            return JOBS[job.kind].load(folder, job.settings, **cohorts)
+    except InputError:
+        raise DamagedError(damaged) from None

@@ -4,7 +4,9 @@ import multiprocessing
 import os
 import signal
 import threading
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -22,24 +24,34 @@ from ..policy.presets import INOUE
 MOST_WORKERS = 8
 
 
-class Pool:
-    """Processes of its own, or a cluster that someone else keeps."""
+class Pool(Executor):
+    """Processes of its own, which start afresh once one of them has died; or a cluster that someone else keeps."""
 
     def __init__(self, workers: int | None = None, cluster: Executor | None = None) -> None:
-        workers, self._own = workers or min(os.cpu_count() or 1, MOST_WORKERS), cluster is None
-        self.executor = cluster or ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin_worker)
-        self.warming = [self.executor.submit(task) for task in (_warm_multimarker, _warm_natural_history)]
+        self._workers, self._cluster = workers or min(os.cpu_count() or 1, MOST_WORKERS), cluster
+        self._lock, self._closed = threading.Lock(), False
+        self._start()
 
-    def is_alive(self) -> bool:
-        try:
-            self.executor.submit(int)
-        except RuntimeError:
-            return False
-        return True
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._executor = self._cluster or ProcessPoolExecutor(self._workers, context, _begin_worker)
+        self.warming = [self._executor.submit(task) for task in (_warm_multimarker, _warm_natural_history)]
+
+    def submit(self, task: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        with self._lock:
+            try:
+                return self._executor.submit(task, *arguments, **keywords)
+            except BrokenExecutor:
+                if self._closed:
+                    raise
+                self._start()
+                return self._executor.submit(task, *arguments, **keywords)
 
     def close(self) -> None:
-        if self._own:
-            self.executor.shutdown(wait=False, cancel_futures=True)
+        if not self._cluster:
+            with self._lock:
+                self._closed = True
+                self._executor.shutdown(wait=False, cancel_futures=True)
             for worker in multiprocessing.active_children():  # or the server would wait for a compile to end
                 worker.terminate()
 

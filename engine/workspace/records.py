@@ -17,6 +17,7 @@ from ..cohort.stored import CohortFacts
 from ..policy.life_table import LifeTable
 from ..screening.frozen import FrozenRule
 
+MANIFEST = "manifest.json"
 LONGEST_NAME = 200
 ID = "[0-9a-f]{16}"  # what `new_id` gives, as a regular expression
 
@@ -115,3 +116,6 @@ class StoredLifeTable(Manifest):
     shelf, noun = "tables", "life table"
 
     table: LifeTable
+
+
+KINDS: tuple[type[Manifest], ...] = (StoredCohort, Job, StoredRule, StoredLifeTable, Upload)

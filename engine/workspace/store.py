@@ -10,20 +10,22 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
-from ..base.errors import InputError
-from ..base.files import folder_bytes, new_folder, read_record, remove_folder, write_record
+from ..base.errors import DamagedError, InputError, damaged_if_unreadable, some
+from ..base.files import folder_bytes, new_folder, read_record, remove_folder, scratch_folder, write_record
 from ..cohort.audit import Finding
-from ..cohort.build import Reading
+from ..cohort.build import Reading, build_cohort
 from ..cohort.data import Cohort
-from ..cohort.stored import facts_of, save_arrays
-from .records import ID, Job, Manifest, StoredAudit, StoredCohort, Upload
+from ..cohort.stored import ARRAYS_FILE, facts_of, save_arrays
+from ..cohort.table import read_file
+from .checksums import changed_files, checksum, seal, sealed
+from .records import ID, MANIFEST, Job, Manifest, StoredAudit, StoredCohort, Upload
 
 Kind = TypeVar("Kind", bound=Manifest)
 SOURCE = "source"  # the user's own file, in an upload or a cohort
 PEOPLE = "people"  # their table of people beside it, if they gave one
 MOST_BYTES_PER_WORKSPACE, MOST_BYTES_IN_ALL = 2 * 10**9, 20 * 10**9
 UNCONFIRMED_FOR = timedelta(days=1)
-MANIFEST = "manifest.json"
+_AUDIT = "audit.json"
 
 
 class NotFoundError(InputError):
@@ -37,19 +39,28 @@ class Workspace:
     path: Path
 
     def folder(self, kind: type[Manifest], id: str | None) -> Path:
-        if not (isinstance(id, str) and re.fullmatch(ID, id) and (self.path / kind.shelf / id / MANIFEST).is_file()):
+        if not (isinstance(id, str) and re.fullmatch(ID, id) and (self.path / kind.shelf / id).is_dir()):
             raise NotFoundError(f"This {kind.noun} is not here. It was deleted, or belongs to another browser.")
         return self.path / kind.shelf / id
 
     def get(self, kind: type[Kind], id: str | None) -> Kind:
-        return read_record(self.folder(kind, id) / MANIFEST, kind)
+        try:
+            manifest = read_record(self.folder(kind, id) / MANIFEST, kind)
+            if manifest.id == id:
+                return manifest
+        except (DamagedError, FileNotFoundError):
+            self.folder(kind, id)  # or was it deleted meanwhile?
+        raise DamagedError(f"This {kind.noun} cannot be opened: its {MANIFEST} is damaged.")
+
+    def ids(self, kind: type[Manifest]) -> list[str]:
+        return sorted(one.name for one in (self.path / kind.shelf).glob("*") if re.fullmatch(ID, one.name))
 
     def all(self, kind: type[Kind]) -> list[Kind]:
-        """The newest first. One that cannot be read is left out, so that it cannot hide the rest."""
+        """The newest first. One that cannot be read is left for `damage` to name, so that it cannot hide the rest."""
         found = []
-        for folder in (self.path / kind.shelf).glob("[0-9a-f]*"):
-            with suppress(InputError, FileNotFoundError):
-                found.append(self.get(kind, folder.name))
+        for id in self.ids(kind):
+            with suppress(InputError):
+                found.append(self.get(kind, id))
         return sorted(found, key=lambda manifest: manifest.created, reverse=True)
 
     def named_apart(self, manifest: Kind) -> Kind:
@@ -75,12 +86,22 @@ class Workspace:
         write_record(self.folder(type(manifest), manifest.id) / MANIFEST, manifest)
         return manifest
 
+    def goes_with(self, kind: type[Manifest], id: str) -> list[Manifest]:
+        """What is deleted with it: with a cohort, every fit that uses it, and any unfinished upload of its file."""
+        return [*self.jobs_of(id), *self.with_file_of(id, Upload)] if kind is StoredCohort else []
+
+    def with_file_of(self, cohort_id: str, kind: type[Kind]) -> list[Kind]:
+        """The uploads, or the other cohorts, that hold a copy of this cohort's file."""
+        folder = self.folder(StoredCohort, cohort_id)
+        own = sealed(folder).get(SOURCE) or checksum(folder / SOURCE)
+        others = (one for one in self.all(kind) if one.id != cohort_id)
+        return [one for one in others if own and checksum(self.path / kind.shelf / one.id / SOURCE) == own]
+
     def delete(self, kind: type[Manifest], id: str) -> None:
-        """For good. A cohort takes its fits with it."""
+        """For good, whether or not it can be read. It needs no room on the disk."""
         folder = self.folder(kind, id)
-        if kind is StoredCohort:
-            for job in self.jobs_of(id):
-                self.delete(Job, job.id)
+        for other in self.goes_with(kind, id):
+            self.discard(type(other), other.id)
         remove_folder(folder)
 
     def discard(self, kind: type[Manifest], id: str) -> None:
@@ -119,18 +140,75 @@ class Workspace:
     ) -> StoredCohort:
         manifest = StoredCohort.of(facts_of(reading.cohort), name=name, simulated=simulated, columns=reading.columns)
         with self.adding(manifest) as folder:
-            save_arrays(reading.cohort, folder)
-            write_record(folder / "audit.json", StoredAudit(findings=reading.findings))
+            _save_reading(reading, folder)
             if isinstance(source, bytes):
                 (folder / SOURCE).write_bytes(source)
             else:
                 shutil.copyfile(source, folder / SOURCE)
             if people:
                 shutil.copyfile(people, folder / PEOPLE)
+            seal(folder)
         return self.get(StoredCohort, manifest.id)
 
+    def upload_again(self, cohort_id: str) -> Upload:
+        """A cohort's file, to be read into a new cohort: the old one stays as its fits know it."""
+        folder, upload = self.folder(StoredCohort, cohort_id), Upload(name="Recovered cohort")
+        if not has_whole_source(folder):
+            raise DamagedError("The stored copy of this cohort’s file is damaged. Upload the file again.")
+        with suppress(DamagedError):
+            old = self.get(StoredCohort, cohort_id)
+            upload = Upload(name=old.name, columns=old.columns, design=old.design, simulated=old.simulated)
+        with self.adding(upload) as copies:
+            for file in filter(Path.exists, (folder / SOURCE, folder / PEOPLE)):
+                shutil.copyfile(file, copies / file.name)
+        return upload
+
     def cohort(self, id: str) -> Cohort:
-        return self.get(StoredCohort, id).load(self.folder(StoredCohort, id))
+        stored = self.get(StoredCohort, id)
+        with damaged_if_unreadable(damaged_words(stored, [ARRAYS_FILE])):
+            return stored.load(self.mended(stored))
 
     def findings(self, id: str) -> tuple[Finding, ...]:
-        return read_record(self.folder(StoredCohort, id) / "audit.json", StoredAudit).findings
+        stored = self.get(StoredCohort, id)
+        with damaged_if_unreadable(damaged_words(stored, [_AUDIT])):
+            return read_record(self.mended(stored) / _AUDIT, StoredAudit).findings
+
+    def mended(self, stored: StoredCohort) -> Path:
+        """The cohort's folder, with damaged arrays or a damaged audit made again from its file."""
+        folder = self.folder(StoredCohort, stored.id)
+        changed = changed_files(folder)
+        if {ARRAYS_FILE, _AUDIT}.intersection(changed) and not (has_whole_source(folder) and _rebuilt(stored, folder)):
+            raise DamagedError(damaged_words(stored, changed))
+        return folder
+
+
+def damaged_words(thing: Manifest, files: list[str]) -> str:
+    return f"The {thing.noun} “{thing.name}” is damaged, in its file{'s' if len(files) > 1 else ''} {some(files)}."
+
+
+def has_whole_source(folder: Path) -> bool:
+    return (folder / SOURCE).is_file() and not {SOURCE, PEOPLE}.intersection(changed_files(folder))
+
+
+def _save_reading(reading: Reading, folder: Path) -> None:
+    save_arrays(reading.cohort, folder)
+    write_record(folder / _AUDIT, StoredAudit(findings=reading.findings))
+
+
+def _rebuilt(stored: StoredCohort, folder: Path) -> bool:
+    """Only if the very same arrays come of it. A later Sojourn may read the file otherwise than the fits' one did."""
+    columns, people = stored.columns, folder / PEOPLE
+    try:
+        table = read_file(folder / SOURCE, columns.sheet)
+        table = table.with_people(read_file(people, columns.people_sheet) if people.exists() else None)
+        reading = build_cohort(table, columns, stored.design)
+    except InputError:
+        return False
+    with scratch_folder(folder.parent) as fresh:
+        _save_reading(reading, fresh)
+        if checksum(fresh / ARRAYS_FILE) != sealed(folder).get(ARRAYS_FILE):
+            return False
+        for name in (ARRAYS_FILE, _AUDIT):
+            (fresh / name).replace(folder / name)
+    seal(folder)
+    return True

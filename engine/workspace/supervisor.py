@@ -3,27 +3,30 @@
 import threading
 import time
 from collections import Counter
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, wait
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, wait
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from ..base.errors import InputError, explain
-from ..base.files import new_folder, remove_folder
+from ..base.errors import InputError, explain, is_disk_full, is_refusal
 from ..base.record import Settings
 from ..base.running import Runner
 from .board import Board, Entry
 from .folder import DataFolder
-from .jobs import RESULT, carry_out, checked
+from .jobs import carry_out, checked, store_result
 from .pool import Pool
-from .records import Job
+from .records import Job, Manifest
 from .store import NotFoundError, Workspace
 
+Value = TypeVar("Value")
 AT_ONCE = 2
 MOST_PENDING_PER_WORKSPACE, MOST_PENDING = 6, 100
-MOST_ATTEMPTS = 2
+MOST_CRASHES = 2  # of a worker, under one job
+MOST_ATTEMPTS = 4  # or a job that brings down the server would do so at every start
+WAITING_FOR_ROOM = "The disk is full. This fit goes on by itself once there is room"
+_LONGEST_PAUSE = 8  # seconds, between tries at a disk that refuses
 
 
 class _StoppedError(Exception):
@@ -32,7 +35,7 @@ class _StoppedError(Exception):
 
 class Supervisor:
     def __init__(self, data: DataFolder, workers: int | None = None, cluster: Executor | None = None) -> None:
-        self._data, self._new_pool = data, partial(Pool, workers, cluster)
+        self._data = data
         self._lock = FileLock(data.path / "lock", thread_local=False)
         try:
             self._lock.acquire(blocking=False)
@@ -40,10 +43,10 @@ class Supervisor:
             raise InputError(f"Another Sojourn is using {data.path}. Stop it, or choose another --data-dir.") from None
         data.tidy()
         self._board = Board(data.path / "queue")
-        self._changed = threading.Condition()  # guards the board, the pool, and the manifests of pending jobs
+        self._changed = threading.Condition()  # guards the board, and the manifests of pending jobs
         self._served: dict[str, float] = {}  # when each workspace last had a job started
         self._closing = False
-        self._pool = self._new_pool()
+        self._pool = Pool(workers, cluster)
         for workspace in data.workspaces():
             workspace.drop_old_uploads()
             for job in workspace.all(Job):
@@ -67,19 +70,39 @@ class Supervisor:
                 raise InputError(f"This server has {MOST_PENDING} fits under way. Try again in a few minutes.")
             job = workspace.add(job)
             self._board.put(Entry(workspace=workspace.path.name, job=job.id))
-            self._changed.notify()
+            self._changed.notify_all()
         return job
+
+    def run_again(self, workspace: Workspace, id: str) -> Job:
+        """A new job with this one's name, settings and seed, in its place."""
+        old = workspace.get(Job, id)
+        new = self.submit(workspace, old.cohort_id, old.settings, old.validation_id)
+        self.delete(workspace, Job, id)
+        self.rename(workspace, new.id, old.name)
+        return new
 
     def pending(self, workspace: Workspace) -> dict[str, Entry]:
         return {entry.job: entry for entry in self._board.entries() if entry.workspace == workspace.path.name}
 
     def cancel(self, workspace: Workspace, id: str) -> None:
-        """Takes effect at once. A running job stops after its present chunk."""
-        self._end(workspace, workspace.get(Job, id).id, status="cancelled")
+        """At once; a running job stops after its present chunk. With no room even to note that, it is deleted."""
+        try:
+            self._end(workspace, workspace.get(Job, id).id, status="cancelled")
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            self.delete(workspace, Job, id)
+
+    def delete(self, workspace: Workspace, kind: type[Manifest], id: str) -> None:
+        """Anything that is stored. The jobs that go with it stop."""
+        workspace.delete(kind, id)
+        with self._changed:
+            for job in self.pending(workspace).keys() - workspace.ids(Job):
+                self._board.remove(job)
 
     def runner(self) -> Runner:
         """For work that a page waits for."""
-        return Runner(self._live_pool().executor)
+        return Runner(self._pool)
 
     def rename(self, workspace: Workspace, id: str, name: str) -> None:
         with self._changed:
@@ -97,15 +120,16 @@ class Supervisor:
         self._lock.release()
 
     def _work(self) -> None:
+        """Nothing that befalls one job may end this thread."""
         while entry := self._next():
-            workspace = Workspace(self._data.path / "workspaces" / entry.workspace)
             try:
-                self._attempt(workspace, entry)
-            except (_StoppedError, NotFoundError):
-                self._board.remove(entry.job)
+                self._see_through(Workspace(self._data.path / "workspaces" / entry.workspace), entry)
+            except _StoppedError:
+                pass
             except Exception as error:
-                with suppress(OSError):  # the disk may be too full even to say so
-                    self._end(workspace, entry.job, status="failed", error=explain(error))
+                explain(error)  # logs a fault of ours
+            with self._changed:
+                self._board.remove(entry.job)
 
     def _next(self) -> Entry | None:
         """Wait for a job. Workspaces take turns, so one long queue holds no one else up."""
@@ -120,46 +144,54 @@ class Supervisor:
                 self._changed.wait()
         return None
 
-    def _attempt(self, workspace: Workspace, entry: Entry) -> None:
-        """Run a job to its end, on a new pool if a dying worker breaks the old one."""
-        while True:
-            pool, job = self._live_pool(), self._count_attempt(workspace, entry.job, +1)
-            if job.attempts > MOST_ATTEMPTS:
-                raise InputError("This fit crashed twice, perhaps for lack of memory. Try fewer people or markers.")
-            try:
-                return self._run(workspace, job, entry, pool)
-            except (_StoppedError, CancelledError, RuntimeError) as error:
-                if self._closing:
+    def _see_through(self, workspace: Workspace, entry: Entry) -> None:
+        try:
+            outcome = self._attempt(workspace, entry)
+        except Exception as error:
+            if self._closing or isinstance(error, _StoppedError):
+                with suppress(OSError):
                     self._count_attempt(workspace, entry.job, -1)
-                    raise _StoppedError from None
-                if not isinstance(error, BrokenExecutor):
+                return
+            outcome = {"status": "failed", "error": explain(error)}
+        self._patiently(entry, lambda: self._end(workspace, entry.job, **outcome))
+
+    def _attempt(self, workspace: Workspace, entry: Entry) -> dict[str, Any]:
+        """Run a job to its end, and once more if a worker dies under it."""
+        job = self._patiently(entry, lambda: self._count_attempt(workspace, entry.job, +1))
+        if job.attempts > MOST_ATTEMPTS:
+            raise InputError(f"Sojourn was stopped {MOST_ATTEMPTS} times while this fit ran, and then gave it up.")
+        for _ in range(MOST_CRASHES):
+            with suppress(BrokenExecutor):
+                return self._run(workspace, job, entry)
+        raise InputError("This fit crashed twice, perhaps for lack of memory. Try fewer people or markers.")
+
+    def _run(self, workspace: Workspace, job: Job, entry: Entry) -> dict[str, Any]:
+        self._report(entry, "Starting")
+        while wait(self._pool.warming, timeout=0.1).not_done:
+            self._report(entry, "Getting the samplers ready")
+        began = time.monotonic()
+        runner = Runner(self._pool, lambda stage, done: self._report(entry, stage, done, time.monotonic() - began))
+        result = carry_out(workspace, job, runner)
+        seconds = time.monotonic() - began
+        self._patiently(entry, lambda: store_result(workspace, job, result), fraction=1)
+        return {"status": "done", "converged": bool(result.converged), "seconds": seconds}
+
+    def _patiently(self, entry: Entry, write: Callable[[], Value], fraction: float = 0) -> Value:
+        """While the disk refuses, the job keeps its work, says why it waits, and can be cancelled."""
+        pause = 0.25
+        while True:
+            try:
+                return write()
+            except OSError as error:
+                if not is_refusal(error):
                     raise
-            self._replace(pool)
+                stage = WAITING_FOR_ROOM if is_disk_full(error) else f"Waiting to be saved ({error.strerror})"
+            with self._changed:
+                self._report(entry, stage, fraction)
+                self._changed.wait(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
 
-    def _replace(self, broken: Pool) -> Pool:
-        with self._changed:
-            if self._pool is broken:
-                self._pool = self._new_pool()
-            return self._pool
-
-    def _live_pool(self) -> Pool:
-        """A worker that died while idle is no job's fault."""
-        pool = self._pool
-        return pool if pool.is_alive() or self._closing else self._replace(pool)
-
-    def _run(self, workspace: Workspace, job: Job, entry: Entry, pool: Pool) -> None:
-        while wait(pool.warming, timeout=0.1).not_done:
-            self._report(entry, "Getting the samplers ready", 0, 0)
-        result, began = workspace.folder(Job, job.id) / RESULT, time.monotonic()
-        if result.exists():  # written just before a crash
-            remove_folder(result)
-        runner = Runner(pool.executor, lambda stage, done: self._report(entry, stage, done, time.monotonic() - began))
-        with new_folder(result) as folder:
-            converged = carry_out(workspace, job, folder, runner)
-            workspace.require_room()
-        self._end(workspace, job.id, status="done", converged=converged, seconds=time.monotonic() - began)
-
-    def _report(self, entry: Entry, stage: str, fraction: float, seconds: float) -> None:
+    def _report(self, entry: Entry, stage: str, fraction: float = 0, seconds: float = 0) -> None:
         with self._changed:
             if self._closing or not self._board.get(entry.job):
                 raise _StoppedError
@@ -174,9 +206,8 @@ class Supervisor:
             return workspace.update(job.replace(attempts=job.attempts + change))
 
     def _end(self, workspace: Workspace, id: str, **outcome: Any) -> None:
-        with self._changed, suppress(NotFoundError):
-            try:
+        with self._changed:
+            with suppress(NotFoundError):
                 if (job := workspace.get(Job, id)).status == "pending":
                     workspace.update(job.replace(**outcome))
-            finally:
-                self._board.remove(id)
+            self._board.remove(id)

@@ -134,6 +134,7 @@ def test_priors_stay_with_their_marker_and_fits_are_told_apart(user):
 
 def test_overdiagnosis_and_the_report_keep_their_fit_and_a_comparison_leads_on(user):
     user.clicks("Fit a natural history")
+    user.sees("Start the fit")
     user.opens("Model comparison")
     for model in ("M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M7", "M7.2", "M0"):
         user.page.locator(".controls label").get_by_text(model, exact=True).click()

@@ -1,0 +1,45 @@
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import pytest
+
+from sojourn.engine.analyses.screen import screen
+from sojourn.engine.analyses.study import ScreenSettings, Study
+from sojourn.engine.base.memory import Memory, bytes_of
+
+MB = 10**6
+
+
+def test_shared_arrays_count_once_and_things_that_grow_count_in_full():
+    memory, shared = Memory.holding(10 * MB), np.zeros(6 * MB, np.uint8)
+    kept = [memory.remember((i,), lambda i=i: [shared[i:]]) for i in range(3)]
+    memory.remember((0,), list)
+    memory.trim()
+    assert len(memory.room.kept) == 3
+    kept[1].append(np.zeros(5 * MB, np.uint8))
+    memory.trim()
+    assert list(memory.room.kept) == [(2,), (0,)]
+
+
+def test_a_study_is_weighed_as_what_it_really_holds(liver):
+    screen(Study(ScreenSettings(resamples=20), liver))  # imports, and what the cohort itself keeps
+    tracemalloc.start()
+    screen(study := Study(ScreenSettings(), liver))
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    bytes_of(liver, seen := set())
+    assert bytes_of(study.memory.room.kept, seen) == pytest.approx(held, rel=0.15)
+
+
+def test_work_that_is_called_off_is_not_begun_but_what_is_known_is_given():
+    def refuse():
+        raise TimeoutError
+
+    memory, work = Memory.holding(MB), partial(pytest.fail, "begun")
+    memory.remember(("known",), lambda: 1)
+    unwanted = Memory(memory.room, before_work=refuse)
+    assert unwanted.remember(("known",), work) == 1
+    with pytest.raises(TimeoutError):
+        unwanted.remember(("new",), work)
+    assert memory.remember(("new",), lambda: 2) == 2
