@@ -46,13 +46,13 @@ def seconds(value):
     return f"{figure(1000 * value, 2)} ms" if value < 1 else f"{figure(value, 2)} s"
 
 
-def timed(work, repeats=5):
+def timed(work, repeats=5, clock=time.perf_counter):
     """The median time, after one run that is not counted."""
     times = []
     for _ in range(repeats + 1):
-        began = time.perf_counter()
+        began = clock()
         work()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return seconds(statistics.median(times[1:]))
 
 

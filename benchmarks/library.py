@@ -1,14 +1,19 @@
 """From Python, once the kernels are loaded"""
 
+import time
+
+from sojourn.engine.analyses.frontier import frontier
+from sojourn.engine.analyses.programmes import programmes
 from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.api import load
 from sojourn.engine.base.running import on_all_cores
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
+from sojourn.engine.policy.frontier import FrontierSettings
 from sojourn.engine.policy.life_table import us_life_table
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
 from sojourn.engine.policy.presets import INOUE
-from sojourn.engine.policy.programmes import Programme, run_programmes
+from sojourn.engine.policy.programmes import ProgrammeSettings
 from sojourn.engine.screening.rules import RuleSettings, fit_rule
 from tests.helpers import run_fit
 
@@ -46,8 +51,10 @@ def run(folder):
         "Overdiagnosis table, 500,000 lives",
         timed(lambda: overdiagnosis_table(disease, deaths, OverdiagnosisSettings())),
     )
-    programmes = [Programme(), Programme(rule="peb", threshold=0.03)]
+    one, search = ProgrammeSettings(programmes=["55 69 2 fixed 3 below 1 4"]), FrontierSettings()
+    yield f"One programme, {one.lives:,} lives, in CPU time", timed(lambda: programmes(one), clock=time.process_time)
+    tried = len(search.filled_in(search.disease(), deaths).candidates())
     yield (
-        "Two programmes at seven thresholds, 100,000 lives",
-        timed(lambda: run_programmes(disease, deaths, programmes)),
+        f"The frontier: {tried} programmes on {search.lives:,} lives, and its confirmation, in CPU time",
+        timed(lambda: frontier(search), 3, time.process_time),
     )

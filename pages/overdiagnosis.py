@@ -1,12 +1,16 @@
-"""What screening does to a population: one screen (Inoue's Table 4), or whole programmes."""
+"""What screening does to a population: one screen (Inoue's Table 4), whole programmes, and the best of those."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 from dash import Input, Output, callback, clientside_callback, html
 
 from sojourn.components.models import individuals
-from sojourn.components.policy import chosen, one_screen, programmes
+from sojourn.components.policy import chosen, frontier, one_screen, programme_form, programmes
 from sojourn.components.policy.chosen import LIFE_TABLES, Population
 from sojourn.components.shared import controls, convergence, manage, ui, visitor
 from sojourn.components.shared.address import Address, control_id
@@ -14,14 +18,18 @@ from sojourn.components.shared.drop_zone import drop_zone, used_up
 from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
 from sojourn.engine.analyses import population as analyses
+from sojourn.engine.analyses.frontier import Frontier, search_programmes
+from sojourn.engine.analyses.frontier import frontier as find_frontier
+from sojourn.engine.analyses.programmes import Programmes
+from sojourn.engine.analyses.programmes import programmes as compare_programmes
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import figure, percent
 from sojourn.engine.cohort.table import read_file
 from sojourn.engine.natural_history import curves
+from sojourn.engine.policy.frontier import FrontierSettings
 from sojourn.engine.policy.life_table import life_tables
-from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings
-from sojourn.engine.policy.presets import PRESETS, DiseaseSettings
-from sojourn.engine.policy.programmes import ProgrammeSettings
+from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, PopulationSettings
+from sojourn.engine.policy.presets import ONSET_AGE, PRESETS, DiseaseSettings
 from sojourn.engine.workspace.records import StoredCohort, StoredLifeTable
 
 page = Page(
@@ -29,11 +37,25 @@ page = Page(
     "Overdiagnosis",
     "How many of the cancers that screening finds would never have surfaced in the person’s lifetime?",
     (26, "Researcher"),
-    settings=(OverdiagnosisSettings, ProgrammeSettings),
+    settings=(OverdiagnosisSettings, FrontierSettings),
     labels={"preset": "Natural history", "sex": "Other deaths"},
-    of_cohort=("fit", "thresholds", "a_threshold", "b_threshold", "c_threshold"),
+    of_cohort=(
+        "fit",
+        "thresholds",
+        "fixed_thresholds",
+        "low_limits",
+        "beside",
+        "benefit",
+        *programme_form.IN_LAB_UNITS,
+    ),
 )
-TABS = {"screen": "One screen", "programmes": "Screening programmes", "person": "One person"}
+Found = TypeVar("Found")
+TABS = {
+    "screen": "One screen",
+    "programmes": "Screening programmes",
+    "frontier": "Best trade-offs",
+    "person": "One person",
+}
 FACTORS = {name: option.title for name, option in DiseaseSettings.options().items() if name.endswith("_factor")}
 _SOURCE, _DEATHS, _TAB = (control_id(page.name, name) for name in ("fit", "deaths", "tab"))
 
@@ -58,7 +80,7 @@ def layout(address: Address) -> View:
         )
         for name, title in FACTORS.items()
     ]
-    placed = ("preset", *FACTORS, "sex", "ages", "thresholds", "lives")
+    placed = ("preset", *FACTORS, "sex", "ages", "thresholds", "lives", "compare_diseases")
     form = [
         ui.select(
             _SOURCE,
@@ -68,6 +90,7 @@ def layout(address: Address) -> View:
             description="A preset, or one of your fits",
             wide=True,
         ),
+        controls.option(address, usual, "compare_diseases"),
         ui.stack(*sliders, id="overdiagnosis-sliders"),
         ui.select(_DEATHS, page.labels["sex"], tables, address.get("deaths", "male"), wide=True),
         drop_zone("overdiagnosis-file", "Use my own life table"),
@@ -75,7 +98,13 @@ def layout(address: Address) -> View:
         controls.more(
             address,
             "More settings",
-            controls.number(address, "lives", "Simulated lives", None, description="500,000; for programmes, 100,000"),
+            controls.number(
+                address,
+                "lives",
+                "Simulated lives",
+                None,
+                description="500,000; for programmes 200,000, and for the search 100,000",
+            ),
             *controls.the_rest(address, usual, *placed),
         ),
         html.Div(id="overdiagnosis-about", className="stack"),
@@ -119,22 +148,37 @@ def show_form(address: Address, source: str, tab: str) -> View:
     if tab == "person":
         return individuals.new_patient(page.name, population.fit.marker if population and population.fit else "PSA")
     if tab == "programmes":
-        return programmes.form(address, disease)
+        return programme_form.form(address, disease)
+    if tab == "frontier":
+        return frontier.form(address, disease)
     usual = OverdiagnosisSettings().filled_in(disease)
     fields = [controls.option(address, usual, name, description=None) for name in ("ages", "thresholds")]
-    return ui.card(ui.grid(*fields, ui.button("Download the table", "overdiagnosis-download"), kind="fields"))
+    return ui.card(ui.grid(*fields), ui.row(*programme_form.downloads()))
+
+
+def _remembered(population: Population, analysis: Callable[..., Found], settings: PopulationSettings) -> Found:
+    job, table = population.job, population.life_table
+    key = analysis, settings.model_dump_json(), job and job.id, table
+    return visitor.memory().remember(key, lambda: analysis(settings, population.fit, table))
 
 
 def _one_screen(population: Population) -> analyses.Overdiagnosis:
-    settings, job, table = population.one_screen, population.job, population.life_table
-    key = "overdiagnosis", settings, job and job.id, table
-    return visitor.memory().remember(key, lambda: analyses.overdiagnosis(settings, population.fit, table))
+    return _remembered(population, analyses.overdiagnosis, population.one_screen)
 
 
-def _programmes(population: Population) -> analyses.Programmes:
-    settings, job, table = population.programmes, population.job, population.life_table
-    key = "programmes", settings.model_dump_json(), job and job.id, table
-    return visitor.memory().remember(key, lambda: analyses.programmes(settings, population.fit, table))
+def _programmes(population: Population) -> Programmes:
+    return _remembered(population, compare_programmes, population.programmes)
+
+
+def _frontier(population: Population) -> Frontier:
+    settings = population.frontier
+    searched = _remembered(population, search_programmes, settings.search)
+    return find_frontier(settings, population.fit, population.life_table, searched)
+
+
+def _result(population: Population) -> analyses.Overdiagnosis | Programmes | Frontier:
+    tab = population.address.choice("tab", TABS)
+    return (_programmes if tab == "programmes" else _frontier if tab == "frontier" else _one_screen)(population)
 
 
 @page.fills("overdiagnosis-results", "overdiagnosis-about", "overdiagnosis-doubt")
@@ -143,6 +187,7 @@ def show(address: Address) -> list[View]:
     results = {
         "screen": lambda: one_screen.results(_one_screen(population)),
         "programmes": lambda: programmes.results(_programmes(population)),
+        "frontier": lambda: frontier.results(_frontier(population)),
         "person": lambda: (
             None
             if population.job
@@ -158,16 +203,28 @@ def _about(population: Population, tab: str) -> list[View]:
     table = [ui.small("Your life table is kept in this workspace."), manage.actions(own)] if own else []
     if job := population.job:
         simulated = visitor.workspace().get(StoredCohort, job.cohort_id).simulated
-        chapter = {"cohort": job.cohort_id, "natural-history": job.id, "programmes": tab == "programmes" or None}
+        chapter = {
+            "cohort": job.cohort_id,
+            "natural-history": job.id,
+        }
+        chapter |= {tab: "true"} if tab in ("programmes", "frontier") else {}
         source = ui.small(f"From the fit “{job.name}”{', on simulated data' if simulated else ''}.")
         return [*table, source, ui.link_button("Report on this", ui.href("/report", **chapter))]
-    disease = population.disease
-    onset, sojourn = curves.onset_by_age(disease, np.array([70.0])).at(0), curves.sojourn_years(disease, 70)[0]
-    now = (
-        f"Now: {percent(float(onset.median))} have an onset by 70, and the mean sojourn time is "
-        f"{figure(float(sojourn.median), 2)} years."
+    now = html.P(_as_it_is_now(DiseaseSettings.of(population.settings)), className="small strong")
+    return [*table, now, ui.small(PRESETS[population.settings.preset].about)]
+
+
+@lru_cache(maxsize=256)
+def _as_it_is_now(settings: DiseaseSettings) -> str:
+    disease = settings.disease()
+    onset, sojourn = (
+        curves.onset_by_age(disease, np.array([ONSET_AGE])).at(0),
+        curves.sojourn_years(disease, ONSET_AGE)[0],
     )
-    return [*table, html.P(now, className="small strong"), ui.small(PRESETS[population.settings.preset].about)]
+    return (
+        f"Now: {percent(float(onset.median))} have an onset by {ONSET_AGE}. If no one died, the mean sojourn time "
+        f"from then would be {figure(float(sojourn.median), 2)} years."
+    )
 
 
 @page.fills("overdiagnosis-outlook", also=(Input("overdiagnosis-typed", "value"),))
@@ -179,8 +236,16 @@ def show_outlook(address: Address, text: str | None) -> View:
 @page.on_click("overdiagnosis-download")
 def download(address: Address) -> None:
     population = Population.of(address)
-    result, job = _one_screen(population), population.job
+    result, job = _result(population), population.job
     source = f"{job.name}, of {visitor.workspace().get(StoredCohort, job.cohort_id).name}" if job else result.source
-    name = f"overdiagnosis-{job.name[:60] if job else result.settings.preset}"
+    name = f"{result.kind}-{job.name[:60] if job else result.settings.preset}"
     name += "" if result.converged else "-not-converged"
-    ui.download(f"{name}.csv", result.table.reset_index().assign(source=source, life_table=result.life_table))
+    tables = [result.whole_table.assign(source=source)]
+    tables += [one.whole_table.assign(source=one.source) for one in getattr(result, "others", ())]
+    ui.download(f"{name}.csv", pd.concat(tables).reset_index().assign(life_table=result.life_table))
+
+
+@page.on_click("overdiagnosis-report")
+def download_report(address: Address) -> None:
+    result = _result(Population.of(address))
+    ui.download(f"sojourn-{result.kind}.html", result.html())

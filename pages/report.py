@@ -54,6 +54,7 @@ def layout(address: Address, cohort: StoredCohort) -> View:
     form = [
         *fits,
         controls.switch(address, "programmes", "Include screening programmes") if has_screens else None,
+        controls.option(address, ReportOptions(), "frontier", description=None) if has_screens else None,
         controls.option(address, ReportOptions(), "per_person"),
         ui.button("Download the report", "report-download", primary=True),
         html.Div(id="report-refusal"),
@@ -92,7 +93,8 @@ def _population(address: Address, jobs: list[Job]) -> dict[str, Any]:
     population = Population.of(address, job.id)
     programmes = population.programmes if controls.is_on(address, "programmes") else None
     grid = population.one_screen.filled_in(population.disease)
-    return {"overdiagnosis": grid, "programmes": programmes, "life_table": population.life_table}
+    frontier = population.frontier if controls.is_on(address, "frontier") else None
+    return {"overdiagnosis": grid, "programmes": programmes, "frontier": frontier, "life_table": population.life_table}
 
 
 @page.fills("report-contents")
@@ -136,6 +138,7 @@ def _screens(address: Address, jobs: list[Job]) -> View:
     return [
         html.P(f"At ages {ages}, with thresholds of {thresholds}."),
         *listed,
+        ui.small("The best trade-offs, beside programme A.") if chosen["frontier"] else None,
         ui.small(f"Life table: {table.name}."),
     ]
 

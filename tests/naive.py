@@ -221,20 +221,3 @@ def outcome_chance(model, p, level, growth, u, outcome):
         localized = localized - leaving
     early, late = (hazard_rates(model, p, level, growth, u, flag)[1] for flag in (False, True))
     return {"control": localized + metastatic, "localized": early * localized, "metastatic": late * metastatic}[outcome]
-
-
-def programme(lives, ages, flags):
-    """Follow each life through its tests; `flags` is (tests, people). Totals of what happens."""
-    tests = alarms = found = localized = overdiagnosed = lead = 0
-    for i in range(flags.shape[1]):
-        for age, positive in zip(ages, flags[:, i], strict=True):
-            if age >= min(lives.death[i], lives.diagnosis[i]):
-                break
-            tests += 1
-            alarms += positive and age < lives.onset[i]
-            if positive and age >= lives.onset[i]:
-                found, localized = found + 1, localized + (age < lives.metastasis[i])
-                overdiagnosed += lives.death[i] < lives.diagnosis[i]
-                lead += (lives.diagnosis[i] - age) * (lives.diagnosis[i] < lives.death[i])
-                break
-    return tests, alarms, found, localized, overdiagnosed, lead / (found - overdiagnosed)

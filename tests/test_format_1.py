@@ -107,4 +107,19 @@ def test_a_reports_settings_give_the_same_answers(name, files, tmp_path):
         tmp_path / "r.html",
     ]
     assert execute(list(map(str, words))) == 0
-    assert leads(tmp_path / "r.html") == EXPECTED["reports"][name]
+    for now, then in zip(leads(tmp_path / "r.html"), EXPECTED["reports"][name], strict=True):
+        if then.startswith("Among 1,000"):
+            assert_the_same_programmes(tmp_path / "r.html", now, then)
+        else:
+            assert now == then
+
+
+def assert_the_same_programmes(report, now, then):
+    """They run on other lives now, so their counts agree within the error of 100,000, and of the rounding."""
+    alarms = re.search(r"False alarms<.*?</tr>", report.read_text(encoding="utf-8"))[0]
+    found, earlier = (re.findall(r"rogramme (\w) finds ([\d.]+) cancers", lead) for lead in (now, then))
+    assert [name for name, _ in found] == [name for name, _ in earlier]
+    assert [float(count) for _, count in found] == pytest.approx([float(count) for _, count in earlier], abs=1.2)
+    assert [float(one) for one in re.findall(r'number">(\d+)<', alarms)[:2]] == pytest.approx(
+        [float(one) for one in re.findall(r"raises (\d+)", then)], abs=14
+    )

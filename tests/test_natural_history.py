@@ -19,12 +19,12 @@ from sojourn.engine.natural_history.outlook import outlook
 from sojourn.engine.natural_history.parameters import MARKER_PARAMETERS
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.natural_history.simulate import simulate_study
-from sojourn.engine.policy import programmes
 from sojourn.engine.policy.life_table import LifeTable, life_tables, read_life_table, us_life_table
+from sojourn.engine.policy.outcomes import run_programmes
 from sojourn.engine.policy.overdiagnosis import MEASURES, OverdiagnosisSettings, overdiagnosis_table
 from sojourn.engine.policy.presets import INOUE
 from sojourn.engine.policy.presets import PRESETS as DISEASES
-from sojourn.engine.policy.programmes import Lives, Programme, run_programme, run_programmes
+from sojourn.engine.policy.programmes import Programme, ProgrammeSettings
 
 from . import naive
 from .helpers import prepare, read, run_fit
@@ -168,7 +168,7 @@ def test_a_life_table_must_reach_well_past_the_last_screen():
     with pytest.raises(InputError, match="ends at age 75, and a screen at 80 needs it up to 90"):
         overdiagnosis_table(disease, short, OverdiagnosisSettings())
     with pytest.raises(InputError, match="a screen at 70 needs it up to 80"):
-        run_programmes(disease, short, [Programme()])
+        run_programmes(disease, short, ProgrammeSettings(programmes=[Programme()]), [Programme()])
     assert len(overdiagnosis_table(disease, short, OverdiagnosisSettings(ages=[65], lives=10_000)).rows()) == 7
 
 
@@ -295,31 +295,6 @@ def test_the_outlook_matches_weighing_simulated_lives(model):
         assert band.median[[0, 5]] == pytest.approx(
             [np.average(event < 48 + ahead, weights=weight) for ahead in (0, 5)], abs=0.006
         )
-
-
-@pytest.mark.parametrize(
-    "programme",
-    [Programme(threshold=2.5, stop=84), Programme(rule="peb", threshold=0.1, start=55, stop=85, interval=1.5)],
-)
-def test_a_programme_matches_following_each_life(programme):
-    lives = Lives.simulate(INOUE.replace(onset_factor=3).disease(), us_life_table("male"), 50, 1, 4000)
-    results = np.array([lives.test(age) for age in programme.ages])
-    flags = results > np.log(programme.threshold)
-    if programme.rule == "peb":
-        intercept, slope, variances = programmes._peb(lives, programme)
-        assert slope == pytest.approx(DISEASES["inoue"].values["slope_mean"], abs=0.002)
-        scores = [
-            naive.peb_scores(
-                one - intercept - slope * programme.ages, 0 * one, variances.between, variances.within, None
-            )
-            for one in results.T
-        ]
-        flags = np.transpose(scores) > stats.norm.isf(0.1)
-    *counts, lead = naive.programme(lives, programme.ages, flags)
-    fast = run_programme(lives, programme, [programme.threshold])
-    ours = np.ravel([fast.tests, fast.false_alarms, fast.found, fast.found_localized, fast.overdiagnosed])
-    assert [*ours * len(lives.onset) / 1000, fast.lead_years[0]] == pytest.approx([*counts, lead])
-    assert programme.rule == "fixed" or abs(fast.fpr[0] - 0.1) < 0.015
 
 
 def test_the_default_m1_has_m0s_onset_hazard_at_the_usual_age_of_diagnosis(prostate):

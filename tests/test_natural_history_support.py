@@ -73,11 +73,11 @@ def test_cases_whose_marker_was_measured_once_do_not_count(prostate):
 
 
 def test_a_preset_judges_the_latest_result_and_says_that_it_teaches():
-    answer = engine.outlook(CREEPING).answer()
+    answer = engine.outlook(CREEPING, preset="inoue").answer()
     assert answer.startswith("The latest result, 5.5, is high: 97% of people")
     assert "As a teaching example only" in answer
     with pytest.raises(InputError, match=r"The latest result is far above .* no reassurance"):
-        engine.outlook([(60, 18), (62, 22), (64, 27)])
+        engine.outlook([(60, 18), (62, 22), (64, 27)], preset="inoue")
 
 
 def test_a_fit_that_holds_gives_a_chance_and_remembers_being_simulated(tmp_path):

@@ -37,6 +37,7 @@ def results(cohort):
         "priors": engine.check_priors(history),
         "overdiagnosis": engine.overdiagnosis(history, ages=[70], lives=10_000),
         "programmes": engine.programmes([(50, 70, 2, "fixed", 4)], lives=10_000),
+        "frontier": engine.frontier(intervals=[4], tried_rules=["fixed"], lives=10_000),
         "outlook": engine.outlook([(60, 1.1), (66, 3.9)]),
         "replicate": engine.replicate(cohorts=2),
     }

@@ -12,11 +12,11 @@ from sojourn.engine.base.running import Runner
 from sojourn.engine.cli.parser import execute
 from sojourn.engine.policy.life_table import us_life_table
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from sojourn.engine.policy.population import Lives
 from sojourn.engine.policy.presets import INOUE
 from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS
-from sojourn.engine.teaching import changepoint, history, inoue, lead_time, panel, tayob
+from sojourn.engine.teaching import changepoint, gulati, history, inoue, lead_time, panel, tayob
 from sojourn.engine.teaching.lesson import LEVEL
-from sojourn.engine.teaching.lifetimes import Lifetimes
 from sojourn.engine.teaching.simulated import evaluate
 from sojourn.engine.teaching.tayob import ReplicationSettings, simulate_cohort
 
@@ -81,13 +81,15 @@ def test_a_panel_gains_where_markers_cover_for_each_other():
     assert gains[0] > 0.15 > gains[1]
 
 
-def test_counting_whole_lives_agrees_with_the_overdiagnosis_table():
-    disease, life_table = INOUE.disease(), us_life_table("male")
-    table = overdiagnosis_table(disease, life_table, OverdiagnosisSettings(ages=[75], thresholds=[4], lives=100_000))
-    lives = Lifetimes.simulate(np.random.default_rng(2), disease, life_table, 400_000)
-    screen = lives.screen(75, 4)
-    counted = screen.sensitivity, screen.specificity, (lives.death < lives.diagnosis)[screen.found].mean()
-    assert counted == pytest.approx([estimate.value[0, 0] for estimate in table.estimates.values()], abs=0.025)
+def test_the_lessons_whole_lives_agree_with_the_overdiagnosis_table_and_teach_a_realistic_harm():
+    lesson = lead_time.LeadTimeSettings()
+    settings = OverdiagnosisSettings(ages=[lesson.age], thresholds=[4], lives=100_000)
+    share = overdiagnosis_table(lesson.disease(), us_life_table("male"), settings).estimates["overdiagnosis"].value
+    found = lead_time.screen_once(lesson).overdiagnosed
+    assert found.mean() == pytest.approx(share.item(), abs=3 * stats.sem(found))
+    assert 0.23 < share.item() < 0.42
+    like_us_men = lead_time.screen_once(lesson.replace(slowness=3)).overdiagnosed.mean()
+    assert like_us_men == pytest.approx(lead_time.realistic_share(lesson.age), abs=0.06)
 
 
 def test_overdiagnosis_grows_with_age_and_slowness_and_the_men_shown_mirror_it():
@@ -169,9 +171,15 @@ def test_our_inferences_move_table_4_towards_the_papers():
     table = inoue.table_4()
     for measure, paper in inoue.PAPER_TABLE_4.items():
         assert np.abs(table.inferred[measure] - paper).sum() < np.abs(table.preset[measure] - paper).sum()
-    lives = Lifetimes.simulate(np.random.default_rng(3), INOUE.disease(), us_life_table("male"), 400_000)
-    screen = lives.screen(80, 4)
-    counted = (lives.death > 40) & (lives.diagnosis > 80) & screen.has_cancer & screen.positive
+    rng = np.random.default_rng(3)
+    lives = Lives.simulate(rng, INOUE.disease(), us_life_table("male"), (1, 400_000), 40)
+    counted = (lives.onset < 80) & (lives.diagnosis > 80) & (rng.normal(lives.level(80), lives.noise_sd) > np.log(4))
     assert table.inferred["overdiagnosis"][-1] == pytest.approx(
         (lives.death < lives.diagnosis)[counted].mean(), abs=0.03
     )
+
+
+def test_replication_shows_where_each_preset_leaves_the_published_ranges():
+    overdiagnosed, lead, onset = (one.cells() for one in gulati.published_results())
+    assert overdiagnosed == ["23% to 42%", "25%", "5% (lower)"]
+    assert (lead[1].endswith("(higher)"), lead[2].endswith("(lower)"), onset[1]) == (True, True, "38% (higher)")

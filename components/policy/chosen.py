@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sojourn.engine.analyses.natural_history import NaturalHistoryFit
 from sojourn.engine.analyses.population import disease_of
 from sojourn.engine.natural_history.lives import Disease
+from sojourn.engine.policy.frontier import FrontierSettings
 from sojourn.engine.policy.life_table import LifeTable
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, PopulationSettings
 from sojourn.engine.policy.presets import PRESETS, DiseaseSettings
@@ -13,7 +14,7 @@ from sojourn.engine.workspace.records import Job, StoredCohort, StoredLifeTable
 
 from ..shared import visitor
 from ..shared.address import Address
-from . import programmes
+from . import programme_form
 
 PAGE = "overdiagnosis"
 LIFE_TABLES = {"male": "US men", "female": "US women"}
@@ -66,5 +67,10 @@ class Population(NamedTuple):
 
     @property
     def programmes(self) -> ProgrammeSettings:
-        chosen = programmes.read(self.address, self.disease)
-        return ProgrammeSettings.of(self.settings, programmes=chosen, lives=self.address.get("lives") or None)
+        usual = ProgrammeSettings.of(self.settings, programmes=programme_form.read(self.address, self.disease))
+        return self.address.settings(usual, "programmes", *PopulationSettings.options())
+
+    @property
+    def frontier(self) -> FrontierSettings:
+        usual = FrontierSettings.of(self.settings, programmes=programme_form.read(self.address, self.disease, "A"))
+        return self.address.settings(usual, "programmes", *PopulationSettings.options())

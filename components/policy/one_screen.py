@@ -1,15 +1,14 @@
 """Inoue's Table 4: what one screen finds, and how much of that would never have mattered."""
 
-import numpy as np
 from dash import html
 
 from sojourn.engine.analyses.population import Overdiagnosis
-from sojourn.engine.base.words import percent, share_range
 from sojourn.engine.figures.overdiagnosis import by_threshold
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisTable
 
 from ..shared import ui
 from ..shared.ui import View
+from .programmes import INTERVALS, caveat
 
 LEAST_SENSITIVITY = 0.005  # for a headline
 MEANINGS = {
@@ -22,7 +21,8 @@ MEANINGS = {
 def results(table: Overdiagnosis) -> list[View]:
     about = f"{table.describe()} It counts people who are alive and undiagnosed at the screen."
     return [
-        ui.card(_headline(table), ui.small(about)),
+        ui.card(_headline(table), caveat(table.caveat), ui.small(about)),
+        _by_disease(table),
         *(
             ui.card(
                 _grid(table, measure),
@@ -37,30 +37,41 @@ def results(table: Overdiagnosis) -> list[View]:
 
 def _headline(table: OverdiagnosisTable) -> list[View]:
     ages, thresholds = table.settings.ages, table.settings.thresholds
-    t = thresholds.index(4) if 4 in thresholds else len(thresholds) // 2
-    shares, low, high = (part[:, t] for part in table.estimates["overdiagnosis"])
+    t, shares = table.main_threshold, table.estimates["overdiagnosis"]
     if not table.estimates["sensitivity"].value[-1, t] >= LEAST_SENSITIVITY:
         return [
             ui.lead(f"A threshold of {thresholds[t]:g} finds almost no cancer at age {ages[-1]:g}. Try lower ones.")
         ]
-    younger = f" At age {ages[0]:g} it is {percent(shares[0])}." if len(shares) > 1 else ""
+    oldest, youngest = (shares.at(a, t).in_words(share=True, decimals=0)[0] for a in (-1, 0))
+    younger = f" At age {ages[0]:g} it is {youngest}." if len(ages) > 1 else ""
     found = f"Of the cancers that a threshold of {thresholds[t]:g} finds at age {ages[-1]:g}, "
+    interval = shares.at(-1, t).in_words(share=True)[1]
     return [
-        ui.lead(found, html.B(percent(shares[-1])), f" would never have been diagnosed without the test.{younger}"),
-        ui.proviso(f"At age {ages[-1]:g}, the {table.interval} is {percent(low[-1], 1)} to {percent(high[-1], 1)}."),
+        ui.lead(found, html.B(oldest), f" would never have been diagnosed without the test.{younger}"),
+        ui.proviso(f"At age {ages[-1]:g}, the {table.interval} is {interval}.") if interval else None,
     ]
+
+
+def _cell(table: OverdiagnosisTable, measure: str, a: int, t: int) -> View:
+    value, interval = table.estimates[measure].at(a, t).in_words(share=True)
+    return ui.with_detail(value, interval.replace("%", ""))
 
 
 def _grid(table: OverdiagnosisTable, measure: str) -> View:
-    cells = np.stack(table.estimates[measure], axis=-1)
+    ages, thresholds = table.settings.ages, table.settings.thresholds
+    rows = [[f"{age:g}", *(_cell(table, measure, a, t) for t in range(len(thresholds)))] for a, age in enumerate(ages)]
+    return ui.table(["Age", *(f"above {threshold:g}" for threshold in thresholds)], rows, folds=True)
+
+
+def _by_disease(table: Overdiagnosis) -> View:
+    if not table.others:
+        return None
+    ages, t = table.settings.ages, table.main_threshold
     rows = [
-        [
-            f"{age:g}",
-            *(
-                ui.with_detail(percent(value, 1), share_range(low, high, 1) if high > low + 1e-9 else "")
-                for value, low, high in line
-            ),
-        ]
-        for age, line in zip(table.settings.ages, cells, strict=True)
+        [one.source, *(_cell(one, "overdiagnosis", a, t) for a in range(len(ages)))] for one in (table, *table.others)
     ]
-    return ui.table(["Age", *(f"above {threshold:g}" for threshold in table.settings.thresholds)], rows, folds=True)
+    return ui.card(
+        ui.table(["Disease", *(f"At {age:g}" for age in ages)], rows, folds=True),
+        title="Under each disease",
+        hint=f"The share overdiagnosed, with a threshold of {table.settings.thresholds[t]:g}. {INTERVALS}",
+    )

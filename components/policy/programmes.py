@@ -1,153 +1,98 @@
-"""Screening programmes side by side: their controls, and what they do to 1,000 people."""
+"""What screening programmes do to 1,000 people, side by side."""
 
-from collections.abc import Callable
-from typing import Any
+from dash import html
 
-from dash import Input, Output, clientside_callback, html
-
-from sojourn.engine.analyses.population import Programmes
-from sojourn.engine.base.errors import InputError
-from sojourn.engine.base.words import figure, percent
+from sojourn.engine.analyses.programmes import NO_TREATMENT, Programmes, label
+from sojourn.engine.base.errors import some
 from sojourn.engine.figures.base import BLUE, PURPLE, VERMILLION
-from sojourn.engine.figures.overdiagnosis import trade_off
-from sojourn.engine.natural_history.lives import Disease
-from sojourn.engine.policy.overdiagnosis import threshold_factor
-from sojourn.engine.policy.programmes import Programme, Yield
+from sojourn.engine.policy.outcomes import MEASURES
+from sojourn.engine.policy.programmes import Programme
 
-from ..shared import controls, ui
-from ..shared.address import Address, control_id
+from ..shared import ui
 from ..shared.icons import Group, icon_array
 from ..shared.ui import View
 
-NAMES = "ABC"
-_FIRST = (Programme(), Programme(rule="peb", threshold=0.03), None)
-_SPARE, _FPR_PER_CENT = Programme(start=55, stop=80, interval=1), 3
-_AGES = {"start": "First age", "stop": "Last age", "interval": "Every, years"}
-_AVERAGED = "These are averages over the posterior, with no intervals. The fit’s own uncertainty may be large."
-_RULES = {"fixed": "Fixed threshold", "peb": "PEB", "none": "Not used"}
-
-
-def _usual(disease: Disease) -> dict[str, dict[str, Any]]:
-    """What each programme's controls show until they are changed. In an address, these are `a_start` and so on."""
-    tests = {"threshold": float(f"{Programme().threshold * threshold_factor(disease):g}"), "fpr": _FPR_PER_CENT}
-    return {
-        name: dict(one or _SPARE) | tests | {"rule": one.rule if one else "none"}
-        for name, one in zip(NAMES, _FIRST, strict=True)
-    }
-
-
-def form(address: Address, disease: Disease) -> View:
-    forms = []
-    for name, usual in _usual(disease).items():
-        labels = _AGES | {"threshold": "Threshold, in the lab’s units", "fpr": "False-positive rate, %"}
-        *ages, threshold, fpr = (
-            controls.number(
-                address, f"{name.lower()}_{part}", label, usual[part], size="xs", placeholder=f"{usual[part]:g}"
-            )
-            for part, label in labels.items()
-        )
-        key = f"{name.lower()}_rule"
-        rule = ui.select(address.id(key), f"Programme {name}", _RULES, address.get(key, usual["rule"]))
-        settings = html.Div([html.Div(ages, className="three"), threshold, fpr], id=f"programme-{name}")
-        forms.append(html.Div([rule, settings], className="programme"))
-    return ui.card(ui.grid(*forms, kind="small"))
-
-
-for _name in NAMES:
-    clientside_callback(
-        "rule => [rule === 'none', rule === 'fixed' ? 'block' : 'none', rule === 'peb' ? 'block' : 'none']",
-        Output(f"programme-{_name}", "hidden"),
-        *(Output(control_id("overdiagnosis", f"{_name.lower()}_{part}"), "display") for part in ("threshold", "fpr")),
-        Input(control_id("overdiagnosis", f"{_name.lower()}_rule"), "value"),
-    )
-
-
-def read(address: Address, disease: Disease) -> dict[str, dict[str, Any]]:
-    programmes = {}
-    for name, usual in _usual(disease).items():
-        values = {part: address.get(f"{name.lower()}_{part}", str(one)) for part, one in usual.items() if part != "fpr"}
-        if values["rule"] == "peb":
-            values["threshold"] = str(address.number(f"{name.lower()}_fpr", _FPR_PER_CENT) / 100)
-        if values["rule"] != "none":
-            programmes[name] = values
-    if not programmes:
-        raise InputError("Choose a rule for at least one programme.")
-    return programmes
+INTERVALS = "A fit has its 95% credible intervals, and a preset its 95% range of simulation error."
+_BY_DISEASE = ("found", "lead_years", "overdiagnosed", "overdiagnosed_share", "tests", "biopsies", "false_alarms")
 
 
 def results(result: Programmes) -> list[View]:
-    programmes, yields = result.settings.programmes, result.yields
-
-    def count(value: float) -> str:
-        return f"{value:,.0f}" if value >= 10 else f"{value:.1f}"
-
-    measures: list[tuple[View, str, Callable[[float], str]]] = [
-        ("Tests", "tests", count),
-        ("False alarms", "false_alarms", count),
-        (ui.with_detail("False-positive rate", "achieved, per test"), "fpr", lambda share: percent(share, 1)),
-        ("Cancers found", "found", count),
-        ("… before they spread", "found_localized", count),
-        (
-            ui.with_detail("… that would otherwise have spread", "before their clinical diagnosis"),
-            "spread_averted",
-            count,
-        ),
-        (ui.with_detail("Overdiagnosed", "would never have been diagnosed"), "overdiagnosed", count),
-        (
-            ui.with_detail("Lead time, in years", "the mean, for the other cancers found"),
-            "lead_years",
-            lambda years: figure(years, 2),
-        ),
-    ]
-    rows = [
-        [label, *(words(getattr(one, key)[0]) for one in yields)]
-        for label, key, words in measures
-        if result.staged or key not in ("found_localized", "spread_averted")
-    ]
-    start = min(one.start for one in programmes.values())
-    sentence = (
-        "Among 1,000 people: "
-        + "; ".join(
-            f"programme {name} finds {count(one.found[0])} cancers ({count(one.overdiagnosed[0])} overdiagnosed) and "
-            f"raises {count(one.false_alarms[0])} false alarms"
-            for name, one in zip(programmes, yields, strict=True)
-        )
-        + "."
-    )
-    pictures = [
-        html.Div([html.H3(f"{name}. {one.describe()}"), _icons(found)])
-        for (name, one), found in zip(programmes.items(), yields, strict=True)
-    ]
+    named = result.settings.programmes
+    pictures = [html.Div([html.H3(f"{name}. {one.describe()}"), _icons(result, name)]) for name, one in named.items()]
     return [
+        ui.card(ui.lead(result.answer()), *(contrast(result, name) for name in named), caveat(result.caveat)),
         ui.card(
-            ui.lead(sentence),
-            ui.proviso(_AVERAGED) if result.from_posterior else None,
-            ui.table(["Per 1,000 people", *(f"Programme {name}" for name in programmes)], rows),
-            ui.small(
-                f"People who are alive and undiagnosed at {start:g}: the same {result.settings.lives:,} simulated "
-                "lives for each programme. Finding a cancer earlier is not the same as saving a life, and "
-                "the model says nothing of treatment."
-            ),
+            *(described(*one) for one in named.items()),
+            table(result),
+            title="Finds and harms",
+            hint=f"With the {result.interval}.",
         ),
+        by_disease(result),
         ui.card(*pictures, title="1,000 people in each programme", hint="Rounded to whole people."),
-        ui.card(
-            trade_off(programmes, yields, result.staged),
-            title="Benefit against overdiagnosis",
-            hint="Per 1,000 people, as the test is made stricter or laxer. The diamonds are the thresholds "
-            "chosen above.",
-        ),
+        ui.card(result.figure(), title="Benefit against overdiagnosis", hint=f"With the {result.interval}.")
+        if result.paired
+        else None,
     ]
 
 
-def _icons(found: Yield) -> View:
-    cancers, overdiagnosed = round(found.found[0]), round(found.overdiagnosed[0])  # as the table rounds them
-    alarmed = min(round(found.people_alarmed[0]), 1000 - cancers)
-    earlier, rest = cancers - overdiagnosed, 1000 - cancers - alarmed
+def caveat(text: str) -> View:
+    return html.P(text, className="proviso caveat") if text else None
+
+
+def described(name: str, programme: Programme, link: View = None) -> View:
+    return ui.proviso(html.B(f"{label(name)}. "), f"{programme.describe()}. ", link)
+
+
+def contrast(result: Programmes, name: str) -> View:
+    return ui.proviso(result.contrast(name)) if name in result.paired else None
+
+
+def table(result: Programmes) -> list[View]:
+    rows = [
+        [ui.with_detail(measure.title, measure.detail), *(ui.with_detail(*cell) for cell in result.cells(name))]
+        for name, measure in result.measures.items()
+    ]
+    paired = " Differences are paired, and those of shares are in points." if result.paired else ""
+    return [ui.table(result.headings, rows, folds=True), ui.small(f"{result.about()}{paired} {NO_TREATMENT}")]
+
+
+def by_disease(result: Programmes) -> View:
+    if not result.others:
+        return None
+    diseases = (result, *result.others)
+    tables = [
+        ui.table(
+            [f"{label(name)}, per 1,000 people", *(one.source for one in diseases)],
+            [
+                [MEASURES[measure].title, *(ui.with_detail(*one.cell(name, measure)) for one in diseases)]
+                for measure in _BY_DISEASE
+            ],
+            folds=True,
+        )
+        for name in result.estimates
+    ]
+    shares = some(f"{one.words(result.first, 'overdiagnosed_share')} ({one.source})" for one in diseases)
+    return ui.card(
+        ui.proviso(f"The share overdiagnosed in programme {result.first} depends on the disease: {shares}."),
+        tables,
+        *(ui.small(f"{one.source}. {one.contrast(name)}") for one in result.others for name in one.paired),
+        title="Under each disease",
+        hint=INTERVALS,
+        className="compact",
+    )
+
+
+def _icons(result: Programmes, name: str) -> View:
+    counts = result.estimates[name]
+    cancers, overdiagnosed, alarmed = (
+        round(float(counts[one].value)) for one in ("found", "overdiagnosed", "people_alarmed")
+    )
+    alarmed = min(alarmed, 1000 - cancers)
     return icon_array(
         [
-            Group(earlier, "with a cancer found earlier", VERMILLION),
+            Group(cancers - overdiagnosed, "with a cancer found earlier", VERMILLION),
             Group(overdiagnosed, "overdiagnosed", PURPLE, "ring"),
-            Group(alarmed, "with only false alarms", BLUE, "square"),
-            Group(rest, "never positive", "#d5dbe1"),
+            Group(alarmed, "alarmed for nothing", BLUE, "square"),
+            Group(1000 - cancers - alarmed, "with no false alarm and no cancer found", "#d5dbe1"),
         ]
     )

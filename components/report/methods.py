@@ -21,11 +21,6 @@ COMPARISON = (
     "Each model’s evidence was estimated by bridge sampling over its population parameters, with every person’s line "
     "and hidden times integrated out by quadrature. Conditional predictive ordinates are Pareto-smoothed."
 )
-OVERDIAGNOSIS = (
-    "Lives were simulated from the posterior of the natural-history fit, with deaths from other causes from the life "
-    "table named below. A cancer is overdiagnosed if the test finds it and the person would have died before its "
-    "clinical diagnosis. Finding a cancer earlier is not the same as saving a life."
-)
 
 
 _BASELINES = {

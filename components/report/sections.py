@@ -16,14 +16,13 @@ from sojourn.engine.figures.cohort import trajectories
 
 from ..cohorts import audit
 from ..cohorts.column_form import describe_design
-from ..policy import one_screen, programmes
 from ..screening.headline import doubt, headline
 from ..screening.subgroups import table_one
 from ..screening.tabs import TABS, judged_rules
 from ..shared import ui
 from ..shared.convergence import banner
 from ..shared.ui import View
-from . import methods
+from . import methods, policy
 from .checklists import checklists
 from .job_views import JOB_VIEWS
 from .render import answers, document
@@ -44,8 +43,7 @@ def write_up(report: Report) -> bytes:
             warning = None if result.converged else banner(result.unsettled)
             chapters.append(Chapter(view.title, view.chapter(result, report), warning))
             if kind_of(job) == "natural-history" and report.overdiagnosis:
-                parts = [html.P(methods.OVERDIAGNOSIS), one_screen.results(report.overdiagnosis)]
-                parts += [programmes.results(report.programmes)] if report.programmes else []
+                parts = policy.chapter(report.overdiagnosis, report.programmes, report.frontier)
                 chapters.append(Chapter("Overdiagnosis", parts, warning))
     title = f"Study report: {settings.cohort.name or report.reading.name}"
     privacy = "It holds data on single people." if settings.per_person else "It holds no data on single people."

@@ -1,4 +1,4 @@
-"""Inoue's printed results beside ours, and our account of the gap."""
+"""The presets beside their published figures, and our account of the gap."""
 
 from functools import cache
 
@@ -7,7 +7,8 @@ from dash import html
 from sojourn.engine.base.errors import some
 from sojourn.engine.base.words import percent
 from sojourn.engine.policy.life_table import US_CREDIT
-from sojourn.engine.teaching import inoue
+from sojourn.engine.policy.presets import PRESETS
+from sojourn.engine.teaching import gulati, inoue
 from sojourn.engine.teaching.inoue import (
     AGES,
     PAPER_TABLE_4,
@@ -29,7 +30,30 @@ _VARIANTS = {"sensitivity": _WIDE, "specificity": _WIDE, "overdiagnosis": f"All 
 @cache
 def comparison() -> list[View]:
     """It has no settings, so it is computed once."""
-    return [_printed(inoue.printed_results()), _table_4(inoue.table_4())]
+    return [_calibrated(gulati.published_results()), _printed(inoue.printed_results()), _table_4(inoue.table_4())]
+
+
+def _calibrated(results: list[gulati.Published]) -> View:
+    overdiagnosed = results[0]
+    published, *shares = overdiagnosed.cells()
+    inside = sum(one.holds("gulati") for one in results)
+    return ui.card(
+        ui.lead(
+            f"Models calibrated to US men overdiagnose {published} of the cancers found. Gulati’s preset gives ",
+            html.B(shares[0]),
+            f", and Inoue’s {shares[1]}.",
+        ),
+        ui.table(
+            ["Result", "Published", *(one.name for one in PRESETS.values())],
+            [[one.name, *one.cells()] for one in results],
+        ),
+        html.P(
+            f"Gulati’s preset is within {inside} of these {len(results)} ranges, and we have not tuned it to them. The "
+            "published figures are for other birth years, and for screening as it really took place."
+        ),
+        ui.small(f"Our screening: {gulati.PROGRAMME.describe().lower()}. {gulati.SOURCES}"),
+        className="compact",
+    )
 
 
 def _printed(results: list[Printed]) -> View:
@@ -47,7 +71,7 @@ def _printed(results: list[Printed]) -> View:
     ]
     sds = some(f"{VALUES[name]:g}" for name in ("intercept_sd", "slope_sd", "extra_slope_sd", "noise_sd"))
     return ui.card(
-        ui.lead("Sojourn’s prostate preset comes within ", html.B(percent(gap)), " of each of these printed results."),
+        ui.lead("Inoue’s preset comes within ", html.B(percent(gap)), " of each of these results from that paper."),
         ui.table(["Result", "Paper", "Ours"], rows),
         ui.small(
             "The preset is model M7.1, recovered from what the paper prints. It was set to give the tagged rows, so "
@@ -82,7 +106,7 @@ def _table_4(table: Table4) -> View:
         ),
     ]
     return ui.card(
-        ui.lead("The preset does not reproduce the paper’s Table 4, and we have not tuned it to."),
+        ui.lead("Inoue’s preset does not reproduce the paper’s Table 4, and we have not tuned it to."),
         html.Div([measure(name) for name in _VARIANTS], className="grid measures"),
         ui.small(
             f"One screen, positive above {THRESHOLD} ng/mL. “Ours” is the preset; each last column adds one of the "

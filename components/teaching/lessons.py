@@ -139,7 +139,10 @@ def _lead_time(settings: lead_time.LeadTimeSettings, truth: bool) -> Shown:
             html.B(f"{found.lead_years.mean():.1f} years"),
             " sooner on average: that is lead time.",
         ]
-        detail = "Found sooner is not the same as living longer: here only the date of the news changes."
+        detail = (
+            f"A model calibrated to US men gives {percent(lead_time.realistic_share(settings.age))} at this age. Found "
+            "sooner is not living longer: only the date of the news changes."
+        )
     return Shown(figures.lives(found.sample(MEN_SHOWN), truth), take_away, detail)
 
 
@@ -193,7 +196,7 @@ LESSONS = (
         lead_time.LeadTimeSettings,
         (
             Control("age", {55: "55", 65: "65", 75: "75", 85: "85"}, 5),
-            Control("slowness", {1: "Fast", 3: "3× slower", 5: "5×"}, 0.5, "{:g}×"),
+            Control("slowness", {1: "Fast", 3: "3×, like US men", 5: "5×"}, 0.5, "{:g}×"),
         ),
         _lead_time,
     ),

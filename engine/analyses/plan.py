@@ -14,7 +14,7 @@ import pandas as pd
 from cachetools import LRUCache, cached
 
 from ..base.errors import InputError, counted, some
-from ..base.files import new_file, read_record
+from ..base.files import read_record
 from ..base.record import Settings
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
@@ -27,7 +27,7 @@ from ..planning.truth import Truth, TypedMarker
 from ..screening.bootstrap import Resamples
 from .fit import Fit
 from .multimarker import MultimarkerFit
-from .result import JobKind, Result
+from .result import JobKind, Reported
 from .study import ScreenSettings, Study
 
 MOST_DRAWS = 1_000
@@ -104,7 +104,7 @@ def _resamples(cohort: Cohort, seed: int, count: int | None) -> Resamples:
     return Resamples.draw(cohort, seed, count)
 
 
-class Plan(Result):
+class Plan(Reported):
     """The result of `plan`."""
 
     kind: Literal["plan"] = "plan"
@@ -182,11 +182,6 @@ class Plan(Result):
         from sojourn.components.report.plan import write_up  # it is made of the dashboard's own views
 
         return write_up(self)
-
-    def save_report(self, path: str | Path) -> None:
-        content = self.html()
-        with new_file(Path(path)) as temporary:
-            temporary.write_bytes(content)
 
 
 def check(job: PlanJob) -> None:

@@ -1,12 +1,13 @@
 """What a disease, from a fit or a preset, says about screening a population, and about one person."""
 
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..base.errors import InputError, find_name
+from ..base.errors import InputError, find_name, within
 from ..base.words import percent
 from ..figures import natural_history
 from ..figures import overdiagnosis as figures
@@ -15,40 +16,89 @@ from ..natural_history.by_level import HIGH, RAISED, untested
 from ..natural_history.lives import Disease
 from ..natural_history.outlook import YEARS_AHEAD, Outlook, outlook
 from ..policy.life_table import LifeTable, us_life_table
-from ..policy.overdiagnosis import BATCHES, MEASURES, OverdiagnosisSettings, OverdiagnosisTable, overdiagnosis_table
-from ..policy.presets import PRESETS, DiseaseSettings
-from ..policy.programmes import ProgrammeSettings, Yield, run_programmes
+from ..policy.overdiagnosis import (
+    MEASURES,
+    OverdiagnosisSettings,
+    OverdiagnosisTable,
+    PopulationSettings,
+    overdiagnosis_table,
+    threshold_factor,
+)
+from ..policy.presets import PRESETS, US_MODELS, DiseaseSettings
+from ..policy.uncertainty import BATCHES
 from .fit import Fit
 from .natural_history import NaturalHistoryFit
-from .result import Result
+from .result import Reported, Result
+
+Chosen = TypeVar("Chosen", bound=PopulationSettings)
+Found = TypeVar("Found")
 
 
 class Source(NamedTuple):
     disease: Disease
     source: str
+    caveat: str
     converged: bool
 
 
 def disease_of(settings: DiseaseSettings, fit: Fit | None) -> Source:
-    changes = DiseaseSettings.of(settings).unusual("preset")
+    changes, preset = DiseaseSettings.of(settings).unusual("preset"), PRESETS[settings.preset]
     if fit is None:
-        return Source(settings.disease(), ", ".join([PRESETS[settings.preset].name, *changes]), True)
+        caveat = f"This disease is a changed preset, calibrated to nothing. {US_MODELS}." if changes else preset.caveat
+        return Source(settings.disease(), ", ".join([preset.name, *changes]), caveat, True)
     if not isinstance(fit, NaturalHistoryFit):
         raise InputError("This needs a natural-history fit, not a multi-marker fit.", "fit")
     if changes:
         raise InputError("The factors change a preset, not a fit. Leave them out, or use a preset.", "preset")
-    return Source(fit.disease(BATCHES), f"The fit {fit.title}", fit.converged)
+    caveat = "This fit is of simulated data." if fit.simulated else ""
+    return Source(fit.disease(BATCHES), f"The fit {fit.title}", caveat, fit.converged)
 
 
-class Overdiagnosis(Result, OverdiagnosisTable):
+def under_presets(settings: Chosen, source: Source, run: Callable[[Chosen], Found]) -> list[Found]:
+    """The same analysis under each preset that is not its own source, if the settings ask for that."""
+    if not settings.compare_diseases:
+        return []
+    if threshold_factor(source.disease) != 1:
+        raise InputError("The presets are for PSA, and this fit’s marker is on another scale.", "compare_diseases")
+    results = []
+    for key, preset in PRESETS.items():
+        if preset.name != source.source:
+            with within(preset.name):
+                results.append(run(settings.of(settings, DiseaseSettings(preset=key), compare_diseases=False)))
+    return results
+
+
+class OfPopulation(Reported):
+    """What the results on simulated lives share."""
+
+    source: str
+    caveat: str  # of the source
+    life_table: str
+
+    @property
+    def whole_table(self) -> pd.DataFrame:
+        """For a spreadsheet."""
+        return self.table
+
+    def html(self) -> bytes:
+        from sojourn.components.report.policy import write_up  # it is made of the dashboard's own views
+
+        return write_up(self)  # type: ignore[arg-type]
+
+
+class Overdiagnosis(OfPopulation, OverdiagnosisTable):
     """The result of `overdiagnosis`."""
 
     kind: Literal["overdiagnosis"] = "overdiagnosis"
-    source: str
-    life_table: str
+    others: tuple["Overdiagnosis", ...] = ()  # under the presets
 
     def describe(self) -> str:
         return f"{self.source}: {self.settings.lives:,} simulated lives. Life table: {self.life_table}."
+
+    @property
+    def by_disease(self) -> pd.DataFrame:
+        """The table under each disease, with `compare_diseases`."""
+        return pd.concat({one.source: one.table for one in (self, *self.others)}, names=["disease"])
 
     @property
     def table(self) -> pd.DataFrame:
@@ -65,50 +115,8 @@ def overdiagnosis(
 ) -> Overdiagnosis:
     source, deaths = disease_of(settings, fit), life_table or us_life_table(settings.sex)
     table = overdiagnosis_table(source.disease, deaths, settings)
-    return Overdiagnosis.of(table, source._asdict(), life_table=deaths.name)
-
-
-class Programmes(Result):
-    """The result of `programmes`."""
-
-    kind: Literal["programmes"] = "programmes"
-    settings: ProgrammeSettings
-    source: str
-    life_table: str
-    staged: bool
-    from_posterior: bool
-    yields: tuple[Yield, ...]  # each at its programme's `nearby_thresholds`
-
-    def describe(self) -> str:
-        return f"{self.source}: per 1,000 people, from {self.settings.lives:,} lives. Life table: {self.life_table}."
-
-    def rows(self) -> list[dict[str, Any]]:
-        return [
-            programme.model_dump() | {name: float(values[0]) for name, values in found._asdict().items()}
-            for programme, found in zip(self.settings.programmes.values(), self.yields, strict=True)
-        ]
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """One row for each programme, per 1,000 people."""
-        return pd.DataFrame(self.rows(), pd.Index(list(self.settings.programmes), name="programme"))
-
-    def plot(self) -> Plot:
-        """Benefit against overdiagnosis, as each programme's threshold moves."""
-        return figures.trade_off(self.settings.programmes, self.yields, self.staged).plotly()
-
-
-def programmes(settings: ProgrammeSettings, fit: Fit | None = None, life_table: LifeTable | None = None) -> Programmes:
-    source, deaths = disease_of(settings, fit), life_table or us_life_table(settings.sex)
-    disease = source.disease
-    return Programmes.of(
-        source._asdict(),
-        settings=settings,
-        life_table=deaths.name,
-        staged=disease.staged,
-        from_posterior=disease.draws > 1,
-        yields=run_programmes(disease, deaths, list(settings.programmes.values()), settings.seed, settings.lives),
-    )
+    others = under_presets(table.settings, source, lambda other: overdiagnosis(other, None, deaths))
+    return Overdiagnosis.of(table, source._asdict(), life_table=deaths.name, others=others)
 
 
 class PersonOutlook(Result):

@@ -16,14 +16,18 @@ from ..cohort.columns import Columns
 from ..cohort.data import Design
 from ..mcmc.priors import parse_priors, split_key
 from ..natural_history.parameters import PARAMETERS
+from ..policy.frontier import FrontierSettings
 from ..policy.life_table import LifeTable
 from ..policy.overdiagnosis import OverdiagnosisSettings
 from ..policy.presets import DiseaseSettings
 from ..policy.programmes import ProgrammeSettings
+from ..policy.testing import Pathway
+from .frontier import Frontier, frontier
 from .jobs import JOBS, JobSettings, job_kind
 from .natural_history import NaturalHistoryFit
-from .population import Overdiagnosis, Programmes, overdiagnosis, programmes
+from .population import Overdiagnosis, overdiagnosis
 from .prior_check import FITS, PriorCheckSettings
+from .programmes import Programmes, programmes
 from .study import ScreenSettings, Study
 
 CHAPTERS = {kind: job.settings for kind, job in JOBS.items() if job.settings.options()}  # the jobs that stand alone
@@ -32,6 +36,7 @@ CHAPTERS = {kind: job.settings for kind, job in JOBS.items() if job.settings.opt
 class ReportOptions(Settings):
     fits: tuple[Literal[*CHAPTERS], ...] = Field((), title="Fits", description="Each of these gets a chapter")  # type: ignore[valid-type]
     check_priors: bool = Field(False, title="Check the priors", description="Refit each model under other priors")
+    frontier: bool = Field(False, title="Include the best trade-offs", description="Search for the best programmes")
     per_person: bool = Field(
         False, title="Include single people", description="Adds trajectories and IDs. Share it as you would the data."
     )
@@ -43,6 +48,7 @@ PARTS: tuple[type[Settings], ...] = (
     *CHAPTERS.values(),
     OverdiagnosisSettings,
     ProgrammeSettings,
+    FrontierSettings,
 )
 LEFT_OUT = tuple(DiseaseSettings.options())  # a report's disease is its own fit
 
@@ -69,6 +75,7 @@ class ReportSettings(Stored):
     jobs: tuple[JobSettings, ...] = ()
     overdiagnosis: OverdiagnosisSettings = OverdiagnosisSettings()
     programmes: ProgrammeSettings | None = None
+    frontier: FrontierSettings | None = None
     life_table: LifeTable | None = None
     per_person: bool = False
 
@@ -89,8 +96,13 @@ class ReportSettings(Stored):
         for kind in (CHAPTERS[name] for name in CHAPTERS if name in own.fits):
             jobs.append(kind.of(options, priors=natural if "prior_set" in kind.model_fields else priors))
         jobs += [PriorCheckSettings(fit=job) for job in jobs if own.check_priors and job.kind in FITS]
+        search = FrontierSettings.of(options, programmes=options.get("programmes") or None)
+        if not own.frontier and search.unusual(*ProgrammeSettings.options()):
+            raise InputError("These options are for the search for the best trade-offs. Ask for that too.", "frontier")
+        if not (own.frontier or options.get("programmes")) and Pathway.of(options).unusual():
+            raise InputError("Attendance and biopsy are options of programmes. Give at least one.", "programmes")
         if "natural-history" not in own.fits and (
-            life_table or options.get("programmes") or OverdiagnosisSettings.of(options).unusual("seed")
+            life_table or own.frontier or options.get("programmes") or OverdiagnosisSettings.of(options).unusual("seed")
         ):
             raise InputError("Overdiagnosis and programmes need a natural-history fit.", "fits=natural-history")
         return cls(
@@ -100,6 +112,7 @@ class ReportSettings(Stored):
             jobs=jobs,
             overdiagnosis=OverdiagnosisSettings.of(options),
             programmes=ProgrammeSettings.of(options) if options.get("programmes") else None,
+            frontier=search if own.frontier else None,
             life_table=life_table,
             per_person=own.per_person,
         )
@@ -115,6 +128,7 @@ class Report:
     results: tuple[Any, ...]  # one for each of the settings' jobs
     overdiagnosis: Overdiagnosis | None
     programmes: Programmes | None
+    frontier: Frontier | None = None
 
     def __repr__(self) -> str:
         return f"<Report on {self.reading.counts['people']:,} people, with {len(self.results)} fits>"
@@ -153,8 +167,9 @@ def report(
     study.check()
     results = results or tuple(job_kind(job).run(job, cohort, runner) for job in settings.jobs)
     fit = next((one for one in results if isinstance(one, NaturalHistoryFit)), None)
-    if fit is None or (fit.setup.withheld_because and not settings.programmes):
+    if fit is None or (fit.setup.withheld_because and not (settings.programmes or settings.frontier)):
         return Report(settings, reading, study, results, None, None)
     screens = overdiagnosis(settings.overdiagnosis, fit, settings.life_table)
     compared = programmes(settings.programmes, fit, settings.life_table) if settings.programmes else None
-    return Report(settings, reading, study, results, screens, compared)
+    best = frontier(settings.frontier, fit, settings.life_table) if settings.frontier else None
+    return Report(settings, reading, study, results, screens, compared, best)

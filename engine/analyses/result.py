@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import ConfigDict
 
 from .. import __version__
-from ..base.files import Stored, write_record
+from ..base.files import Stored, new_file, write_record
 from ..base.record import Settings
 from ..base.words import NOT_CONVERGED
 
@@ -60,6 +60,20 @@ class Result(Stored):
             if name.startswith("_") or name in ("table", "keys"):
                 return super().__getattr__(name)
             return getattr(self.table, name)
+
+
+class Reported(Result):
+    """A result that makes a report of its own, with no cohort."""
+
+    @abstractmethod
+    def html(self) -> bytes:
+        """One file that needs no server and no network."""
+
+    def save_report(self, path: str | Path) -> None:
+        """As HTML."""
+        content = self.html()
+        with new_file(Path(path)) as temporary:
+            temporary.write_bytes(content)
 
 
 class JobKind(NamedTuple):

@@ -9,16 +9,18 @@ from ..base.files import parse_record
 from ..screening.frozen import FrozenRule
 from .comparison import Comparison
 from .fit import Fit, read_fit_file
+from .frontier import Frontier
 from .plan import Plan
-from .population import Overdiagnosis, PersonOutlook, Programmes
+from .population import Overdiagnosis, PersonOutlook
 from .prior_check import FITS, PriorCheck
+from .programmes import Programmes
 from .replication import Replication
 from .result import Result
 from .screen import Screening
 
 _KINDS: list[type[Result | FrozenRule]] = [
     *(Screening, FrozenRule, Comparison, PriorCheck, Plan),
-    *(Overdiagnosis, Programmes, PersonOutlook, Replication),
+    *(Overdiagnosis, Programmes, Frontier, PersonOutlook, Replication),
 ]
 
 

@@ -2,11 +2,13 @@
 
 from ..analyses.comparison import Comparison
 from ..analyses.freeze import Applied
+from ..analyses.frontier import Frontier
 from ..analyses.multimarker import MultimarkerFit
 from ..analyses.natural_history import NaturalHistoryFit
 from ..analyses.plan import Plan
-from ..analyses.population import Overdiagnosis, PersonOutlook, Programmes
+from ..analyses.population import Overdiagnosis, PersonOutlook
 from ..analyses.prior_check import PriorCheck
+from ..analyses.programmes import Programmes
 from ..analyses.replication import Replication
 from ..analyses.report import Report
 from ..analyses.screen import Screening
@@ -18,12 +20,13 @@ from .models import check_priors, compare, fit_multimarker, fit_natural_history
 from .planning import plan
 from .reports import load_result, report
 from .screening import apply, freeze, screen, threshold
-from .simulations import outlook, overdiagnosis, programmes, replicate
+from .simulations import frontier, outlook, overdiagnosis, programmes, replicate
 
 __all__ = [
     "Applied",
     "Comparison",
     "ConvergenceWarning",
+    "Frontier",
     "FrozenRule",
     "InputError",
     "MisfitWarning",
@@ -47,6 +50,7 @@ __all__ = [
     "fit_multimarker",
     "fit_natural_history",
     "freeze",
+    "frontier",
     "load",
     "load_result",
     "outlook",

@@ -18,20 +18,23 @@ from ..cohort.reading import Source
 from ..mcmc.priors import PriorsFile
 from ..natural_history.models import ModelName, PriorSet
 from ..natural_history.setup import NaturalHistorySettings
+from ..policy.frontier import Benefit, Cost, FrontierSettings
 from ..policy.life_table import Sex
 from ..policy.overdiagnosis import OverdiagnosisSettings
+from ..policy.programmes import RuleName
 from ..screening.evaluate import WindowName
 from .documenting import documented
 from .simulations import Programme, life_table_of
 
 _SCREEN, _NATURAL, _LIVES = ScreenSettings(), NaturalHistorySettings(), OverdiagnosisSettings()
+_SEARCH = FrontierSettings()
 
 
 @documented(
     *PARTS,
     out="The HTML file to write. With none, call the result's `save`.",
     marker="The one that a natural history follows. By default, the first.",
-    lives="Simulated lives. By default, as for `overdiagnosis` and `programmes`.",
+    lives="Simulated lives. By default, as for `overdiagnosis`, `programmes` and `frontier`.",
     settings="The `settings.json` of an earlier report, in place of all the options.",
 )
 def report(
@@ -75,6 +78,23 @@ def report(
     sex: Sex = _LIVES.sex,
     lives: int | None = None,
     programmes: Sequence[Programme] = (),
+    attendance: float = _SEARCH.attendance,
+    biopsy_uptake: float = _SEARCH.biopsy_uptake,
+    biopsy_sensitivity: float = _SEARCH.biopsy_sensitivity,
+    compare_diseases: bool = False,
+    frontier: bool = False,
+    benefit: Benefit | None = None,
+    cost: Cost = _SEARCH.cost,
+    budget: float | None = None,
+    beside: str | None = None,
+    first_ages: Sequence[float] = (),
+    last_ages: Sequence[float] = (),
+    intervals: Sequence[float] = _SEARCH.intervals,
+    tried_rules: Sequence[RuleName] = _SEARCH.tried_rules,
+    fixed_thresholds: Sequence[float] = (),
+    personal_fprs: Sequence[float] = _SEARCH.personal_fprs,
+    low_limits: Sequence[float] = (),
+    with_repeats: bool = False,
     life_table: Source | None = None,
     settings: str | Path | None = None,
     scheduler: str | None = None,

@@ -2,23 +2,29 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from ..analyses import population, replication
 from ..analyses.fit import Fit
-from ..analyses.population import Overdiagnosis, PersonOutlook, Programmes
+from ..analyses.frontier import Frontier
+from ..analyses.frontier import frontier as find_frontier
+from ..analyses.population import Overdiagnosis, PersonOutlook
+from ..analyses.programmes import Programmes
+from ..analyses.programmes import programmes as compare_programmes
 from ..analyses.replication import Replication
 from ..analyses.saved import load_fit
 from ..base.running import on_all_cores
 from ..cohort.reading import Source
+from ..policy.frontier import Benefit, Cost, FrontierSettings
 from ..policy.life_table import LifeTable, Sex, read_life_table
 from ..policy.overdiagnosis import OverdiagnosisSettings
 from ..policy.presets import DiseaseSettings
-from ..policy.programmes import LIVES, ProgrammeSettings
+from ..policy.programmes import LIVES, ProgrammeSettings, RuleName
 from ..teaching.tayob import ReplicationSettings
 from .documenting import documented, trusted
 
-Programme: TypeAlias = tuple[float, float, float, Literal["fixed", "peb"], float]
+Programme: TypeAlias = str | Sequence[float | str]  # its words
+_SEARCH = FrontierSettings()
 _LIVES, _TAYOB = OverdiagnosisSettings(), ReplicationSettings()
 
 
@@ -36,6 +42,7 @@ def overdiagnosis(
     sex: Sex = _LIVES.sex,
     lives: int = _LIVES.lives,
     seed: int = _LIVES.seed,
+    compare_diseases: bool = False,
 ) -> Overdiagnosis:
     """Sensitivity, specificity and overdiagnosis of one screen, by age and threshold (Inoue's Table 4).
 
@@ -57,16 +64,59 @@ def programmes(
     onset_factor: float = _LIVES.onset_factor,
     growth_factor: float = _LIVES.growth_factor,
     sex: Sex = _LIVES.sex,
+    attendance: float = _SEARCH.attendance,
+    biopsy_uptake: float = _SEARCH.biopsy_uptake,
+    biopsy_sensitivity: float = _SEARCH.biopsy_sensitivity,
     lives: int = LIVES,
     seed: int = _LIVES.seed,
+    compare_diseases: bool = False,
 ) -> Programmes:
     """Screening programmes, side by side on the same simulated lives.
 
     Example:
-        >>> programmes([(50, 70, 2, "fixed", 4), (50, 70, 2, "peb", 0.03)]).table
+        >>> programmes([(55, 69, 2, "fixed", 3), "55 69 2 fixed 3 below 1 4"]).differences
     """
     settings = ProgrammeSettings.of(locals())
-    return trusted(population.programmes(settings, _opened(fit), life_table_of(life_table, sex)))
+    return trusted(compare_programmes(settings, _opened(fit), life_table_of(life_table, sex)))
+
+
+@documented(FrontierSettings)
+def frontier(
+    programmes: Sequence[Programme] | None = None,
+    fit: Fit | str | Path | None = None,
+    life_table: Source | None = None,
+    *,
+    benefit: Benefit | None = None,
+    cost: Cost = _SEARCH.cost,
+    budget: float | None = None,
+    beside: str | None = None,
+    first_ages: Sequence[float] = (),
+    last_ages: Sequence[float] = (),
+    intervals: Sequence[float] = _SEARCH.intervals,
+    tried_rules: Sequence[RuleName] = _SEARCH.tried_rules,
+    fixed_thresholds: Sequence[float] = (),
+    personal_fprs: Sequence[float] = _SEARCH.personal_fprs,
+    low_limits: Sequence[float] = (),
+    with_repeats: bool = False,
+    preset: str = _LIVES.preset,
+    sojourn_factor: float = _LIVES.sojourn_factor,
+    onset_factor: float = _LIVES.onset_factor,
+    growth_factor: float = _LIVES.growth_factor,
+    sex: Sex = _LIVES.sex,
+    attendance: float = _SEARCH.attendance,
+    biopsy_uptake: float = _SEARCH.biopsy_uptake,
+    biopsy_sensitivity: float = _SEARCH.biopsy_sensitivity,
+    lives: int = _SEARCH.lives,
+    seed: int = _LIVES.seed,
+    compare_diseases: bool = False,
+) -> Frontier:
+    """The best trade-offs among hundreds of programmes, and the best within a budget, confirmed on fresh lives.
+
+    Example:
+        >>> frontier([(55, 69, 2, "fixed", 3)], budget=5000).best
+    """
+    settings = FrontierSettings.of(locals())
+    return trusted(find_frontier(settings, _opened(fit), life_table_of(life_table, sex)))
 
 
 @documented(DiseaseSettings, results="For each of one undiagnosed person's tests, the age and the value.")

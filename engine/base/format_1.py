@@ -98,7 +98,9 @@ def _report(recipe: Json) -> Json:
         "screen": _screen(recipe["choices"], recipe["columns"]["markers"], model),
         "jobs": [job for job in jobs if job["kind"] != "trial"],
         "overdiagnosis": grid | sex,
-        "programmes": {"programmes": screens["programmes"]} | sex if screens.get("programmes") else None,
+        "programmes": {"programmes": screens["programmes"], "lives": 100_000} | sex
+        if screens.get("programmes")
+        else None,
         "life_table": None if isinstance(deaths, str) else deaths,
         "per_person": recipe.get("per_person", False),
     }

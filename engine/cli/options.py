@@ -16,13 +16,14 @@ _SPECIAL: dict[str, dict[str, Any]] = {
     "ages": {"flags": ["--age", "--screen-age"]},
     "cases": {"flags": ["--cases"]},
     "gap_months": {"flags": ["--gap-months"]},
+    "beside": {"metavar": "PROGRAMME"},
     "priors": {"type": Path, "metavar": "FILE"},
     "programmes": {
         "flags": ["--programme"],
         "type": str,
         "action": "append",
-        "nargs": 5,
-        "metavar": ("FIRST", "LAST", "EVERY", "RULE", "VALUE"),
+        "nargs": "+",
+        "metavar": "WORD",
     },
 }
 

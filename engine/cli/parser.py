@@ -24,6 +24,7 @@ COMMANDS: Commands = {
     "compare": ("compare natural-history models by their evidence", ".compare:compare"),
     "outlook": ("one person's chance of onset and of metastasis", ".population:outlook"),
     "programmes": ("compare screening programmes on simulated lives", ".population:programmes"),
+    "frontier": ("search hundreds of programmes for the best trade-offs", ".population:frontier"),
     "overdiagnosis": ("sensitivity, specificity and overdiagnosis of one screen", ".population:overdiagnosis"),
     "plan": ("the cases that a study needs, and how often to test them", ".plan:plan"),
     "replicate": ("run Tayob's simulation study of PEB against a fixed threshold", ".replicate:replicate"),

@@ -1,4 +1,4 @@
-"""sojourn overdiagnosis, programmes and outlook"""
+"""sojourn overdiagnosis, programmes, frontier and outlook"""
 
 from argparse import Namespace
 from pathlib import Path
@@ -6,14 +6,19 @@ from typing import Any
 
 from ..analyses import population as analyses
 from ..analyses.fit import Fit
-from ..analyses.result import Result
+from ..analyses.frontier import frontier as find_frontier
+from ..analyses.population import OfPopulation
+from ..analyses.programmes import NO_TREATMENT, Programmes, label
+from ..analyses.programmes import programmes as compare_programmes
 from ..analyses.saved import load_fit
-from ..base.words import NOT_CONVERGED, figure, percent
+from ..base.words import NOT_CONVERGED, percent
+from ..policy.frontier import FrontierSettings
 from ..policy.life_table import LifeTable, read_life_table
+from ..policy.outcomes import MEASURES
 from ..policy.overdiagnosis import OverdiagnosisSettings, PopulationSettings
 from ..policy.presets import PRESETS, DiseaseSettings
-from ..policy.programmes import ProgrammeSettings, Yield
-from .options import add_settings
+from ..policy.programmes import ProgrammeSettings
+from .options import add_settings, new_file
 from .output import show, table
 from .parser import Parser, Run
 
@@ -25,6 +30,7 @@ def _add(parser: Parser, kind: type[DiseaseSettings]) -> None:
     add_settings(parser, kind)
     if issubclass(kind, PopulationSettings):
         add_life_table(parser)
+        parser.add_argument("--report", type=new_file, metavar="FILE", help="also write the answer up, as HTML")
 
 
 def add_life_table(parser: Parser) -> None:
@@ -39,9 +45,11 @@ def _fit(arguments: Namespace) -> Fit | None:
     return load_fit(arguments.fit) if arguments.fit else None
 
 
-def _show(arguments: Namespace, result: Result, content: dict[str, Any], *paragraphs: str) -> None:
-    facts = result.model_dump(include={"converged", "source", "life_table"})
-    show(arguments, facts | content, "" if result.converged else NOT_CONVERGED, *paragraphs, result.describe())
+def _show(arguments: Namespace, result: OfPopulation, content: dict[str, Any], *paragraphs: str) -> None:
+    if arguments.report:
+        result.save_report(arguments.report)
+    facts = result.model_dump(include={"converged", "source", "caveat", "life_table"})
+    show(arguments, facts | content, "" if result.converged else NOT_CONVERGED, *paragraphs, result.caveat)
 
 
 def overdiagnosis(parser: Parser) -> Run:
@@ -50,18 +58,20 @@ def overdiagnosis(parser: Parser) -> Run:
 
 
 def _overdiagnosis(arguments: Namespace) -> None:
-    result = analyses.overdiagnosis(
-        OverdiagnosisSettings.of(vars(arguments)), _fit(arguments), life_table_of(arguments)
-    )
-    ages, thresholds = result.settings.ages, result.settings.thresholds
-    tables = [
-        table(
-            [f"{measure.capitalize():13} at", *(f"{threshold:g}" for threshold in thresholds)],
-            [[f"age {age:g}", *(f"{x:.3f}" for x in row)] for age, row in zip(ages, estimate.value, strict=True)],
-        )
-        for measure, estimate in result.estimates.items()
-    ]
-    _show(arguments, result, {"interval": result.interval, "rows": result.rows()}, *tables, "--json adds intervals.")
+    settings = OverdiagnosisSettings.of(vars(arguments))
+    result = analyses.overdiagnosis(settings, _fit(arguments), life_table_of(arguments))
+    ages, thresholds, paragraphs = result.settings.ages, result.settings.thresholds, []
+    for one in (result, *result.others):
+        paragraphs.append(one.describe())
+        for measure, estimate in one.estimates.items():
+            rows = [
+                [f"age {age:g}", *(estimate.at(a, t).in_words(share=True)[0] for t in range(len(thresholds)))]
+                for a, age in enumerate(ages)
+            ]
+            paragraphs.append(table([f"{measure.capitalize():13} at", *(f"{x:g}" for x in thresholds)], rows))
+    others = [{"source": one.source, "rows": one.rows()} for one in result.others]
+    content = {"interval": result.interval, "rows": result.rows(), "other_diseases": others}
+    _show(arguments, result, content, *paragraphs, "--json adds intervals.")
 
 
 def programmes(parser: Parser) -> Run:
@@ -70,16 +80,48 @@ def programmes(parser: Parser) -> Run:
 
 
 def _programmes(arguments: Namespace) -> None:
-    result = analyses.programmes(ProgrammeSettings.of(vars(arguments)), _fit(arguments), life_table_of(arguments))
-    rows, chosen = result.rows(), result.settings.programmes
-    _show(
-        arguments,
-        result,
-        {"programmes": rows},
-        "\n".join(f"{name}. {programme.describe()}" for name, programme in chosen.items()),
-        table(["Per 1,000 people", *chosen], [[name, *(figure(one[name]) for one in rows)] for name in Yield._fields]),
-        "Finding a cancer earlier is not the same as saving a life.",
-    )
+    result = compare_programmes(ProgrammeSettings.of(vars(arguments)), _fit(arguments), life_table_of(arguments))
+    _show(arguments, result, _content(result), result.answer(), *_paragraphs(result))
+
+
+def _content(result: Programmes) -> dict[str, Any]:
+    others = [{"source": one.source} | _content(one) for one in result.others]
+    figures = {"programmes": result.rows(), "comparisons": result.comparisons(), "other_diseases": others}
+    return {"interval": result.interval, "counted_at": result.counted_at} | figures
+
+
+def _paragraphs(result: Programmes) -> list[str]:
+    paragraphs = ["\n".join(f"{label(name)}: {one.describe()}" for name, one in result.settings.programmes.items())]
+    for one in (result, *result.others):
+        rows = [
+            [measure.title, *(f"{value} ({interval})" if interval else value for value, interval in one.cells(name))]
+            for name, measure in one.measures.items()
+        ]
+        about = f"{one.about()} With the {one.interval}."
+        paragraphs += [about, table(one.headings, rows), "\n".join(map(one.contrast, one.paired))]
+    return [*paragraphs, NO_TREATMENT]
+
+
+def frontier(parser: Parser) -> Run:
+    _add(parser, FrontierSettings)
+    return _frontier
+
+
+def _frontier(arguments: Namespace) -> None:
+    result = find_frontier(FrontierSettings.of(vars(arguments)), _fit(arguments), life_table_of(arguments))
+    rows = [
+        [result.searched.programmes[i].words(), *(result.words(i, name) for name in result.shown)]
+        for i in result.ranked()
+    ]
+    content = {
+        "answer": result.answer(),
+        "best": result.best.words(),
+        "rows": result.rows(),
+        "confirmed": _content(result.confirmed),
+    }
+    unbeaten = table(["Nothing beats", *(MEASURES[name].title for name in result.shown)], rows)
+    paragraphs = result.answer(), result.confirmation(), unbeaten, result.about()
+    _show(arguments, result, content, *paragraphs, *_paragraphs(result.confirmed))
 
 
 def outlook(parser: Parser) -> Run:

@@ -15,6 +15,13 @@ from .models import MODELS, ModelName
 from .setup import USUAL_ORIGIN, NaturalHistorySetup
 
 Shape = tuple[int, ...]
+_STEPS = (np.arange(500) + 0.5) / 500
+
+
+def normal_above(least: Floats | float, mean: Floats, sd: Floats, share: Floats) -> Floats:
+    """That quantile of a normal distribution which is cut off below `least`."""
+    kept = np.maximum(special.ndtr((mean - least) / sd), 1e-300)
+    return np.asarray(np.maximum(mean - sd * special.ndtri((1 - share) * kept), least))
 
 
 class Lines(NamedTuple):
@@ -43,6 +50,7 @@ class Disease:
     form: h.Form
     origin: float
     staged: bool = True  # whether anything is known of metastasis
+    cut_at_zero: bool = False  # whether b₁ and b₂ are each cut at zero, as Gulati's are; if not, their sum is
 
     @classmethod
     def of(cls, model: ModelName, values: Mapping[str, Floats | float], origin: float = USUAL_ORIGIN) -> "Disease":
@@ -67,16 +75,35 @@ class Disease:
         """With `shape` = (1, people), every draw gets the same random numbers."""
         theta = self.theta
         intercept = theta[h.INTERCEPT_MEAN] + theta[h.INTERCEPT_SD] * rng.standard_normal(shape)
-        slope = theta[h.SLOPE_MEAN] + theta[h.SLOPE_SD] * rng.standard_normal(shape)
-        rising = np.maximum(special.ndtr((theta[h.EXTRA_MEAN] + slope) / theta[h.EXTRA_SD]), 1e-300)
-        extra = theta[h.EXTRA_MEAN] - theta[h.EXTRA_SD] * special.ndtri((1 - rng.random(shape)) * rising)
-        return Lines(intercept, slope, np.maximum(extra, -slope))
+        if self.cut_at_zero:
+            slope = normal_above(0, theta[h.SLOPE_MEAN], theta[h.SLOPE_SD], rng.random(shape))
+        else:
+            slope = theta[h.SLOPE_MEAN] + theta[h.SLOPE_SD] * rng.standard_normal(shape)
+        least = 0 if self.cut_at_zero else -slope
+        return Lines(intercept, slope, normal_above(least, theta[h.EXTRA_MEAN], theta[h.EXTRA_SD], rng.random(shape)))
 
     def result_before_onset(self, t: Floats | float) -> tuple[Floats, Floats]:
         """The mean and the SD of the log result, across people with no onset, as (draws, times)."""
         theta = self.theta
-        sd = np.sqrt(theta[h.INTERCEPT_SD] ** 2 + (t * theta[h.SLOPE_SD]) ** 2 + theta[h.NOISE_SD] ** 2)
-        return theta[h.INTERCEPT_MEAN] + t * theta[h.SLOPE_MEAN], sd
+        slope, variance = theta[h.SLOPE_MEAN], theta[h.SLOPE_SD] ** 2
+        if self.cut_at_zero:
+            z = slope / theta[h.SLOPE_SD]
+            lift = np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))  # the inverse Mills ratio
+            slope, variance = slope + lift * theta[h.SLOPE_SD], variance * (1 - lift * (lift + z))
+        sd = np.sqrt(theta[h.INTERCEPT_SD] ** 2 + t**2 * variance + theta[h.NOISE_SD] ** 2)
+        return theta[h.INTERCEPT_MEAN] + t * slope, sd
+
+    def share_below(self, t: Floats | float, values: Floats) -> Floats:
+        """Of people with no onset at t, the share whose log result is below each value: (draws, values)."""
+        if not self.cut_at_zero:
+            mean, sd = self.result_before_onset(t)
+            return np.asarray(special.ndtr((values - mean) / sd))
+        theta = self.theta[..., None]
+        slopes = _STEPS * (theta[h.SLOPE_MEAN] + 8 * theta[h.SLOPE_SD])
+        weights = special.softmax(-0.5 * ((slopes - theta[h.SLOPE_MEAN]) / theta[h.SLOPE_SD]) ** 2, axis=-1)
+        rest = values[:, None] - theta[h.INTERCEPT_MEAN] - slopes * np.reshape(t, (-1, 1))
+        below = special.ndtr(rest / np.hypot(theta[h.INTERCEPT_SD], theta[h.NOISE_SD]))
+        return np.asarray(np.minimum((weights * below).sum(axis=-1), 1))
 
     def onsets(self, rng: np.random.Generator, shape: Shape) -> Floats:
         high = rng.random(shape) < self.theta[h.ONSET_HIGH_SHARE]

@@ -11,6 +11,7 @@ from ..base.compiled import kernel
 from ..base.errors import InputError
 from ..mcmc.band import Band
 from . import hazards as h
+from .cut_lines import cut_lines_at
 from .likelihood import RECENT_YEARS, noise_rule, time_rule
 from .lives import Disease, chance_localized
 from .trajectory import bend, line, population, rise_sums, visit_sums
@@ -56,11 +57,11 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
         )
     order = np.lexsort((results, ages))
     times, values = ages[order] - disease.origin, np.log(results[order])
-    mean, sd = disease.result_before_onset(times)
-    unusual = np.median((values - mean) / sd, axis=0)
+    unusual = special.ndtri(np.median(disease.share_below(times, values), axis=0))
     if unusual.min() > _MOST_SDS:
         raise _too_high("Every result")
-    now, noise, past = times[-1], noise_rule(2, 2, 4), time_rule(96)
+    now, past = times[-1], time_rule(96)
+    noise = noise_rule(2, 8, 8) if disease.cut_at_zero else noise_rule(2, 2, 4)
     span, step = math.log1p(now / RECENT_YEARS), 0.25
     durations = RECENT_YEARS * np.expm1(past[:, 0] * span)
     onsets = np.r_[now - durations, now + np.arange(step / 2, YEARS_AHEAD[-1], step)]
@@ -70,7 +71,10 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
         visit_sums(np.zeros(len(times), dtype=np.int64), times, values, 1),
     )
     for theta, out in zip(disease.theta[..., 0].T.copy(), bent, strict=True):
-        _lines_at(theta, sums, times, values, onsets, noise, out)
+        if disease.cut_at_zero:
+            out[:] = cut_lines_at(theta, times, values, onsets, noise)
+        else:
+            _lines_at(theta, sums, times, values, onsets, noise, out)
     theta, form, (weight, level, growth) = disease.theta[..., None], disease.form, np.moveaxis(bent, 1, 0)
     onset, u = onsets[:, None], np.maximum(now - onsets, 1e-12)[:, None]
     with np.errstate(all="ignore"):

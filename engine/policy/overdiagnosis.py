@@ -7,24 +7,25 @@ Among people who are alive and undiagnosed at the screen:
     overdiagnosis  P(dies of something else before clinical diagnosis | onset, positive)
 
 Only lives with an onset before the screen are simulated. The test's noise and the age at death are then averaged
-exactly, and specificity has a closed form, so there is far less simulation error than in a plain count of lives.
+exactly, and specificity needs no simulation, so there is far less simulation error than in a plain count of lives.
 """
 
-from typing import Annotated, NamedTuple, Self
+from copy import deepcopy
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
-from scipy import special
 
-from ..base.arrays import Floats, Numbers
+from ..base.arrays import Floats
 from ..base.errors import InputError
 from ..base.record import Record
 from ..natural_history import hazards as h
 from ..natural_history.lives import Disease, Lines
 from .life_table import LifeTable, Sex
 from .presets import INOUE, DiseaseSettings
+from .testing import chance_positive
+from .uncertainty import BATCHES, Estimate, by_batch, interval_name
 
-BATCHES = 100  # of lives; from a fit, each batch has its own posterior draw
 _USUAL_AGE = 65
 MEASURES = ("sensitivity", "specificity", "overdiagnosis")
 
@@ -38,6 +39,9 @@ class PopulationSettings(DiseaseSettings):
 
     sex: Sex = Field("male", title="Sex", description="Whose life table gives the deaths from other causes")
     seed: int = Field(1, ge=0, title="Seed", description="The same seed gives the same numbers")
+    compare_diseases: bool = Field(
+        False, title="Compare diseases", description="Also gives the answer under each preset, side by side"
+    )
 
 
 class OverdiagnosisSettings(PopulationSettings):
@@ -55,7 +59,7 @@ class OverdiagnosisSettings(PopulationSettings):
     def filled_in(self, disease: Disease) -> Self:
         """In order, and with Inoue's grid where none is given, as far as it suits this marker and these ages."""
         ages = self.ages or [age for age in INOUE_AGES if age > disease.origin] or [disease.origin + 1]
-        thresholds = self.thresholds or [float(f"{threshold_factor(disease) * one:g}") for one in INOUE_THRESHOLDS]
+        thresholds = self.thresholds or in_units_of(disease, *INOUE_THRESHOLDS)
         return self.replace(ages=sorted(set(ages)), thresholds=sorted(set(thresholds)))
 
 
@@ -69,31 +73,29 @@ def threshold_factor(disease: Disease) -> float:
     return 1.0 if 1 / 3 < ratio < 3 else float(f"{ratio:.1g}")
 
 
-class Estimate(NamedTuple):
-    """Arrays of (ages, thresholds). NaN where no simulated life tested positive."""
-
-    value: Numbers
-    low: Numbers
-    high: Numbers
+def in_units_of(disease: Disease, *psa_levels: float) -> list[float]:
+    return [float(f"{threshold_factor(disease) * one:g}") for one in psa_levels]
 
 
 class OverdiagnosisTable(Record):
     settings: OverdiagnosisSettings
-    estimates: dict[str, Estimate]
+    estimates: dict[str, Estimate]  # of (ages, thresholds); NaN where no simulated life tested positive
     from_posterior: bool
 
     @property
     def interval(self) -> str:
-        return "95% credible interval" if self.from_posterior else "95% range of simulation error"
+        return interval_name(self.from_posterior)
+
+    @property
+    def main_threshold(self) -> int:
+        """The number of the one that a headline speaks of."""
+        thresholds = self.settings.thresholds
+        return thresholds.index(4) if 4 in thresholds else len(thresholds) // 2
 
     def rows(self) -> list[dict[str, float]]:
         return [
             {"age": age, "threshold": threshold}
-            | {
-                measure + suffix: float(part[a, t])
-                for measure, estimate in self.estimates.items()
-                for suffix, part in zip(("", "_low", "_high"), estimate, strict=True)
-            }
+            | {key: one for name in MEASURES for key, one in self.estimates[name].at(a, t).columns(name).items()}
             for a, age in enumerate(self.settings.ages)
             for t, threshold in enumerate(self.settings.thresholds)
         ]
@@ -111,9 +113,10 @@ def overdiagnosis_table(disease: Disease, life_table: LifeTable, settings: Overd
     batches = disease.draws if disease.draws > 1 else BATCHES
     lines = disease.lines(rng, (batches, settings.lives // batches))
     cuts = np.log(settings.thresholds)
-    sums = [_screen(rng, disease, lines, life_table, age, cuts) for age in settings.ages]
+    # Every age starts from the same random numbers, so that its figures do not depend on which others are listed.
+    sums = [_screen(deepcopy(rng), disease, lines, life_table, age, cuts) for age in settings.ages]
     latent, positive, overdiagnosed = np.moveaxis(np.array(sums), 1, 0)
-    negative = np.array([_specificity(disease, age - disease.origin, cuts) for age in settings.ages])
+    negative = np.array([disease.share_below(age - disease.origin, cuts).T for age in settings.ages])
     estimate = _over_draws if disease.draws > 1 else _over_batches
     ratios = (
         (positive, latent),
@@ -139,25 +142,19 @@ def _screen(
     sums = np.empty((3, len(cuts), batches))
     sums[0] = latent.sum(axis=1)
     for c, cut in enumerate(cuts):
-        positive = special.ndtr((level - cut) / noise)
+        positive = chance_positive(level, noise, cut)
         sums[1:, c] = np.bincount(batch, positive, batches), np.bincount(batch, positive * dies_first, batches)
     return sums
-
-
-def _specificity(disease: Disease, t: float, cuts: Floats) -> Floats:
-    mean, sd = disease.result_before_onset(t)
-    return np.asarray(special.ndtr((cuts - mean) / sd).T)
 
 
 def _over_draws(part: Floats, whole: Floats) -> Estimate:
     """The posterior mean and credible interval, over the draws in which the ratio is defined."""
     ratios = part / whole
     ratios = np.where(np.isnan(ratios).all(axis=-1, keepdims=True), -1.0, ratios)
-    summary = np.array([np.nanmean(ratios, axis=-1), *np.nanquantile(ratios, [0.025, 0.975], axis=-1)])
+    error = np.nanstd(ratios, axis=-1) / np.sqrt(ratios.shape[-1])
+    summary = np.array([np.nanmean(ratios, axis=-1), *np.nanquantile(ratios, [0.025, 0.975], axis=-1), error])
     return Estimate(*np.where(summary < 0, np.nan, summary))
 
 
 def _over_batches(part: Floats, whole: Floats) -> Estimate:
-    value = part.sum(axis=-1) / whole.sum(axis=-1)
-    error = (part - value[..., None] * whole).std(axis=-1, ddof=1) * np.sqrt(part.shape[-1]) / whole.sum(axis=-1)
-    return Estimate(value, np.maximum(value - 1.96 * error, 0), np.minimum(value + 1.96 * error, 1))
+    return Estimate.over_batches(by_batch(part, whole)).within(0, 1)

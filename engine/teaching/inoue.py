@@ -10,8 +10,9 @@ from ..natural_history import hazards as h
 from ..natural_history.lives import Disease, Lines
 from ..policy.life_table import us_life_table
 from ..policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from ..policy.population import Lives
 from ..policy.presets import INOUE, PRESETS
-from .lifetimes import Lifetimes
+from ..policy.testing import chance_positive
 
 VALUES = PRESETS["inoue"].values
 AGES, THRESHOLD = (50, 60, 70, 80), 4
@@ -76,13 +77,17 @@ def table_4() -> Table4:
     preset = {measure: estimate.value[:, 0] for measure, estimate in table.estimates.items()}
     # Under M7.1 the marker has no part in onset or diagnosis, so its clock can move while theirs stays.
     wide = Disease.of("M7.1", VALUES | {"slope_sd": WIDE_SLOPE_SD})
-    lives = Lifetimes.simulate(np.random.default_rng(1), wide, life_table, _LIVES)._replace(origin=START_AGE)
-    screens = [lives.screen(age, THRESHOLD) for age in AGES]
+    lives = Lives.simulate(np.random.default_rng(1), wide, life_table, (1, _LIVES), 0)._replace(origin=START_AGE)
+    sensitivity, specificity = [], []
+    for age in AGES:
+        positive = chance_positive(lives.level(age), lives.noise_sd, np.log(THRESHOLD))
+        sensitivity.append(positive[(lives.onset <= age) & (age < lives.eligible_until)].mean())
+        specificity.append(1 - positive[(age < lives.onset) & (age < lives.eligible_until)].mean())
     # Death is independent of the disease, and whoever died before the screen also died before diagnosis.
     dead = life_table.dies_between(START_AGE, np.array(AGES, dtype=float))
     inferred = {
-        "sensitivity": np.array([screen.sensitivity for screen in screens]),
-        "specificity": np.array([screen.specificity for screen in screens]),
+        "sensitivity": np.array(sensitivity),
+        "specificity": np.array(specificity),
         "overdiagnosis": dead + (1 - dead) * preset["overdiagnosis"],
     }
     return Table4(preset, inferred, float(lives.lines.at(AGES[-1] - START_AGE, np.inf).std()))

@@ -8,10 +8,16 @@ from pydantic import Field
 
 from ..base.arrays import Bools, Floats
 from ..examples import EXAMPLES, prostate_study
+from ..natural_history.lives import Disease
+from ..policy.follow import FOUND, follow
 from ..policy.life_table import us_life_table
+from ..policy.limits import Rules
+from ..policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
+from ..policy.population import Lives
 from ..policy.presets import INOUE
+from ..policy.programmes import Programme
+from ..policy.testing import Pathway, Tests
 from .lesson import LessonSettings
-from .lifetimes import Lifetimes
 from .simulated import CohortFile
 
 MEN, THRESHOLD = 50_000, 4
@@ -19,11 +25,14 @@ MEN, THRESHOLD = 50_000, 4
 
 class LeadTimeSettings(LessonSettings):
     age: float = Field(75, ge=55, le=85, title="Age at the test")
-    slowness: float = Field(2, ge=1, le=5, title="Cancers’ slowness")  # times the preset's sojourn time
+    slowness: float = Field(2, ge=1, le=5, title="Cancers’ slowness")  # times the sojourn time of Inoue's preset
+
+    def disease(self) -> Disease:
+        return INOUE.replace(sojourn_factor=self.slowness).disease()
 
     def file(self) -> CohortFile:
         """No study sees whole lives. This is one that follows men with the same disease."""
-        study = prostate_study(np.random.default_rng(self.seed), INOUE.replace(sojourn_factor=self.slowness).disease())
+        study = prostate_study(np.random.default_rng(self.seed), self.disease())
         return CohortFile(study, EXAMPLES["prostate"].columns)
 
 
@@ -52,12 +61,18 @@ class Found(NamedTuple):
 
 
 def screen_once(settings: LeadTimeSettings) -> Found:
-    lives = _lives(settings.slowness, settings.seed)
-    found = lives.screen(settings.age, THRESHOLD).found
+    disease, life_table = settings.disease(), us_life_table("male")
+    lives = Lives.simulate(np.random.default_rng(settings.seed), disease, life_table, (1, MEN), 0)
+    once = Programme(start=settings.age, stop=settings.age, threshold=THRESHOLD)
+    tests = Tests.draw([settings.seed], lives, once.ages, Pathway())
+    (counts,) = follow(lives, tests, [(once, Rules(disease, life_table).limits(once))], life_table, 1)
+    found = counts[:, FOUND] > 0
     return Found(settings.age, lives.diagnosis[found], lives.death[found])
 
 
-@lru_cache(maxsize=4)
-def _lives(slowness: float, seed: int) -> Lifetimes:
-    disease = INOUE.replace(sojourn_factor=slowness).disease()
-    return Lifetimes.simulate(np.random.default_rng(seed), disease, us_life_table("male"), MEN)
+@lru_cache(maxsize=16)
+def realistic_share(age: float) -> float:
+    """Overdiagnosis in the same test, under the preset that is calibrated to US men."""
+    settings = OverdiagnosisSettings(preset="gulati", ages=[age], thresholds=[THRESHOLD], lives=100_000)
+    table = overdiagnosis_table(settings.disease(), us_life_table("male"), settings)
+    return float(table.estimates["overdiagnosis"].value[0, 0])

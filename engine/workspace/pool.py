@@ -20,6 +20,7 @@ from ..multimarker.score import Scorer
 from ..natural_history.outlook import outlook
 from ..natural_history.setup import NaturalHistorySettings
 from ..policy.presets import INOUE
+from ..teaching.lead_time import LeadTimeSettings, screen_once
 
 MOST_WORKERS = 8
 
@@ -63,6 +64,7 @@ def warm_pages() -> None:
     middle = setup.vectors({one.key: one.quantile(np.array([0.5])) for one in parameters})
     Scorer(setup=setup, draws=middle.tolist()).score(cohort.subset(cohort.is_case))
     outlook(INOUE.disease(), np.array([60.0]), np.array([1.0]))
+    screen_once(LeadTimeSettings())
 
 
 def _begin_worker() -> None:

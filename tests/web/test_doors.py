@@ -25,6 +25,7 @@ from sojourn.engine.cli.parser import COMMANDS, execute, new_parser
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.planning.settings import PlanSettings
+from sojourn.engine.policy.frontier import FrontierSettings
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings
 from sojourn.engine.policy.presets import DiseaseSettings
 from sojourn.engine.policy.programmes import ProgrammeSettings
@@ -44,8 +45,13 @@ RULE |= {"scale": "boxcox", "falling": ["A"], "least_follow_up": 12}
 SCREEN = RULE | {"rules": ["peb:B", "bayes"], "window": "any", "exclude_months": 3}
 SCREEN |= {"folds": 2, "fold_seed": 5, "resamples": 50, "cutoffs": ["B=4"]}
 DISEASE = {"preset": "inoue", "sojourn_factor": 2, "onset_factor": 4, "growth_factor": 0.5}
-LIVES = {"sex": "female", "seed": 3, "lives": 20_000}
-GRID, PROGRAMMES = {"ages": [55, 65], "thresholds": [3]}, {"programmes": [(52, 66, 3, "peb", 0.05)]}
+LIVES = {"sex": "female", "seed": 3, "lives": 20_000, "compare_diseases": True}
+GRID = {"ages": [55, 65], "thresholds": [3]}
+PROGRAMMES = {"programmes": [(52, 66, 3, "fixed", 3, "below", 1, 6, "from", 60, 4, "repeat")]}
+PROGRAMMES |= {"attendance": 0.9, "biopsy_uptake": 0.8, "biopsy_sensitivity": 0.7}
+SEARCH = {"benefit": "found_earlier", "cost": "biopsies", "budget": 900, "beside": "55 60 5 fixed 2"}
+SEARCH |= {"first_ages": [50], "last_ages": [60, 70], "intervals": [5], "tried_rules": ["fixed", "peb"]}
+SEARCH |= {"fixed_thresholds": [2], "personal_fprs": [0.1], "low_limits": [0.5], "with_repeats": True}
 THRESHOLD = {"mean": 9, "between": 2, "within": 0.5, "transform": "none", "falls": True, "fpr": 0.2, "max_history": 2}
 TAYOB = {"cohorts": 3, "people": 90, "cases": 20, "years": 4, "gap_months": 9, "rising_share": 0.7, "max_lead": 3}
 TAYOB |= {"between": 1, "within": 0.3, "slope": 3, "weibull_shape": 2, "seed": 3}
@@ -53,7 +59,8 @@ PLAN = {name: TAYOB[name] for name in ("years", "rising_share", "max_lead", "bet
 PLAN |= {"rules": ["peb", "level-change"], "cases": [20, 12], "controls_per_case": 2, "gap_months": [9], "fpr": 0.2}
 PLAN |= {"window": "any", "rise_factor": 0.5, "studies": 20, "folds": 2, "resamples": 50}
 RESULTS, HISTORY = [8, 3, 9, 7, 8], [(60, 1.1), (66, 3.9)]
-OWN_PROGRAMME = {"a_start": 52, "a_stop": 66, "a_interval": 3, "a_rule": "peb", "a_fpr": 5, "b_rule": "none"}
+OWN_PROGRAMME = {"a_start": 52, "a_stop": 66, "a_interval": 3, "a_threshold": 3, "a_low_limit": 1}
+OWN_PROGRAMME |= {"a_low_interval": 6, "a_by_age": "60: 4", "a_repeat": True}
 
 
 class Analysis(NamedTuple):
@@ -88,7 +95,13 @@ ANALYSES = {
         ProgrammeSettings,
         DISEASE | LIVES | PROGRAMMES,
         "overdiagnosis",
-        ON_OVERDIAGNOSIS | {"programmes": OWN_PROGRAMME | {"tab": "programmes"}},
+        ON_OVERDIAGNOSIS | {"programmes": OWN_PROGRAMME | {"tab": "programmes", "b_rule": "none"}},
+    ),
+    "frontier": Analysis(
+        FrontierSettings,
+        DISEASE | LIVES | PROGRAMMES | SEARCH,
+        "overdiagnosis",
+        ON_OVERDIAGNOSIS | {"programmes": OWN_PROGRAMME | {"tab": "frontier"}},
     ),
     "outlook": Analysis(DiseaseSettings, DISEASE, "overdiagnosis", {"preset": {"fit": "inoue", "tab": "person"}}),
     "plan": Analysis(PlanSettings, PLAN, "plan", {"rules": {"comparator": "peb", "rule": "level-change"}}),
@@ -96,6 +109,7 @@ ANALYSES = {
 }
 REPORT = SCREEN | NATURAL | GRID | PROGRAMMES | LIVES | {"priors": PANEL["priors"] | NATURAL["priors"]}
 REPORT |= {"markers": ["B", "A"], "model": "M6", "models": ["M0", "M6"], "per_person": True, "check_priors": True}
+REPORT |= SEARCH | {"frontier": True}
 REPORT |= {"fits": ["multimarker", "natural-history", "comparison"]}
 
 
@@ -185,10 +199,7 @@ def test_an_analysis_is_the_same_at_every_door(command, file, cohort, visitor, t
     options, has_cohort = analysis.options, "cohort" in inspect.signature(function_of(command)).parameters
     settings = analysis.settings(**options)
     assert set(options) == set(settings.options())
-    assert [name for name, one in settings.options().items() if getattr(settings, name) == one.default] in (
-        [],
-        ["preset"],
-    )
+    assert [name for name, one in settings.options().items() if getattr(settings, name) == one.default] == []
 
     first = [cohort] if has_cohort else {"threshold": [RESULTS], "outlook": [HISTORY]}.get(command, [])
     result = function_of(command)(*first, **options)
@@ -260,12 +271,22 @@ def agrees_on_compare(result, printed, out, user):
 def agrees_on_overdiagnosis(result, printed, out, user):
     assert printed["rows"] == result.rows()
     table = pd.read_csv(user.downloads("Download the table"))
-    assert table.overdiagnosis.tolist() == result.table.overdiagnosis.tolist()
+    assert table.overdiagnosis.tolist() == result.by_disease.overdiagnosis.tolist()
 
 
 def agrees_on_programmes(result, printed, out, user):
     assert printed["programmes"] == result.rows()
-    expect(user.row("Tests")).to_contain_text(f"{result.table.tests['A']:,.0f}")
+    expect(user.lead).to_have_text(result.answer())
+    table = pd.read_csv(user.downloads("Download the table"))
+    assert table.people_alarmed.tolist() == pytest.approx(result.by_disease.people_alarmed.tolist())
+
+
+def agrees_on_frontier(result, printed, out, user):
+    assert (printed["rows"], printed["confirmed"]["programmes"]) == (result.rows(), result.confirmed.rows())
+    expect(user.lead).to_have_text(result.answer())
+    assert user.downloads("Download the report").read_bytes() == result.html()
+    user.page.locator("#frontier .trace").nth(2).locator(".point").first.click(force=True)
+    user.sees(f"The one chosen. {result.searched.programmes[result.ranked()[0]].describe()}.")
 
 
 def agrees_on_outlook(result, printed, out, user):
@@ -296,8 +317,16 @@ def test_a_report_is_the_same_from_python_and_the_command_line_and_holds_each_an
     )
     assert (tmp_path / "command.html").read_text().split("To repeat")[0] == by_python.read_text().split("To repeat")[0]
     settings = report.settings
-    held = [settings.screen, *settings.jobs[:3], settings.overdiagnosis, settings.programmes]
-    commands = ["screen", "fit multimarker", "fit natural-history", "compare", "overdiagnosis", "programmes"]
+    held = [settings.screen, *settings.jobs[:3], settings.overdiagnosis, settings.programmes, settings.frontier]
+    commands = [
+        "screen",
+        "fit multimarker",
+        "fit natural-history",
+        "compare",
+        "overdiagnosis",
+        "programmes",
+        "frontier",
+    ]
     for part, (kind, options, *_) in zip(held, map(ANALYSES.get, commands), strict=True):
         assert part == kind.of(options, **dict.fromkeys(LEFT_OUT), markers=REPORT["markers"])
     assert ([job.kind for job in settings.jobs[3:]], settings.per_person) == (["prior-check"] * 2, True)

@@ -81,7 +81,7 @@ def test_the_main_path(user, tmp_path):
     # 5. Overdiagnosis, from the fit and from the preset.
     user.opens("Overdiagnosis")
     user.sees("From the fit “M7.1 on PSA”, on simulated data")
-    user.chooses("Natural history", "preset")
+    user.chooses("Natural history", "Inoue")
     user.sees("recovered from the results that Inoue prints")
     table = pd.read_csv(user.downloads("Download the table")).set_index(["age", "threshold"])
     expect(user.lead).to_contain_text(f"at age 80, {table.overdiagnosis[80, 4]:.0%} would never")

@@ -96,7 +96,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
 
     user.opens("Overdiagnosis")
     user.sees("Not converged: the chains")
-    user.chooses("Natural history", "preset")
+    user.chooses("Natural history", "Inoue")
     expect(user.lead).to_contain_text("18% would never")
     user.slides("Sojourn time", "End")
     expect(user.lead).to_contain_text(re.compile(r"5\d% would never"))
@@ -107,7 +107,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.chooses("Programme C", "PEB")
     user.sees("C. Ages 55 to 80, every year, PEB at 3%")
     table = pd.read_csv(user.downloads("CSV"), index_col=0)
-    expect(user.lead).to_contain_text(f"raises {table['Programme A']['False alarms']} false alarms")
+    expect(user.lead).to_contain_text(f"with {table['Programme A']['Tests'].split(';')[0]} tests")
     assert user.downloads("SVG").read_text().startswith("<svg")
     assert user.downloads("PNG").read_bytes().startswith(b"\x89PNG")
 

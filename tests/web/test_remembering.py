@@ -171,7 +171,7 @@ def test_overdiagnosis_and_the_report_keep_their_fit_and_a_comparison_leads_on(u
     report = user.downloads("Download the report").read_text()
     assert (answer.split(",")[0] in report, "with seed 1," in report, "with seed 2," in report) == (True, True, False)
     user.opens("Overdiagnosis")
-    user.chooses("Natural history", "preset")
+    user.chooses("Natural history", "Inoue")
     user.clicks("Screening programmes", "tab")
     user.chooses("Programme C", "PEB")
     user.sees("C. Ages 55 to 80")
