@@ -11,6 +11,7 @@ from dash.exceptions import PreventUpdate
 
 from sojourn.components.patient import marker_match, person, triage
 from sojourn.components.patient.applied import doubt, ready_rule, ready_rules
+from sojourn.components.patient.entry import Entry
 from sojourn.components.screening import chosen as screening
 from sojourn.components.screening import headline
 from sojourn.components.screening.controls import rule_names
@@ -24,7 +25,8 @@ from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import rate
 from sojourn.engine.cohort.blanks import with_blank_visits
 from sojourn.engine.cohort.data import Cohort
-from sojourn.engine.cohort.typed import typed_visits
+from sojourn.engine.cohort.scale import scales_in
+from sojourn.engine.cohort.typed import Wanted
 from sojourn.engine.screening.frozen import triaged
 from sojourn.engine.screening.rules import RuleSettings
 from sojourn.engine.screening.visits import visit_table
@@ -62,6 +64,15 @@ def _study(address: Address) -> Study | None:
     return screening.study_of(address, settings.replace(rules=[*settings.rules[:-1], name]))
 
 
+def _wanted(address: Address) -> Wanted:
+    frozen = study.frozen(study.rule) if (study := _study(address)) else ready_rule(_rule(address))
+    logged = [scale.marker.name for scale in scales_in(frozen.rule) if scale.marker.transform != "none"]
+    return Wanted(tuple(frozen.settings.markers), timed=True, positive=logged)
+
+
+entry = Entry(page, "patient-typed", _wanted)
+
+
 def _options(address: Address, search: str = "") -> list[dict[str, str]]:
     """The chosen person, and those who match: cases first."""
     cohort, first = _people(address), []
@@ -92,7 +103,7 @@ def layout(address: Address, stored: StoredCohort) -> View:
         ui.select(address.id("rule"), "Rule", rules, rule, wide=True),
         *triage.fields(address),
     ]
-    typed = html.Div(ui.results_box("patient-typed", "The new patient’s visits"), id="patient-new", hidden=True)
+    typed = html.Div(ui.stack(*entry.box("The new patient’s visits")), id="patient-new", hidden=True)
     return [ui.card(ui.grid(*fields, kind="fields"), typed, className="no-print"), ui.live("patient-results")]
 
 
@@ -109,8 +120,8 @@ def search(text: str | None, data: dict[str, Any]) -> list[dict[str, str]]:
     return usual if text in [one["label"] for one in usual[:2]] else _options(address, id)
 
 
-@page.fills("patient-results", also=(Input("patient-typed", "value"),))
-def show(address: Address, typed: str | None) -> View:
+@page.fills("patient-results", also=(entry.changed,))
+def show(address: Address, entered: dict[str, Any] | None) -> View:
     study, id, is_new = _study(address), _rule(address), address.get("person") == NEW
     triage.reveal(address, None if study else ready_rule(id).triaged_by)
     alone = None if is_new else with_blank_visits(_people(address)).alone(people.chosen(address, _people(address)))
@@ -137,11 +148,12 @@ def show(address: Address, typed: str | None) -> View:
             raise InputError(
                 "This rule needs covariates. Upload the new patients as a file, and apply the rule to that."
             )
-        if not (typed or "").strip():
+        typed = entry.read(_wanted(address), entered).typed
+        if not len(typed.rows):
             return ui.empty(
                 "Type the patient’s results above", "Their thresholds and flags, or their risk, will appear here."
             )
-        alone = typed_visits(str(typed), frozen.settings.markers)
+        alone = typed.cohort()
     table, cut_offs = frozen.table(alone), None
     if frozen.triaged_by:
         triage.reveal(address, frozen.triaged_by)

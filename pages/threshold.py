@@ -1,9 +1,12 @@
 """One patient's personal threshold. The settings are in the address; the patient's results never are."""
 
+from typing import Any
+
 import dash_mantine_components as dmc
 from dash import Input, clientside_callback, html
 
 from sojourn.components.patient import references
+from sojourn.components.patient.entry import Entry
 from sojourn.components.shared import controls, ui
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.page import Page
@@ -11,17 +14,27 @@ from sojourn.components.shared.ui import View
 from sojourn.engine.base.words import figure, percent
 from sojourn.engine.baseline.peb import USUAL_FPR
 from sojourn.engine.baseline.personal import Limits, ThresholdSettings, personal_limits
-from sojourn.engine.cohort.typed import TypedResult, typed_results
+from sojourn.engine.cohort.typed import Wanted
 from sojourn.engine.figures import patient as figures
 
 page = Page("threshold", "Threshold explorer", menu=(10, "Clinician"), settings=(ThresholdSettings,))
+_LEAVE_OUT, _RESTART = "Leave out", "Restart at"
+_Ticks = dict[str, dict[int, str]]  # for each purpose, the value of the box at each position
+
+
+def _wanted(address: Address) -> Wanted:
+    marker = references.read(address)
+    name = "" if marker.name == references.NAMELESS else marker.name
+    return Wanted((name,), positive=[name] if marker.reference.transform == "log" else [], units={name: marker.unit})
+
+
+entry = Entry(page, "threshold-results", _wanted)
 
 
 @page.layout
 def layout(address: Address) -> View:
-    results = ui.results_box(
-        id="threshold-results",
-        label="The patient’s results, oldest first",
+    results = entry.box(
+        "The patient’s results, oldest first",
         description="Type them, or paste them with their dates. <5 counts as 5. Nothing is stored.",
         placeholder="1.1, 1.4, 1.2",
         minRows=2,
@@ -31,7 +44,7 @@ def layout(address: Address) -> View:
     most = ThresholdSettings.options()["max_history"]
     form = [
         *references.fields(address),
-        results,
+        *results,
         controls.fpr_slider(address, in_per_cent=True),
         controls.more(
             address, "More settings", controls.number(address, "max_history", most.title, None, description=most.help)
@@ -52,13 +65,12 @@ def layout(address: Address) -> View:
     "threshold-answer",
     "threshold-table",
     "threshold-source",
-    also=(Input("threshold-results", "value"), Input("threshold-marks", "value")),
+    also=(entry.changed, Input("threshold-marks", "value")),
 )
-def show(address: Address, text: str | None, marks: list[str]) -> list[View]:
-    marker, results = references.read(address), typed_results(text or "")
-    left_out, restarts = (
-        [i for i in range(len(results) + 1) if _mark(kind, i, results) in marks] for kind in ("out", "new")
-    )
+def show(address: Address, entered: dict[str, Any] | None, marks: list[str]) -> list[View]:
+    marker, (typed, ids) = references.read(address), entry.read(_wanted(address), entered)
+    values, ticks = typed.values[:, 0].tolist(), _ticks(ids, marks)
+    left_out, restarts = ([i for i, mark in ticks[kind].items() if mark in marks] for kind in (_LEAVE_OUT, _RESTART))
     settings = ThresholdSettings.of(
         marker.reference,
         fpr=address.number("fpr", 100 * USUAL_FPR) / 100,
@@ -66,23 +78,23 @@ def show(address: Address, text: str | None, marks: list[str]) -> list[View]:
         leave_out=[i + 1 for i in left_out],
         restarts=[i + 1 for i in restarts],
     )
-    limits = personal_limits(settings, [result.value for result in results])
-    labels = [result.date or str(i + 1) for i, result in enumerate(results)]
+    limits = personal_limits(settings, values, [signs[0] for signs in typed.signs])
+    labels = [when or str(i + 1) for i, when in enumerate(typed.whens)]
     title = f"{marker.name} ({marker.unit})" if marker.unit else marker.name
     logarithmic = marker.reference.scale.marker.transform != "none"
-    picture = figures.personal_limits(
-        limits, [result.value for result in results], labels, left_out, restarts, title, logarithmic
-    )
+    picture = figures.personal_limits(limits, values, labels, left_out, restarts, title, logarithmic)
     return [
         ui.card(*_answer(limits, marker.unit), picture),
-        _table(results, labels, limits) if results else None,
+        _table(labels, limits, ticks, marks) if values else None,
         references.source(marker),
     ]
 
 
-def _mark(kind: str, position: int, results: list[TypedResult]) -> str:
-    """A tick belongs to a result, so it lapses if another value takes that place."""
-    return f"{kind} {position} {results[position].value if position < len(results) else 'next'}"
+def _ticks(ids: list[str], marks: list[str]) -> _Ticks:
+    """Each box's value names its row. A restart at the next result names the last row, and so holds once that comes."""
+    after = {i + 1: f"after {id}" for i, id in enumerate(ids)}
+    restarts = {i: mark if mark in marks or i == len(ids) else f"at {ids[i]}" for i, mark in after.items()}
+    return {_LEAVE_OUT: {i: f"out {id}" for i, id in enumerate(ids)}, _RESTART: restarts}
 
 
 def _answer(limits: Limits, unit: str) -> list[View]:
@@ -101,34 +113,28 @@ def _answer(limits: Limits, unit: str) -> list[View]:
     ]
 
 
-def _table(results: list[TypedResult], labels: list[str], limits: Limits) -> View:
-    def tick(kind: str, i: int, purpose: str) -> View:
-        return dmc.Checkbox(value=_mark(kind, i, results), **{"aria-label": f"{purpose} result {i + 1}"})
+def _table(labels: list[str], limits: Limits, ticks: _Ticks, marks: list[str]) -> View:
+    def boxes(i: int) -> list[View]:
+        return [tick(purpose, i) if i in ticks[purpose] else None for purpose in (_LEAVE_OUT, _RESTART)]
+
+    def tick(purpose: str, i: int) -> View:
+        box = dmc.Checkbox(value=ticks[purpose][i], **{"aria-label": f"{purpose} result {i + 1}"})
+        return [box, html.Span("yes", className="unseen") if ticks[purpose][i] in marks else None]  # for a saved table
 
     own = f"{'low' if limits.settings.falls else 'high'} for them"
     past = {"personal": own, "usual": f"{limits.side} cut-off", "both": f"{own}, {limits.side} cut-off"}
     rows = [
         [
             labels[i],
-            f"{result.value:g}"
-            if standing == "neither"
-            else ui.with_detail(html.B(f"{result.value:g}"), past[standing]),
+            limits.written(i) if standing == "neither" else ui.with_detail(html.B(limits.written(i)), past[standing]),
             figure(limits.threshold[i]),
             percent(limits.weight[i]),
-            tick("out", i, "Leave out"),
-            tick("new", i, "Restart at") if i else None,
+            *boxes(i),
         ]
-        for i, (result, standing) in enumerate(zip(results, limits.standings, strict=True))
+        for i, standing in enumerate(limits.standings)
     ]
     rows.append(
-        [
-            html.B("Next"),
-            None,
-            html.B(figure(limits.threshold[-1])),
-            percent(limits.weight[-1]),
-            None,
-            tick("new", len(results), "Restart at"),
-        ]
+        [html.B("Next"), None, html.B(figure(limits.threshold[-1])), percent(limits.weight[-1]), *boxes(len(rows))]
     )
     return ui.card(
         ui.table(["Result", "Value", "Own threshold", "Own weight", "Leave out", "Restart here"], rows),

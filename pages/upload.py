@@ -9,7 +9,7 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update, set_props
 
 from sojourn.components.cohorts import audit, column_form, layout_form
-from sojourn.components.cohorts.column_form import QUESTIONS, field
+from sojourn.components.cohorts.column_form import OUTCOMES, QUESTIONS, field
 from sojourn.components.shared import ui, visitor
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.drop_zone import drop_zone, used_up
@@ -20,16 +20,18 @@ from sojourn.engine.base.files import new_file
 from sojourn.engine.cohort.build import Reading, build_cohort
 from sojourn.engine.cohort.cells import Question
 from sojourn.engine.cohort.columns import Columns
+from sojourn.engine.cohort.corrections import corrections, guess_again
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.cohort.direction import DirectionQuestion
-from sojourn.engine.cohort.guess import guess_columns
+from sojourn.engine.cohort.guess import confirm, guess
 from sojourn.engine.cohort.layout import Arranged, arrange
 from sojourn.engine.cohort.table import Table, read_file
 from sojourn.engine.workspace.records import Draft, StoredCohort, Upload
-from sojourn.engine.workspace.store import PEOPLE, SOURCE
+from sojourn.engine.workspace.store import PEOPLE, SOURCE, NotFoundError
 
 page = Page("upload", "Check the columns")
 _FORM = {"type": "column-form", "field": ALL}
+_ANSWER, _SHEET = {"type": "column-answer", "answer": ALL}, {"type": "upload-sheet", "at": ALL}
 _GUESSED = [Output(part, "children", allow_duplicate=True) for part in ("upload-tables", "upload-roles")]
 _SHOWN = (
     State("upload-shown", "data"),
@@ -63,10 +65,19 @@ def _arranged(id: str, values: _Values) -> Arranged:
     return arrange(_table(id, columns), columns)
 
 
+def _columns(values: _Values) -> Columns:
+    return column_form.read_columns(values).replace(**layout_form.read(values))
+
+
 def _reading(id: str, values: _Values) -> Reading:
-    columns = column_form.read_columns(values).replace(**layout_form.read(values))
+    columns = _columns(values)
     table, key = _table(id, columns), ("reading", id, _version(_file(id, PEOPLE)), columns.model_dump_json())
-    return visitor.memory().remember(key, lambda: build_cohort(table, columns, Design()).with_directions_checked())
+
+    def read() -> Reading:
+        confirm(table, columns)
+        return build_cohort(table, columns, Design()).with_directions_checked()
+
+    return visitor.memory().remember(key, read)
 
 
 def _values(fields: list[dict[str, Any]]) -> _Values:
@@ -79,7 +90,14 @@ def layout(address: Address) -> View:
     try:
         manifest = visitor.workspace().get(Upload, upload)
         draft = manifest.draft or _first_draft(manifest)
-        tables, roles = _form(upload, draft.columns, guess=not (manifest.draft or manifest.columns))
+        is_new = not (manifest.draft or manifest.columns)
+        tables, roles = _form(upload, guess(_table(upload, Columns()), Columns()).columns if is_new else draft.columns)
+    except NotFoundError:
+        return ui.page(
+            "This upload is no longer waiting",
+            "If you saved it, it is among your cohorts. One that is not saved is kept for a day, in its own browser.",
+            ui.row(ui.link_button("See your cohorts", "/cohorts", True)),
+        )
     except InputError as error:
         visitor.workspace().discard(Upload, upload)
         return ui.page(
@@ -123,11 +141,11 @@ def _first_draft(upload: Upload) -> Draft:
     return Draft(columns=Columns(), design=None, control_fraction=None, name=PurePath(upload.name).stem or upload.name)
 
 
-def _form(id: str, columns: Columns, guess: bool = True) -> tuple[list[View], list[View]]:
+def _form(id: str, columns: Columns) -> tuple[list[View], list[View]]:
     """The cards of the tables, and the roles that their columns can take."""
     table = _table(id, columns)
-    columns = guess_columns(table, columns) if guess else columns.replace(layout=columns.layout or "visits")
-    arranged = arrange(table, columns)
+    columns = columns.replace(layout=columns.layout or "visits")
+    arranged = arrange(table, Columns.of(layout_form.read(dict(columns)), id=columns.id))
     sheets = {"sheet": table, "people_sheet": table.people}
     shown = layout_form.read(dict(columns)) | {
         name: one.sheet if one and len(one.sheets) > 1 else None for name, one in sheets.items()
@@ -140,14 +158,19 @@ def _form(id: str, columns: Columns, guess: bool = True) -> tuple[list[View], li
         hint=layout_form.size(table),
     )
     scales = html.Div(column_form.scales(arranged, columns), id="upload-scales")
-    tables = [main, _people(table.people, columns), dcc.Store(id="upload-shown", data=shown)]
+    tables = [main, _people(table, columns), dcc.Store(id="upload-shown", data=shown)]
     return tables, [column_form.roles(arranged, columns), scales]
 
 
-def _people(people: Table | None, columns: Columns) -> View:
-    if people is None:
+def _people(table: Table, columns: Columns) -> View:
+    if (people := table.people) is None:
         hint = "If they are in a second file or sheet, with one row per person, add it here."
-        zone = ui.row(drop_zone("upload-people", "Add a people table"))
+        others = [name for name in table.sheets if name != table.sheet]
+        sheets = [
+            ui.button(f"Use sheet “{name}”", {"type": "upload-sheet", "at": table.sheets.index(name)})
+            for name in others
+        ]
+        zone = ui.row(*sheets, drop_zone("upload-people", "Add a people table"))
         return ui.card(title="Outcomes kept elsewhere?", hint=hint, aside=zone)
     return ui.card(
         layout_form.preview(people),
@@ -162,49 +185,91 @@ def _without_people(shown: _Values) -> Columns:
     return Columns(**shown).replace(people_sheet=None, people_id=None)
 
 
+def _corrections(id: str, values: _Values, shown: _Values) -> _Values:
+    columns = column_form.read_columns(values).replace(**shown)
+    table = _table(id, columns)
+    arranged = arrange(table, Columns(**shown, id=columns.id))
+    usual = {name: column_form.usual_scale(arranged, name, columns.missing) for name in columns.transforms}
+    own = {name: scale for name, scale in columns.transforms.items() if scale != usual[name]}
+    return corrections(table, columns) | {"transforms": own}
+
+
+def _again(id: str, layout: Columns, corrected: _Values) -> View:
+    """The form for other tables or another layout, which a reload will show too."""
+    columns, workspace = guess_again(_table(id, layout), layout, corrected), visitor.workspace()
+    form, upload = _form(id, columns), workspace.get(Upload, id)
+    workspace.update(upload.replace(draft=(upload.draft or _first_draft(upload)).replace(columns=columns)))
+    return form
+
+
 @callback(_GUESSED, Input(_FORM, "value"), *_SHOWN, prevent_initial_call=True)
 def change_layout(_: list[Any], shown: _Values, id: str) -> View:
-    chosen, problem = layout_form.read(_values(ctx.inputs_list[0])), None
+    values, problem = _values(ctx.inputs_list[0]), None
     try:
-        if chosen != shown:
-            return _form(id, layout_form.still_valid(chosen, shown))
+        if (chosen := layout_form.read(values)) != shown:
+            return _again(id, layout_form.still_valid(chosen, shown), _corrections(id, values, shown))
     except InputError as error:
         problem = ui.problem(error)
     set_props("upload-layout-problem", {"children": problem})
     return no_update
 
 
-@callback(_GUESSED, Input("upload-people", "data"), *_SHOWN, prevent_initial_call=True)
-def add_people(sent: str, shown: _Values, id: str) -> View:
-    ui.clicked()
+@callback(_GUESSED, Input(_ANSWER, "n_clicks"), State(_FORM, "value"), *_SHOWN, prevent_initial_call=True)
+def answer(_: list[int], __: list[Any], shown: _Values, id: str) -> View:
+    chosen, values = ui.clicked()["answer"], _values(ctx.states_list[0])
+    before = _columns(values)
+    after = column_form.answered(before, chosen)
+    changes = {name: one for name, one in after if one != getattr(before, name) and name not in shown}
+    return _again(id, Columns(**layout_form.read(dict(after))), _corrections(id, values, shown) | changes)
+
+
+def _with_people(id: str, shown: _Values, file: Path, sheet: str | None = None) -> View:
+    corrected = _corrections(id, _values(ctx.states_list[0]), shown)
     try:
-        with used_up(sent) as (_, file), new_file(_file(id, PEOPLE)) as kept:
+        with new_file(_file(id, PEOPLE)) as kept:
             shutil.copyfile(file, kept)
-        return _form(id, _without_people(shown))
+        return _again(id, _without_people(shown).replace(people_sheet=sheet), corrected)
     except InputError as error:
         _file(id, PEOPLE).unlink(missing_ok=True)
         set_props("upload-people-problem", {"children": error.worded()})
         return no_update
 
 
-@callback(_GUESSED, Input("upload-people-remove", "n_clicks"), *_SHOWN, prevent_initial_call=True)
-def remove_people(_: int, shown: _Values, id: str) -> View:
+@callback(_GUESSED, Input("upload-people", "data"), State(_FORM, "value"), *_SHOWN, prevent_initial_call=True)
+def add_people(sent: str, _: list[Any], shown: _Values, id: str) -> View:
     ui.clicked()
+    with used_up(sent) as (__, file):
+        return _with_people(id, shown, file)
+
+
+@callback(_GUESSED, Input(_SHEET, "n_clicks"), State(_FORM, "value"), *_SHOWN, prevent_initial_call=True)
+def use_sheet(_: list[int], __: list[Any], shown: _Values, id: str) -> View:
+    at = ui.clicked()["at"]
+    return _with_people(id, shown, _file(id, SOURCE), _table(id, Columns(**shown)).sheets[at])
+
+
+@callback(
+    _GUESSED, Input("upload-people-remove", "n_clicks"), State(_FORM, "value"), *_SHOWN, prevent_initial_call=True
+)
+def remove_people(_: int, __: list[Any], shown: _Values, id: str) -> View:
+    ui.clicked()
+    corrected = _corrections(id, _values(ctx.states_list[0]), shown)
     _file(id, PEOPLE).unlink(missing_ok=True)
-    return _form(id, _without_people(shown))
+    return _again(id, _without_people(shown), corrected)
 
 
 @callback(
     Output("upload-scales", "children"),
     Input(field("markers"), "value"),
+    Input(field("define"), "value"),
     Input(field("missing"), "value"),
     State(_FORM, "value"),
     State("upload-id", "data"),
     prevent_initial_call=True,
 )
-def show_scales(_: list[str], __: list[str], ___: list[Any], id: str) -> View:
+def show_scales(*given: Any) -> View:
     """A scale stays as it is, unless new codes have changed which of its marker's values are negative."""
-    values = _values(ctx.states_list[0])
+    values, id = _values(ctx.states_list[0]), given[-1]
     table, columns, usual = _arranged(id, values), column_form.read_columns(values), column_form.usual_scale
     if ctx.triggered_id == field("missing"):
         kept = {n: s for n, s in columns.transforms.items() if usual(table, n, ()) == usual(table, n, columns.missing)}
@@ -213,7 +278,7 @@ def show_scales(_: list[str], __: list[str], ___: list[Any], id: str) -> View:
 
 
 @callback(
-    [Output(field(name), part) for name in ("case", "control", "competing") for part in ("data", "value")],
+    [Output(field(name), part) for name in OUTCOMES for part in ("data", "value")],
     Input(field("status"), "value"),
     Input(field("id"), "value"),
     State(_FORM, "value"),
@@ -223,8 +288,7 @@ def show_scales(_: list[str], __: list[str], ___: list[Any], id: str) -> View:
 def show_outcomes(status: str, _: str, __: list[Any], id: str) -> list[Any]:
     values = _values(ctx.states_list[0])
     options = column_form.outcomes(_arranged(id, values), status)
-    case, control = (values[name] if values[name] in options else None for name in ("case", "control"))
-    return [options, case, options, control, options, [one for one in values["competing"] or () if one in options]]
+    return [part for name in OUTCOMES for part in (options, [one for one in values[name] or () if one in options])]
 
 
 @callback(Output(field("fraction"), "display"), Input(field("design"), "value"))
@@ -247,17 +311,18 @@ def show_audit(_: list[Any], shown: _Values, id: str) -> list[View]:
     try:
         reading = _reading(id, values)
         view = [audit.counts(reading.cohort.counts, reading.cohort.has_outcomes), audit.findings(reading.findings)]
+        view.append(ui.small(reading.describe_rest()))
     except DirectionQuestion as question:
         falling = question.markers
         view = ui.notice(
             f"First answer the question above, under {some(f'“With cancer, {name}”' for name in falling)}."
         )
     except Question as question:
-        asked[question.field] = question.worded()
+        asked[question.field] = column_form.asked(question)
         view = ui.notice(f"First answer the question above, under “{QUESTIONS[question.field]}”.")
     except InputError as error:
         view = [ui.problem(error), ui.small("If the fault is in the file, correct it there and upload it again.")]
-    for name in values["markers"] or ():
+    for name in column_form.marker_names(values):
         if (control := column_form.direction_field(name))["field"] in values:
             set_props(control, {"error": DirectionQuestion([name]).worded() if name in falling else ""})
     return [view, *asked.values()]

@@ -103,7 +103,7 @@ def test_the_rest_of_the_column_settles_the_decimal_mark(cells, values):
         (HEADER + "a,0,1,2,3\na,1,5,2,3", "which value means a case"),
         (HEADER + "a,0,1,1,\na,1,5,1,\nb,0,1,0,3", "no time of diagnosis for the case on row 2 and 3"),
         (HEADER + "a,0,1,0,3\na,1,5,0,3\n,2,3,0,3", "is empty on row 4"),
-        (HEADER + "a,0,1,0,900\na,180,5,0,900", "in days or months"),
+        (HEADER + "a,0,1,0,900\na,180,5,0,900", "names no unit.*180 years apart"),
         (HEADER + "a,3,1,1,2\na,4,5,1,2", "Every row was set aside"),
     ],
 )

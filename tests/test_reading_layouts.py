@@ -138,7 +138,7 @@ def test_one_tables_dates_do_not_settle_the_others():
         (WIDE.replace("2.9", "2..9", 1), {}, "“2..9” on row 3"),
         (WIDE, {"time": "end"}, "“end” does not repeat for each visit"),
         (CLEAN, {"layout": "wide"}, "No columns repeat"),
-        (CLEAN, {"analyte": "status"}, "another for its result"),
+        (CLEAN, {"layout": "results"}, "another for its result"),
         (RESULTS, {"markers": ["PSA"]}, "no column “PSA”.*“AFP” and “ALT”"),
         (
             "id,t,test,result,unit,status\na,0,AFP,1,ng/mL,0\na,1,AFP,2,kU/L,0",

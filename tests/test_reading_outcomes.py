@@ -28,7 +28,7 @@ def test_a_competing_event_may_stand_on_the_last_row_alone():
     assert (cohort.competing.tolist(), cohort.is_case.tolist()) == ([True, False], [False, True])
 
 
-@pytest.mark.parametrize(("value", "message"), [("2", "cannot also mean"), ("7", "never says “7”")])
+@pytest.mark.parametrize(("value", "message"), [("2", "two meanings"), ("7", "never says “7”")])
 def test_a_competing_status_is_in_the_file_and_has_no_other_meaning(value, message):
     with pytest.raises(InputError, match=message):
         read(TRANSPLANT, case="2", competing=[value])

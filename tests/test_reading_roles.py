@@ -8,7 +8,9 @@ import pytest
 
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.cohort.cells import Question
+from sojourn.engine.cohort.scale import shown_values
 from sojourn.engine.cohort.template import TEMPLATE
+from sojourn.engine.policy.life_table import read_life_table
 
 from .helpers import read
 from .samples import HEADER, NAMES, TYPED, assert_is_the_cohort
@@ -41,8 +43,8 @@ def test_bookkeeping_is_given_no_role(clean):
 
 
 def test_one_of_two_likely_outcomes_is_not_picked(clean):
-    with pytest.raises(InputError, match="tells cases from controls"):
-        read(clean.rename(columns={"status": "tumour"}).assign(smoker=0))
+    with pytest.raises(Question, match="“pca” and “smoker” could tell cases from controls"):
+        read(clean.rename(columns={"status": "pca"}).assign(smoker=clean["id"].str.endswith("1") * 1))
 
 
 def test_a_spreadsheets_serial_dates_are_days(clean):
@@ -51,12 +53,12 @@ def test_a_spreadsheets_serial_dates_are_days(clean):
 
 
 @pytest.mark.parametrize(
-    ("header", "message"),
-    [("id,week,y,status,end", "are in weeks"), ("id,month,y,status,end_years", "months and years")],
+    ("header", "second", "end"),
+    [("id,week,y,status,end", 182 / 365.25, 210 / 365.25), ("id,month,y,status,end_years", 26 / 12, 30)],
 )
-def test_a_unit_in_a_name_is_not_ignored(header, message):
-    with pytest.raises(InputError, match=message):
-        read(header + "\na,0,1,0,30\na,26,2,0,30")
+def test_a_unit_in_a_name_is_not_ignored(header, second, end):
+    cohort = read(header + "\na,0,1,0,30\na,26,2,0,30").cohort
+    assert (cohort.time[1], cohort.end[0]) == pytest.approx((second, end))
 
 
 def test_a_total_and_a_second_header_are_audited():
@@ -135,3 +137,54 @@ def test_a_year_of_birth_is_not_read_as_a_spreadsheets_day_number():
 def test_the_tests_name_is_not_guessed_to_be_the_person():
     with pytest.raises(InputError, match="identifies the person"):
         read("date,test,result\n2020-01-01,AFP,1\n2020-01-02,AFP,2\n2020-01-03,ALT,2")
+
+
+@pytest.mark.parametrize(
+    ("extra", "renamed", "role", "expected"),
+    [
+        ("patient_type", {"id": "study_id"}, "id", "study_id"),
+        ("group", {"status": "cancer"}, "status", "cancer"),
+        ("order date", {"date": "collection date"}, "time", "collection date"),
+    ],
+)
+def test_the_first_likely_column_does_not_beat_a_better_one(clean, extra, renamed, role, expected):
+    values = clean["date"].map(lambda day: day.replace(day=1)) if "date" in extra else clean["id"].str.len() % 2
+    reading = read(values.to_frame(extra).join(clean.rename(columns=renamed)))
+    assert getattr(reading.columns, role) == expected
+    assert_is_the_cohort(reading.cohort)
+
+
+@pytest.mark.parametrize("name", ["CNSR", "alive", "cancer_free", "gesund"])
+def test_a_status_that_may_be_the_wrong_way_round_is_asked_about(clean, name):
+    swapped = clean.assign(status=1 - clean["status"]).rename(columns={"status": name})
+    with pytest.raises(Question, match="not clear that “1” means a case"):
+        read(swapped)
+    assert_is_the_cohort(read(swapped, case="0").cohort)
+
+
+def test_a_ratio_is_taken_at_each_visit_in_any_layout():
+    by_visit = "id,t,free,total,status\na,0,1,4,0\na,1,3,6,0\na,2,2,,0"
+    by_result = "id,t,test,result,status\na,0,free,1,0\na,1,total,6,0\na,0,total,4,0\na,1,free,3,0\na,2,free,2,0"
+    for text in (by_visit, by_result):
+        for options in ({"markers": ["free/total"]}, {"markers": ["share"], "define": {"share": "Free / total"}}):
+            reading = read(text, **options)
+            assert shown_values(reading.cohort, options["markers"][0]).tolist() == [0.25, 0.5]
+            assert [one.reason for one in reading.findings] == ["The visit lacks a part of the ratio"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "years"),
+    [
+        ("AFP baseline,AFP 6m,AFP 1y", "1,2,3", [0, 0.5, 1]),
+        ("1st AFP,1st year,2nd AFP,2nd year,third AFP,third year", "1,0,2,2,3,3", [0, 2, 3]),
+    ],
+)
+def test_a_wide_file_is_known_by_times_or_ordinals_in_its_names(header, cells, years):
+    cohort = read(f"id,status,{header}\na,0,{cells}").cohort
+    assert (cohort.time.tolist(), cohort.results[:, 0].tolist()) == (years, [1, 2, 3])
+
+
+@pytest.mark.parametrize("header", ["Age (years)", "x", "Alter"])
+def test_a_life_tables_ages_are_found_under_any_name(header):
+    table = read_life_table(pd.DataFrame({"year": 2020, header: ["50", "51", "52+"], "qx": [0.1, 0.2, 1]}), "male")
+    assert (table.first_age, table.qx) == (50, (0.1, 0.2, 1))

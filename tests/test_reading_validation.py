@@ -82,3 +82,12 @@ def test_real_values_in_the_first_cohort_say_nothing_of_codes_in_the_second(scre
 
 def test_options_for_a_second_cohort_need_its_file(screen):
     assert "Give the second cohort's file" in screen("first.csv --validate-sheet Later", first=FIRST)
+
+
+def test_a_second_cohort_may_have_its_own_names_and_spellings(screen, expected):
+    own = SECOND.assign(status=1 - SECOND.status, time=12 * SECOND.time, end=12 * SECOND.end).drop(columns="b")
+    own = own.rename(columns={"id": "Patient", "time": "months", "status": "CNSR", "a": "AFP"})
+    options = "first.csv --validate own.csv"
+    assert "(--validate-marker)" in screen(options, own=own)
+    assert "(--validate-case 0 or" in screen(options := options + " --validate-marker AFP")
+    assert screen(options + " --validate-case 0") == expected

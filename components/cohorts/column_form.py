@@ -1,6 +1,7 @@
 """The form on which a user confirms what each column of an upload means, and states the study's design."""
 
 from collections.abc import Mapping, Sequence
+from itertools import permutations
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -9,10 +10,13 @@ from dash import html
 
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.cohort import cells
+from sojourn.engine.cohort.cells import BLANK, Question
 from sojourn.engine.cohort.codes import Code, likely_codes
-from sojourn.engine.cohort.columns import SINGLE_ROLES, Columns
-from sojourn.engine.cohort.data import Design
+from sojourn.engine.cohort.columns import SINGLE_ROLES, Columns, defined_name
+from sojourn.engine.cohort.data import UNITS_PER_YEAR, Design
+from sojourn.engine.cohort.grammar import DATE_ORDERS, MISSING
 from sojourn.engine.cohort.layout import Arranged
+from sojourn.engine.cohort.results import is_logged, usual_transform
 
 from ..shared import ui
 from ..shared.ui import View
@@ -24,18 +28,48 @@ DESIGNS = {
     "unstated": ("I don’t know yet", "As for matched, until you say."),
 }
 SCALES = {"log": "Log", "none": "As it is", "boxcox": "Box-Cox"}
-AT_ZERO, NO_OUTCOMES = "\n0", "\nnone"  # choices that are not columns; no column's name holds a line break
+AT_ZERO, BEFORE, NO_OUTCOMES = (
+    "\n0",
+    "\nbefore",
+    "\nnone",
+)  # choices that are not columns, whose names have no line break
 _OPTIONAL = {"allowDeselect": True, "clearable": True, "clearButtonProps": {"aria-label": "Clear"}}
-_PLAIN = ("case", "control", "time_unit", "date_order", "decimal", "similar_ids")
+_ANNOUNCED = {"errorProps": {"role": "alert"}}
+_CHOICES: dict[str, dict[str, str]] = {
+    "time_unit": {unit: unit.capitalize() for unit in reversed(UNITS_PER_YEAR)},
+    "end_unit": {unit: unit.capitalize() for unit in reversed(UNITS_PER_YEAR)},
+    "date_order": DATE_ORDERS,
+    "decimal": {"point": "Point: 1.5", "comma": "Comma: 1,5"},
+    "similar_ids": {"same": "The same person", "different": "Different people"},
+    "swapped_dates": {"yes": "Swap them back", "no": "They are right"},
+    "short_rows": {"skip": "Skip them", "keep": "Keep them"},
+}
 _AGES = {"visit": "Age at the visit", "entry": "Age at the first visit", "birth": "Date or year of birth"}
+OUTCOMES = ("case", "control", "competing")
+_LISTS = (*OUTCOMES, "markers", "define", "covariates", "missing", "read_as", "units", "only", "ignore")
 QUESTIONS = {  # the controls that answer a `Question`, and their labels
+    "id": "Person",
+    "time": "Time of the visit",
+    "status": "Outcome",
+    "end": "Diagnosis or last follow-up",
+    "last_seen": "Last follow-up",
+    "define": "Ratios of markers",
     "time_unit": "Unit of time",
+    "end_unit": "Unit of the follow-up",
     "age_kind": "The age column holds",
     "date_order": "Dates such as 03/04/2020",
+    "swapped_dates": "Swapped days and months",
     "decimal": "Decimal mark",
     "missing": "Codes for a missing value",
-    "case": "Outcome that means a case",
+    "case": "Outcomes that mean a case",
+    "control": "Outcomes that mean a control",
+    "read_as": "Cells to read as something else",
+    "units": "Unit to convert to",
+    "only": "Read only the rows with",
+    "ignore": "Columns to ignore",
     "similar_ids": "IDs such as P01 and p01",
+    "short_rows": "Rows with too few cells",
+    "accept_losses": "People who would be lost",
 }
 
 
@@ -44,42 +78,39 @@ def field(name: str) -> dict[str, str]:
 
 
 def roles(table: Arranged, columns: Columns) -> View:
+    groups = {
+        "": _needed(table, columns),
+        "If the file has them": _optional(table, columns),
+        "If the file could be misread": _spellings(table, columns),
+    }
+    return ui.stack(*(_group(title, fields) for title, fields in groups.items()))
+
+
+def _needed(table: Arranged, columns: Columns) -> list[View]:
     names = {name: name for name in table.names}
     status = columns.status or (NO_OUTCOMES if columns.no_outcomes else None)
-    end = AT_ZERO if columns.diagnosis_at_zero else columns.end
-    needed = [
-        ui.select(field("id"), "Person", names, columns.id, description="Their ID"),
-        ui.select(
-            field("time"), "Time of the visit", names, columns.time, description="A date, an age, or time in the study"
-        ),
-        ui.select(
-            field("status"),
-            "Outcome",
-            names | {NO_OUTCOMES: "None: these are new patients"},
-            status,
-            description="Case or control",
-        ),
-        ui.select(
-            field("end"),
-            "Diagnosis or last follow-up",
-            names | {AT_ZERO: "None: times count from diagnosis"},
-            end,
-            description="On the scale of the visits",
-            **_OPTIONAL,
-        ),
-        ui.multi_select(field("markers"), "Markers", table.names, columns.markers, description="The blood results"),
-        _answer(
-            "time_unit",
-            {"years": "Years", "months": "Months", "days": "Days"},
-            columns.time_unit or "years",
-            description="Unless the times are dates",
-        ),
+    end = AT_ZERO if columns.diagnosis_at_zero else BEFORE if columns.before_diagnosis else columns.end
+    no_end = {AT_ZERO: "None: times count from diagnosis", BEFORE: "None: times are how long before it"}
+    markers = [name for name in columns.markers if name in names]
+    return [
+        _select("id", names, columns.id, description="Their ID"),
+        _select("time", names, columns.time, description="A date, an age, or time in the study"),
+        _select("status", names | {NO_OUTCOMES: "None: these are new patients"}, status, description="Case or control"),
+        _select("end", names | no_end, end, description="On the scale of the visits", **_OPTIONAL),
+        ui.multi_select(field("markers"), "Markers", table.names, markers, description="The blood results"),
+        _choice("time_unit", columns, description="Unless the times are dates"),
     ]
-    optional = [
+
+
+def _optional(table: Arranged, columns: Columns) -> list[View]:
+    names, purpose = table.names, "For subgroups and adjustment"
+    ratios = ["/".join(pair) for pair in permutations([name for name in columns.markers if name in names][:6], 2)]
+    return [
+        _select("last_seen", names, columns.last_seen, description="If apart from the diagnosis", **_OPTIONAL),
         ui.select(
             field("age"), "Age or birth", names, columns.age, description="Needed for natural history", **_OPTIONAL
         ),
-        _answer("age_kind", _AGES, columns.age_kind, description="Ages are in years"),
+        _select("age_kind", _AGES, columns.age_kind, description="Ages are in years"),
         ui.select(
             field("stage"),
             "Stage at diagnosis",
@@ -88,69 +119,93 @@ def roles(table: Arranged, columns: Columns) -> View:
             description="Localized, metastatic or empty",
             **_OPTIONAL,
         ),
-        ui.select(field("sex"), "Sex", names, columns.sex, description="For subgroups and adjustment", **_OPTIONAL),
-        ui.multi_select(
-            field("covariates"),
-            "Other covariates",
-            table.names,
-            columns.covariates,
-            description="For subgroups and adjustment",
-        ),
+        ui.select(field("sex"), "Sex", names, columns.sex, description=purpose, **_OPTIONAL),
+        ui.multi_select(field("covariates"), "Other covariates", names, columns.covariates, description=purpose),
+        _tags("define", columns.define, data=ratios, description="Such as free/total, or name=free/total"),
     ]
-    spelling = [
-        _answer(
-            "date_order",
-            {"dmy": "Day first", "mdy": "Month first"},
-            columns.date_order,
-            placeholder="As the file shows",
-            **_OPTIONAL,
-        ),
-        _answer(
-            "decimal",
-            {"point": "Point: 1.5", "comma": "Comma: 1,5"},
-            columns.decimal,
-            placeholder="As the file shows",
-            **_OPTIONAL,
-        ),
-        dmc.TagsInput(
-            id=field("missing"),
-            label=QUESTIONS["missing"],
-            data=["-9", "-99", "-999", "999", "none"],
-            value=[code if code == "none" else f"{code:.15g}" for code in columns.missing],
-            errorProps={"role": "alert"},
-        ),
-        _answer(
-            "case",
-            outcomes(table, columns.status),
-            columns.case,
-            placeholder="1, yes or case",
-            **_OPTIONAL,
-        ),
-        ui.select(
-            field("control"),
-            "Outcome that means a control",
-            outcomes(table, columns.status),
-            columns.control,
-            placeholder="0, no or control",
-            **_OPTIONAL,
-        ),
-        ui.multi_select(
-            field("competing"), "Outcomes that are competing events", outcomes(table, columns.status), columns.competing
-        ),
-        _answer(
-            "similar_ids",
-            {"same": "The same person", "different": "Different people"},
-            columns.similar_ids,
-            className=None if columns.similar_ids else "if-asked",
-            placeholder="Choose",
-        ),
-    ]
-    groups = {"": needed, "If the file has them": optional, "If the file could be misread": spelling}
-    return ui.stack(*(_group(title, fields) for title, fields in groups.items()))
 
 
-def _answer(name: str, options: dict[str, str] | list[str], value: str | None, **props: Any) -> View:
-    return ui.select(field(name), QUESTIONS[name], options, value, errorProps={"role": "alert"}, **props)
+def _spellings(table: Arranged, columns: Columns) -> list[View]:
+    """The controls for rare faults stay hidden until they are asked for, or hold an answer."""
+    statuses, rare = outcomes(table, columns.status), {"className": "if-asked"}
+    codes = [code if code == "none" else f"{code:.15g}" for code in columns.missing]
+    accepted = "yes" if columns.accept_losses else None
+    return [
+        *(
+            ui.multi_select(
+                field(name), QUESTIONS[name], statuses, getattr(columns, name), placeholder=usual, **_ANNOUNCED
+            )
+            for name, usual in (("case", "1, yes or case"), ("control", "0, no or control"))
+        ),
+        ui.multi_select(field("competing"), "Outcomes that are competing events", statuses, columns.competing),
+        _choice("date_order", columns),
+        _choice("decimal", columns),
+        _tags("missing", codes, data=["-9", "-99", "-999", "999", "none"]),
+        _tags("read_as", columns.read_as, placeholder="Above range=1000"),
+        _tags("only", columns.only, placeholder="specimen=serum"),
+        ui.multi_select(field("ignore"), QUESTIONS["ignore"], table.names, columns.ignore, **_ANNOUNCED),
+        _tags("units", columns.units, **rare),
+        *(_choice(name, columns, **rare) for name in ("end_unit", "swapped_dates", "similar_ids", "short_rows")),
+        _select("accept_losses", {"yes": "Go on without them"}, accepted, **rare, **_OPTIONAL),
+    ]
+
+
+def _select(name: str, options: dict[str, str] | list[str], value: str | None, **props: Any) -> View:
+    return ui.select(field(name), QUESTIONS[name], options, value, **_ANNOUNCED, **props)
+
+
+def _choice(name: str, columns: Columns, **props: Any) -> View:
+    return _select(name, _CHOICES[name], getattr(columns, name), placeholder="As the file shows", **_OPTIONAL, **props)
+
+
+def _tags(name: str, values: Sequence[str], **props: Any) -> View:
+    return dmc.TagsInput(
+        id=field(name), label=QUESTIONS[name], value=list(values), splitChars=[], **_ANNOUNCED, **props
+    )
+
+
+def asked(question: Question) -> View:
+    """The question, with a button for each answer that it suggests."""
+    buttons = [
+        ui.button(label, {"type": "column-answer", "answer": answer.encode().hex()}, size="compact-sm")
+        for answer in question.fields
+        if (label := _answer_in_words(*answer.partition("=")[::2]))
+    ]
+    return html.Span([question.worded(), html.Span(buttons, className="row answers")])
+
+
+def _answer_in_words(name: str, value: str) -> str | None:
+    """None for a control that the user has to fill in."""
+    with_value = {
+        "case": f"“{value}” means a case",
+        "control": "They are controls",
+        "missing": "These are real values" if value == "none" else f"{value} means missing",
+        "read_as": "Read “{0}” as {2}".format(*value.partition(":")[2].rpartition("=")),
+        "units": f"Convert to {value.rpartition('=')[2]}",
+        "only": f"Read only “{value.partition('=')[2]}”",
+        "analyte": "Each is a test of its own",
+        "ignore": f"Ignore “{value}”",
+        "transforms": "Use it as it is",
+    }
+    alone = {
+        "accept_losses": "Go on without them",
+        "diagnosis_at_zero": "Times count from diagnosis",
+        "before_diagnosis": "Times are how long before diagnosis",
+    }
+    return _CHOICES.get(name, {}).get(value) or with_value.get(name, f"Use “{value}”") if value else alone.get(name)
+
+
+def answered(columns: Columns, answer: str) -> Columns:
+    """With one of the answers that `asked` offers."""
+    name, _, value = bytes.fromhex(answer).decode().partition("=")
+    if name == "transforms":
+        marker, _, scale = value.rpartition("=")
+        return columns.replace(transforms=columns.transforms | {marker: scale})
+    if name == "analyte":
+        return columns.replace(layout="results", analyte=value, value=columns.markers[0], markers=(), transforms={})
+    if name in ("diagnosis_at_zero", "before_diagnosis"):
+        columns = columns.replace(end=None, last_seen=None, diagnosis_at_zero=False, before_diagnosis=False)
+    return columns.replace(**{name: (*getattr(columns, name), value) if name in _LISTS else value or True})
 
 
 def _group(title: str, fields: list[View]) -> View:
@@ -160,7 +215,8 @@ def _group(title: str, fields: list[View]) -> View:
 def outcomes(table: Arranged, status: str | None) -> list[str]:
     if status not in table.names:
         return []
-    return sorted(text for text in table.column(status).unique()[:50] if text.lower() not in cells.MISSING)
+    texts = table.as_written(status).unique()[:50]
+    return sorted({BLANK if text.lower() in MISSING else text for text in texts} | ({BLANK} if table.joined else set()))
 
 
 def _marker_field(kind: str, marker: str) -> dict[str, str]:
@@ -172,10 +228,12 @@ def direction_field(marker: str) -> dict[str, str]:
 
 
 def usual_scale(table: Arranged, marker: str, missing: Sequence[Code]) -> str:
-    """The log, unless the marker has negative values that are not codes. Until the user says, likely ones are."""
+    """As the reader would choose it. Until the user says which numbers are codes, the likely ones are."""
+    if marker not in table.names or is_logged(marker):
+        return "none" if is_logged(marker) else "log"
     values = cells.rough_numbers(table.column(marker))
     codes = [code for code in missing if code != "none"] + ([] if "none" in missing else likely_codes(values).tolist())
-    return "none" if ((values < 0) & ~np.isin(values, codes)).any() else "log"
+    return usual_transform(values[~np.isin(values, codes)], "none" in missing)
 
 
 def scales(table: Arranged, columns: Columns) -> View:
@@ -219,21 +277,24 @@ def design(kind: str | None, fraction: float | None) -> View:
     )
 
 
+def marker_names(values: Mapping[str, Any]) -> list[str]:
+    return list(dict.fromkeys([*(values["markers"] or ()), *map(defined_name, values["define"] or ())]))
+
+
 def read_columns(values: Mapping[str, Any]) -> Columns:
-    markers = values["markers"] or []
+    markers = marker_names(values)
     chosen = {
         name: [values.get(_marker_field(kind, name)["field"]) for kind in ("scale", "direction")] for name in markers
     }
     return Columns(
-        **{role: None if values[role] in (AT_ZERO, NO_OUTCOMES) else values[role] for role in SINGLE_ROLES},
+        **{role: None if values[role] in (AT_ZERO, BEFORE, NO_OUTCOMES) else values[role] for role in SINGLE_ROLES},
+        **{name: values[name] or None for name in _CHOICES},
+        **{name: values[name] or () for name in _LISTS} | {"markers": markers},
         age_kind=values["age_kind"],
-        **{name: values[name] or None for name in _PLAIN},
-        competing=values["competing"] or [],
-        missing=values["missing"] or [],
-        markers=markers,
-        covariates=values["covariates"] or [],
         diagnosis_at_zero=values["end"] == AT_ZERO,
+        before_diagnosis=values["end"] == BEFORE,
         no_outcomes=values["status"] == NO_OUTCOMES,
+        accept_losses=bool(values["accept_losses"]),
         transforms={name: scale for name, (scale, _) in chosen.items() if scale},
         falls=[name for name, (_, direction) in chosen.items() if direction == "falls"],
         rises=[name for name, (_, direction) in chosen.items() if direction == "rises"],

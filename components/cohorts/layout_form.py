@@ -5,6 +5,7 @@ from typing import Any
 
 from sojourn.engine.base.errors import counted
 from sojourn.engine.cohort.columns import Columns
+from sojourn.engine.cohort.corrections import LAYOUT
 from sojourn.engine.cohort.table import Table
 
 from ..shared import ui
@@ -13,7 +14,6 @@ from .column_form import field
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 30
 LAYOUTS = {"visits": "One visit", "wide": "One person, with all visits", "results": "One result of one test"}
-FIELDS = ("sheet", "layout", "analyte", "value", "people_sheet", "people_id")
 
 
 def size(table: Table) -> str:
@@ -52,7 +52,7 @@ def _sheet(name: str, label: str, table: Table) -> View:
 
 
 def read(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: values.get(name) for name in FIELDS}
+    return {name: values.get(name) for name in LAYOUT}
 
 
 def still_valid(chosen: Mapping[str, Any], shown: Mapping[str, Any]) -> Columns:

@@ -10,7 +10,7 @@ from sojourn.engine.base.arrays import Bools
 from sojourn.engine.base.errors import counted, some
 from sojourn.engine.base.words import figure
 from sojourn.engine.cohort.data import LOCALIZED, METASTATIC, Cohort
-from sojourn.engine.cohort.scale import shown_values
+from sojourn.engine.cohort.scale import scales_in, shown_values
 from sojourn.engine.figures.patient import timeline
 from sojourn.engine.multimarker.risk import Triage
 from sojourn.engine.screening.reach import Reach
@@ -34,8 +34,7 @@ def results(
     person: Cohort, tables: Tables, about: str, rule: Rule, triage: Triage | None = None, reaches: Sequence[Reach] = ()
 ) -> list[View]:
     """`rule` is the first of the tables', as it was fitted. With `triage`, that table has its advice."""
-    scales = [scale for one in rule.baselines for scale in one.scales] if isinstance(rule, PebRule) else []
-    falling = {scale.marker.name for scale in scales if scale.marker.falls}
+    falling = {scale.marker.name for scale in scales_in(rule) if scale.marker.falls}
     end = (float(person.lag[0]), "Diagnosis" if person.is_case[0] else "Last seen") if person.has_outcomes else None
     settings, table = tables[0]
     story, unscored, risk = _story(person, settings, table), _unscored(person, table), None

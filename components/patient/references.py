@@ -1,6 +1,5 @@
 """Describing a marker in cancer-free people: by a preset, by a cohort, or by numbers of one's own."""
 
-import math
 from contextlib import suppress
 
 import dash_mantine_components as dmc
@@ -16,7 +15,9 @@ from sojourn.engine.workspace.records import StoredCohort
 from ..shared import controls, ui, visitor
 from ..shared.address import Address, control_id
 from ..shared.ui import View
+from . import numbers
 
+NAMELESS = "Result"
 OWN = {"cvs": "My own: from CVs", "variances": "My own: from variances"}
 NUMBERS = {
     "cvs": {
@@ -54,8 +55,7 @@ def _choices(address: Address) -> dict[str, str]:
 
 def fields(address: Address) -> list[View]:
     cvs, variances = (
-        [controls.number(address, name, label, usual) for name, (label, usual) in numbers.items()]
-        for numbers in NUMBERS.values()
+        [numbers.field(address, name, *about) for name, about in group.items()] for group in NUMBERS.values()
     )
     direction = controls.select(address, "direction", "With cancer, it", {"rises": "Rises", "falls": "Falls"})
     unit = dmc.TextInput(
@@ -85,22 +85,17 @@ def read(address: Address) -> MarkerPreset:
     key = address.choice("preset", _choices(address))
     if key not in OWN:
         return PRESETS.get(key) or _from_cohort(address, key)
-    numbers = {
-        name: address.number(name, math.nan if address.has(name) else usual)
-        for name, (_, usual) in NUMBERS[key].items()
-    }
-    if missing := [NUMBERS[key][name][0] for name, value in numbers.items() if math.isnan(value)]:
-        raise InputError(f"Fill in “{missing[0]}”.")
+    given = {name: numbers.read(address, name, *about) for name, about in NUMBERS[key].items()}
     falls, unit = address.get("direction") == "falls", address.get("unit")[:20]
-    entered = "; ".join(f"{NUMBERS[key][name][0].lower()} {value:g}" for name, value in numbers.items())
+    entered = "; ".join(f"{NUMBERS[key][name][0].lower()} {value:g}" for name, value in given.items())
     if key == "cvs":
-        median, *cvs = numbers.values()
+        median, *cvs = given.values()
         reference = Reference.from_cvs(median, cvs[0] / 100, cvs[1] / 100, cvs[2] / 100, falls)
         assumed = "That results are lognormal, with the typical level as their median."
     else:
-        reference = Reference.of(numbers, transform=address.choice("scale", _SCALES), falls=falls)
+        reference = Reference.of(given, transform=address.choice("scale", _SCALES), falls=falls)
         assumed = "That results are normal on this scale."
-    return MarkerPreset("Result", unit, reference, f"Entered by hand: {entered}.", assumed)
+    return MarkerPreset(NAMELESS, unit, reference, f"Entered by hand: {entered}.", assumed)
 
 
 def _from_cohort(address: Address, key: str) -> MarkerPreset:
@@ -122,11 +117,11 @@ def _from_cohort(address: Address, key: str) -> MarkerPreset:
 
 def source(marker: MarkerPreset) -> View:
     reference = marker.reference
-    numbers = (
+    in_use = (
         f"Mean {figure(reference.mean)}; variance {figure(reference.between)} between people and "
         f"{figure(reference.within)} within a person ({reference.scale.describe()})."
     )
-    facts = {"Source": marker.published, "Assumed": marker.assumed, "In use": numbers}
+    facts = {"Source": marker.published, "Assumed": marker.assumed, "In use": in_use}
     return ui.card(
         html.Dl([part for name, text in facts.items() for part in (html.Dt(name), html.Dd(text))]),
         title="Where the numbers come from",

@@ -2,13 +2,15 @@
 
 from dash import set_props
 
+from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import rate
 from sojourn.engine.multimarker.risk import REFER, REPEAT, REVIEW, USUAL_TRIAGE, Measure, Triage
 from sojourn.engine.screening.visits import BEYOND, FLAGGED
 
-from ..shared import controls, ui
+from ..shared import ui
 from ..shared.address import Address
 from ..shared.ui import View
+from . import numbers
 
 _LABELS = {"risk": "from a risk of, %", "ratio": "from a likelihood ratio of"}
 _UNITS = {"risk": 100, "ratio": 1}
@@ -19,13 +21,17 @@ def _usual(measure: Measure) -> dict[str, int]:
     return {name: round(value * _UNITS[measure]) for name, value in USUAL_TRIAGE[measure]}
 
 
+def _label(name: str, measure: Measure) -> str:
+    return f"{name.capitalize()} {_LABELS[measure]}"
+
+
 def fields(address: Address) -> list[View]:
     """Hidden, until `reveal` is called."""
     return [
-        controls.number(
+        numbers.field(
             address,
             f"{name}_{measure}",
-            f"{name.capitalize()} {_LABELS[measure]}",
+            _label(name, measure),
             usual,
             display="none",
             placeholder=str(usual),
@@ -43,7 +49,12 @@ def reveal(address: Address, measure: Measure | None) -> None:
 
 def read(address: Address, measure: Measure) -> Triage:
     own = address.of("patient")
-    given = {name: own.get(f"{name}_{measure}", str(usual)) for name, usual in _usual(measure).items()}
+    given = {
+        name: numbers.read(own, key, _label(name, measure), usual) if own.get(key := f"{name}_{measure}") else usual
+        for name, usual in _usual(measure).items()
+    }
+    if measure == "risk" and (above := [name for name, value in given.items() if value > 100]):
+        raise InputError(f"{_label(above[0], measure)}: a risk cannot be above 100%.")
     return Triage.of(given).per(_UNITS[measure])
 
 

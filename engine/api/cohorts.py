@@ -7,9 +7,9 @@ import pandas as pd
 
 from ..base.errors import find_name
 from ..cohort.build import Reading
-from ..cohort.cells import DateOrder, DecimalMark
-from ..cohort.columns import Layout, SimilarIds
+from ..cohort.columns import Layout, ShortRows, SimilarIds, YesOrNo
 from ..cohort.data import TimeUnit, Transform
+from ..cohort.grammar import DateOrder, DecimalMark
 from ..cohort.reading import Source, read_source, warn_of_rows
 from ..examples import EXAMPLES
 
@@ -35,8 +35,11 @@ def load(
     time: str | None = None,
     status: str | None = None,
     markers: Sequence[str] = (),
+    define: Mapping[str, str] | None = None,
     end: str | None = None,
+    last_seen: str | None = None,
     diagnosis_at_zero: bool = False,
+    before_diagnosis: bool = False,
     no_outcomes: bool = False,
     age: str | None = None,
     entry_age: str | None = None,
@@ -47,12 +50,20 @@ def load(
     transforms: Transform | Mapping[str, Transform] | None = None,
     falls: Sequence[str] = (),
     rises: Sequence[str] = (),
-    case: str | None = None,
-    control: str | None = None,
+    case: str | Sequence[str] | None = None,
+    control: str | Sequence[str] | None = None,
     competing: Sequence[str] = (),
     missing: Sequence[float | Literal["none"]] = (),
+    read_as: str | Sequence[str] | Mapping[str, str | float] = (),
+    units: str | Sequence[str] | Mapping[str, str] = (),
+    only: str | Sequence[str] | Mapping[str, str | Sequence[str]] = (),
+    ignore: str | Sequence[str] = (),
+    accept_losses: bool = False,
+    short_rows: ShortRows | None = None,
     time_unit: TimeUnit | None = None,
+    end_unit: TimeUnit | None = None,
     date_order: DateOrder | None = None,
+    swapped_dates: YesOrNo | None = None,
     decimal: DecimalMark | None = None,
     similar_ids: SimilarIds | None = None,
     layout: Layout | None = None,
@@ -75,8 +86,11 @@ def load(
         time: The column with the visit's time or date.
         status: The column that tells cases from controls.
         markers: The columns with the blood results.
+        define: More markers, each a ratio of two columns or another name for one: `{"free/total": "fpsa/tpsa"}`.
         end: The column with the diagnosis or last follow-up, on the scale of `time`.
+        last_seen: The column with the last follow-up, if `end` holds only diagnoses.
         diagnosis_at_zero: Cases' times count from diagnosis.
+        before_diagnosis: Times say how long before diagnosis, or last follow-up, each visit was.
         no_outcomes: These are new patients.
         age: The column with the age at the visit.
         entry_age: Or the one with the age at the first visit.
@@ -87,12 +101,20 @@ def load(
         transforms: The analysis scale, for all markers or for each. By default the log, unless values are negative.
         falls: The markers that fall with disease.
         rises: The markers that rise with it. That is assumed, but one that clearly falls must be in either list.
-        case: The status that means a case.
-        control: The status that means a control.
+        case: The status, or statuses, that mean a case.
+        control: The same for a control. `(blank)` stands for an empty cell.
         competing: Statuses that end follow-up without making a control, such as a transplant or another death.
         missing: Numbers that mean no value, such as -99; or `none`, if such numbers are real.
+        read_as: What cells are to be read as: `{"Above range": 1000, "date:1900-01-01": "missing"}`.
+        units: The unit to which mixed units are converted, for all markers or for each.
+        only: Read only the rows that have these values: `{"specimen": "serum"}`.
+        ignore: Columns that play no part, and are not to be asked about.
+        accept_losses: Go on even if many people have to be set aside.
+        short_rows: What to do with the odd row that has too few cells.
         time_unit: For times that are numbers.
+        end_unit: For an end that is in another unit than the times.
         date_order: For dates that could be read either way.
+        swapped_dates: Whether a spreadsheet took the day for the month wherever it could.
         decimal: For numbers that could be read either way, such as 1,234.
         similar_ids: Whether IDs that differ only in letter case or spaces are the same person.
         layout: Whether a row holds a visit, a person or one result.

@@ -100,6 +100,7 @@ class Limits:
     counted: Floats  # how many earlier results that history holds
     either_fpr: Floats  # the share of cancer-free people's results that pass this threshold, the fixed one, or both
     results: Floats
+    signs: Sequence[str]  # for each result, any `<` or `>`
     flagged: Bools  # for each result: it is past its personal threshold
     past_fixed: Bools  # likewise
     fixed: float  # the threshold with no history: the usual cut-off
@@ -115,6 +116,9 @@ class Limits:
         personal = self.flagged & (self.counted[:-1] > 0)
         return [get_args(Standing)[code] for code in personal + 2 * self.past_fixed]
 
+    def written(self, position: int) -> str:
+        return f"{self.signs[position]}{self.results[position]:.7g}"
+
     def standing_in_words(self, position: int) -> str:
         own, usual = f"{'low' if self.settings.falls else 'high'} for this person", f"{self.side} the usual cut-off"
         if not self.counted[position]:
@@ -129,7 +133,7 @@ class Limits:
     def describe_latest(self, unit: str = "") -> str:
         if not len(self.results):
             return ""
-        value = f"{self.results[-1]:g} {unit}".strip()
+        value = f"{self.written(-1)} {unit}".strip()
         return f"The latest result, {value}, is {self.standing_in_words(len(self.results) - 1)}."
 
     def describe_earlier(self) -> str:
@@ -179,7 +183,7 @@ def either_fpr(fpr: float, correlation: Floats) -> Floats:
     return np.asarray(fpr + 2 * special.owens_t(special.ndtri(fpr), slope))
 
 
-def personal_limits(settings: ThresholdSettings, results: Sequence[float]) -> Limits:
+def personal_limits(settings: ThresholdSettings, results: Sequence[float], signs: Sequence[str] = ()) -> Limits:
     """`results` run from the oldest."""
     scale, variances, lab = settings.scale, Variances.of(settings), np.array(results, dtype=float)
     if max(settings.leave_out, default=0) > len(lab) or max(settings.restarts, default=0) > len(lab) + 1:
@@ -208,6 +212,7 @@ def personal_limits(settings: ThresholdSettings, results: Sequence[float]) -> Li
         counted=history.size,
         either_fpr=either_fpr(settings.fpr, expected.sd / spread),
         results=lab,
+        signs=signs or [""] * len(lab),
         flagged=values > threshold[:-1],
         past_fixed=values > fixed,
         fixed=float(plain[0]),

@@ -8,21 +8,48 @@ from typing import Any
 
 import pandas as pd
 
-from ..base.errors import InputError, quoted, within
+from ..base.errors import InputError, UnknownNameError, quoted, within
 from ..cohort import cells
 from ..cohort.build import Reading, build_cohort
 from ..cohort.columns import Columns
 from ..cohort.data import Design
+from ..cohort.guess import guess_columns
 from ..cohort.ids import find_people
-from ..cohort.reading import columns_of, design_of
+from ..cohort.layout import VISIT_NUMBER
+from ..cohort.reading import age_of, columns_of, design_of, with_transforms
 from ..cohort.table import Table, read_file
+from ..cohort.wide import repeats
 from .output import note
+
+ANSWERS = (  # what may be said of a file beside the roles that were saved for it
+    *("missing", "read_as", "units", "transforms", "case", "control", "time_unit", "end_unit", "date_order"),
+    *("swapped_dates", "similar_ids", "short_rows", "accept_losses"),
+)
+_SPELLINGS: dict[str, tuple[str, ...]] = {  # each role, and what holds only as long as its column is the same
+    **dict.fromkeys(("id", "stage", "sex", "last_seen", "people_id"), ()),
+    **dict.fromkeys(("analyte", "value"), ("layout",)),
+    "time": ("layout", "time_unit", "date_order", "decimal", "diagnosis_at_zero", "before_diagnosis"),
+    "status": ("case", "control", "competing"),
+    "end": ("end_unit",),
+    "age": ("age_kind",),
+}
+_LISTS_THAT_GROW = ("missing", "read_as", "units", "only", "ignore", "define")
+
+
+def _options(given: Mapping[str, Any]) -> dict[str, Any]:
+    transforms = dict(option.rpartition("=")[::2] for option in given.get("transforms") or ())
+    return dict(given) | {"sex": given["sex_column"], "transforms": transforms}
+
+
+def _with(columns: Columns, options: Mapping[str, Any]) -> Columns:
+    given = {name: one for name, one in (dict(options) | age_of(options)).items() if one and name != "transforms"}
+    grown = {name: (*getattr(columns, name), *given.get(name, ())) for name in _LISTS_THAT_GROW}
+    return with_transforms(Columns.of(columns, given, grown), options.get("transforms"))
 
 
 def read_cohort(arguments: Namespace, roles: Mapping[str, Any] | None = None) -> Reading:
     """Read FILE by the COLUMNS options, guess the rest, and say what was guessed."""
-    transforms = dict(option.rpartition("=")[::2] for option in arguments.transforms or ())
-    options = vars(arguments) | {"sex": arguments.sex_column, "transforms": transforms} | dict(roles or {})
+    options = _options(vars(arguments)) | dict(roles or {})
     columns = columns_of(table := _tables(arguments, arguments.sheet, arguments.people_sheet), options)
     note(f"Columns: {columns.describe()}")
     reading = _built(table, columns, design_of(options), arguments.file).marked(arguments.simulated)
@@ -32,10 +59,8 @@ def read_cohort(arguments: Namespace, roles: Mapping[str, Any] | None = None) ->
 
 def read_exactly(arguments: Namespace, columns: Columns, design: Design) -> Reading:
     """Read FILE by roles that were saved earlier."""
-    table = _tables(arguments, columns.sheet, columns.people_sheet)
-    return _built(
-        table, columns.replace(missing=(*columns.missing, *(arguments.missing or ()))), design, arguments.file
-    )
+    table, options = _tables(arguments, columns.sheet, columns.people_sheet), _options(vars(arguments))
+    return _built(table, _with(columns, {name: options[name] for name in ANSWERS}), design, arguments.file)
 
 
 def read_second(
@@ -49,39 +74,73 @@ def read_second(
         if any(given.values()):
             raise InputError("Give the second cohort's file, or leave out the options that describe it.", "validation")
         return None
-    columns = own or first.columns.replace(
-        missing=[code for code in first.columns.missing if code != "none"],
-        sheet=None,
-        people_sheet=None,
-        people_id=first.columns.people_id or (first.columns.id if given["people"] else None),
-        transforms={marker.name: marker.transform for marker in first.cohort.markers},
+    sheet, people_sheet = (given[name] or getattr(own, name, None) for name in ("sheet", "people_sheet"))
+    people_file = given["people"] or (
+        path if given["people_sheet"] or (people_sheet and not arguments.people) else None
     )
-    columns = columns.replace(
-        missing=(*columns.missing, *(given["missing"] or ())),
-        **{name: given[name] or getattr(columns, name) for name in ("sheet", "people_sheet")},
-    )
-    if given["people_sheet"] and not given["people"]:
-        raise InputError("Give the workbook that has the second cohort's people table.", "validate_people")
-    shares_people = bool(arguments.people and columns.people_id and not given["people"])
+    shares_people = bool(arguments.people and (own or first.columns).people_id and not people_file)
     people = read_file(arguments.people, first.columns.people_sheet) if shares_people else None
     try:
-        if given["people"]:
-            with within(f"In {given['people'].name}"):
-                people = _named_sheet(given["people"], columns.people_sheet, "people_sheet")
+        if people_file:
+            with within(f"In {people_file.name}"):
+                people = _named_sheet(people_file, people_sheet, "people_sheet")
         with within(f"In {path.name}"):
-            table = _named_sheet(path, columns.sheet, "sheet").with_people(people)
+            table, options = _named_sheet(path, sheet, "sheet").with_people(people), _options(given)
+            columns = _with(own, options) if own else _like_the_first(table, first, options)
             if people and shares_people and not (path.samefile(arguments.file) and len(table.sheets) < 2):
-                _check_shared_people(table, people, first)
+                _check_shared_people(table, people, columns, first)
             is_stated = given["design"] or given["control_fraction"]
-            return _built(table, columns, design_of(given) if is_stated else design or first.cohort.design, path)
+            second = _built(table, columns, design_of(given) if is_stated else design or first.cohort.design, path)
+            return _with_covariates_named_as(first.columns, second)
     except InputError as error:
         error.fields = tuple(f"validate_{one}" if one.partition("=")[0] in given else one for one in error.fields)
         raise
 
 
-def _check_shared_people(table: Table, people: Table, first: Reading) -> None:
+def _like_the_first(table: Table, first: Reading, options: Mapping[str, Any]) -> Columns:
+    """The first cohort's roles and spellings, as far as this table has its columns. The rest is guessed."""
+    known, own_markers = first.columns, options["markers"] or ()
+    if len(own_markers) > len(known.markers):
+        raise InputError(f"Name one column for each of the markers {quoted(known.markers)}, in that order.", "markers")
+    renamed = {name: own for name, own in zip(known.markers, own_markers, strict=False) if own.lower() != name.lower()}
+    names = {name.casefold() for name in (*table.names, *(table.people.names if table.people else ()))}
+    names |= {stem.casefold() for stem in repeats(table.names).stems} | {VISIT_NUMBER}
+    names |= {f"{name} (people table)" for name in names}
+    lapsed = [role for role in _SPELLINGS if options[role]]
+    lapsed += [role for role in _SPELLINGS if (name := getattr(known, role)) and name.casefold() not in names]
+    lapsed += [field for role in lapsed for field in _SPELLINGS[role]]
+    columns = Columns.of(
+        known,
+        dict.fromkeys([*lapsed, "sheet", "people_sheet", "swapped_dates", "short_rows", "accept_losses"]),
+        missing=[code for code in known.missing if code != "none"],
+        only=[one for one in known.only if one.partition("=")[0].casefold() in names],
+        define=[
+            *(one for one in known.define if one.partition("=")[0] not in renamed),
+            *(f"{name}={own}" for name, own in renamed.items()),
+        ],
+        transforms={marker.name: marker.transform for marker in first.cohort.markers},
+    )
+    try:
+        columns = guess_columns(table, _with(columns, dict(options) | {"markers": None}))
+    except UnknownNameError as error:
+        error.fields = ("markers",) if error.name in known.markers else error.fields
+        raise
+    if lapsed:
+        note(f"Columns of the second cohort: {columns.describe()}")
+    return columns
+
+
+def _with_covariates_named_as(first: Columns, second: Reading) -> Reading:
+    own = second.columns
+    pairs = [(own.sex, first.sex), (own.age_covariate, first.age_covariate)]
+    pairs += zip(own.covariates, first.covariates, strict=False)
+    found = second.cohort.covariates
+    added = {name: found[other] for other, name in pairs if name and other in found and name not in found}
+    return replace(second, cohort=replace(second.cohort, covariates=found | added))
+
+
+def _check_shared_people(table: Table, people: Table, columns: Columns, first: Reading) -> None:
     """Two studies may number their people alike, and then the second would get the first's outcomes."""
-    columns = first.columns
     ids, listed = table.cells[table.find(str(columns.id))], people.cells[people.find(str(columns.people_id))]
     ids = ids[~cells.is_blank(ids)].drop_duplicates()
     in_first = find_people(ids, pd.Series(first.cohort.ids, dtype=str), columns.similar_ids) >= 0
@@ -97,6 +156,8 @@ def _check_shared_people(table: Table, people: Table, first: Reading) -> None:
 
 def _built(table: Table, columns: Columns, design: Design, path: Path) -> Reading:
     reading = replace(build_cohort(table, columns, design), name=path.stem)
+    if rest := reading.describe_rest():
+        note(rest)
     if reading.set_aside:
         note(f"{reading.describe_set_aside()} of {path.name}; `sojourn check` lists them.")
     return reading
@@ -105,7 +166,7 @@ def _built(table: Table, columns: Columns, design: Design, path: Path) -> Readin
 def _tables(arguments: Namespace, sheet: str | None, people_sheet: str | None) -> Table:
     table = _largest_sheet(arguments.file, sheet, "--sheet")
     if not arguments.people:
-        return table
+        return table.with_people(read_file(arguments.file, people_sheet) if people_sheet else None)
     with within(f"In {arguments.people.name}"):
         return table.with_people(_largest_sheet(arguments.people, people_sheet, "--people-sheet"))
 

@@ -1,6 +1,7 @@
 """The commands' names. Only the one that is called is imported, so `--help` and mistakes answer at once."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
@@ -53,7 +54,7 @@ class Parser(argparse.ArgumentParser):
 
     def spell(self, field: str, value: str = "") -> str | None:
         flags = [one.option_strings[0] for one in self._actions if one.dest == field and one.option_strings]
-        return f"{flags[0]} {value}".strip() if flags else None
+        return f"{flags[0]} {value and shlex.quote(value)}".strip() if flags else None
 
 
 def new_parser(commands: Commands = COMMANDS) -> Parser:

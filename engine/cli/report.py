@@ -7,14 +7,14 @@ from ..analyses import report as analysis
 from ..analyses.report import LEFT_OUT, PARTS, Origin, ReportSettings
 from ..base.errors import InputError, quoted
 from ..base.files import read_record
-from .cohorts import read_cohort, read_exactly, read_second
+from .cohorts import ANSWERS, read_cohort, read_exactly, read_second
 from .column_options import add_cohort_options, add_validation_options
 from .options import add_scheduler, add_settings, new_file
 from .output import runner, show
 from .parser import Parser, Run
 from .population import add_life_table, life_table_of
 
-_BESIDE_SETTINGS = ("settings", "out", "people", "missing", "per_person", "scheduler", "json", "validation")
+_BESIDE_SETTINGS = ("settings", "out", "people", *ANSWERS, "per_person", "scheduler", "json", "validation")
 
 
 def report(parser: Parser) -> Run:

@@ -10,33 +10,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.arrays import Bools, Floats, Ints
-from ..base.errors import InputError, counted, quoted
-from . import cells
+from ..base.errors import InputError, counted, quoted, some
+from . import cells, results
 from .audit import Audit, Finding, every_row
-from .cells import Column, Question
+from .cells import BLANK, Column, Question
 from .codes import coded, coded_times
 from .columns import Columns
 from .data import Cohort, Design, Marker
 from .direction import require_directions
-from .ids import check_people, fill_ledger, one_spelling
-from .layout import Arranged, arrange
-from .people import (
-    CASE,
-    COMPETING,
-    CONTROL,
-    OLDEST_AGE,
-    OTHER,
-    People,
-    births,
-    sexes,
-    stages,
-    status_codes,
-    turns_on_last_row,
-)
+from .ids import check_padding, check_people, fill_ledger, one_spelling
+from .layout import VISIT_NUMBER, Arranged, arrange
+from .outcomes import Outcomes
+from .people import COMPETING, People, births, sexes, stages
 from .table import Table
 from .times import Clock
-
-_UNIT_COLUMNS = ("unit", "units", "uom", "einheit")
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +34,7 @@ class Reading:
     columns: Columns
     findings: tuple[Finding, ...]
     name: str = "Cohort"
+    unused: tuple[str, ...] = ()  # the columns that have no role
 
     def __repr__(self) -> str:
         return repr(self.cohort)
@@ -73,6 +61,11 @@ class Reading:
     def describe_set_aside(self) -> str:
         return f"Set aside {counted(self.set_aside, 'visit' if self.columns.layout == 'wide' else 'row')}"
 
+    def describe_rest(self) -> str:
+        """What the roles do not say."""
+        unit = f"Times are in {self.cohort.time_unit}. " if self.cohort.time_unit else ""
+        return (unit + (f"Not used: {quoted(self.unused, 20)}." if self.unused else "")).strip()
+
     def with_design(self, design: Design) -> "Reading":
         return replace(self, cohort=replace(self.cohort, design=design))
 
@@ -90,16 +83,30 @@ class Reading:
 def build_cohort(table: Table, columns: Columns, design: Design) -> Reading:
     """Read the table by the given roles. Nothing is guessed here, and nothing is dropped without a finding."""
     columns.check_layout()
+    _check_short_rows(table, columns)
     arranged = arrange(table, columns)
-    columns = columns.resolve(arranged)
+    columns = columns.replace(markers=(*columns.markers, *arranged.defined)).resolve(arranged)
     columns.check()
     _check_made(arranged, columns)
     return _Builder(table, arranged, columns).build(design)
 
 
+def _check_short_rows(table: Table, columns: Columns) -> None:
+    if table.short and not columns.short_rows:
+        first = table.separator.join(table.cells.loc[list(table.short)].iloc[0]).rstrip(table.separator)
+        raise Question(
+            "short_rows",
+            f"There are fewer cells than column names on row {some(table.short)}: “{first[:100]}”. If a cell is lost "
+            "from the middle, the later ones are in the wrong columns. Say whether to keep or skip such rows.",
+            "short_rows=skip",
+            "short_rows=keep",
+        )
+
+
 def _check_made(arranged: Arranged, columns: Columns) -> None:
     """In a wide file, a column that does not repeat would give every visit the same time or result."""
-    if columns.layout == "wide" and (once := [n for n in (columns.time, *columns.markers) if n not in arranged.made]):
+    names = [columns.time, *(name for marker in columns.markers for name in arranged.sources(marker))]
+    if columns.layout == "wide" and (once := [name for name in names if name not in arranged.made]):
         raise InputError(f"Column {quoted(once)} does not repeat for each visit. Choose among {quoted(arranged.made)}.")
 
 
@@ -110,18 +117,37 @@ class _Builder:
         self.table, self.arranged, self.columns = table, arranged, columns
         self.column, self.times = cache(self._column), cache(self._times)
         self.audit = Audit(arranged.rows, arranged.visits)
-        self.audit.findings += table.findings
-        self.coded: dict[str, Bools] = {}  # for each marker, what `find_codes` found
-        self.results = np.column_stack([self.marker_values(name) for name in columns.markers])
+        self.audit.findings += [*table.findings, *arranged.findings]
+        sources = dict.fromkeys(name for marker in columns.markers for name in arranged.sources(marker))
+        self.unused = [name for name in columns.unused(arranged.names) if name not in sources]
+        self.units = results.unit_columns(arranged, self.unused, sources)
+        self.is_text: dict[str, Bools] = {}  # for each column of results, its cells with words
+        self.values = {name: self.marker_values(name) for name in sources}
         self.set_aside_empty()
+        self.with_results, self.first_loss = self.audit.kept.copy(), len(self.audit.findings)
         self.people = People.from_ids(self.ids())
         self.join_people()
-        timed = {"time": columns.time, "end": columns.end, "birth": columns.age_kind == "birth" and columns.age}
-        self.clock = Clock({role: self.column(name) for role, name in timed.items() if name}, columns, self.times)
-        self.time, self.row_end = self.clock.time, self.clock.end
+        timed = {role: getattr(columns, role) for role in ("time", "end", "last_seen")}
+        timed["birth"] = columns.age_kind == "birth" and columns.age
+        given = {role: self.column(name) for role, name in timed.items() if name}
+        self.clock = Clock(given, columns, self.times, self.people)
+        self.time = self.clock.time
+        for chosen, reason in self.clock.changes:
+            self.audit.changed(chosen, reason)
+        self.results = np.column_stack([self.marker_results(name) for name in columns.markers])
 
     def _column(self, name: Hashable) -> Column:
-        return self.arranged.column(str(name))
+        if name == self.columns.id:
+            return self.arranged.as_written(str(name))
+        column = self.arranged.column(str(name))
+        if self.arranged.stated(str(name)):
+            written = self.arranged.as_written(str(name))
+            for text in written[cells.firsts(written, np.asarray(written) != np.asarray(column))]:
+                chosen = np.asarray(written) == text
+                self.audit.changed(
+                    chosen, f"{name}: “{text or BLANK}” is read as {column[chosen].iloc[0] or 'missing'}"
+                )
+        return column
 
     def numbers(self, column: Column) -> Floats:
         source = self.table.people if column.name in self.arranged.joined else None
@@ -141,16 +167,17 @@ class _Builder:
     def set_aside_empty(self) -> None:
         columns = self.columns
         if columns.analyte and columns.value:
-            tests, values = (self.table.cells[self.table.find(name)] for name in (columns.analyte, columns.value))
-            unused = np.all([cells.is_blank(self.column(name)) for name in columns.markers], axis=0)
+            read = self.table.cells.loc[self.arranged.rows] if self.arranged.findings else self.table.cells
+            tests, values = (read[self.table.find(name)] for name in (columns.analyte, columns.value))
+            unused = np.all([cells.is_blank(self.arranged.as_written(name)) for name in self.values], axis=0)
             other = unused & ~cells.is_blank(values)
             self.audit.set_aside(other, f"The result is of another test: {quoted(tests[other].unique())}")
-        self.blank = self.audit.kept & ~np.isfinite(self.results).any(axis=1)
+        self.blank = self.audit.kept & ~np.isfinite([*self.values.values()]).any(axis=0)
         self.audit.set_aside(self.blank, "The row has no marker value")
 
     def ids(self) -> Column:
         columns, written = self.columns, self.column(self.columns.id)
-        personal = [name for name in (columns.status, columns.end, columns.stage) if name]
+        personal = [name for name in (columns.status, columns.end, columns.last_seen, columns.stage) if name]
         beside = [self.column(name) for name in personal if name not in self.arranged.joined]
         filled = fill_ledger(written, beside, self.audit.kept)
         self.audit.changed(cells.is_blank(written), "The ID is taken from the row above")
@@ -164,15 +191,21 @@ class _Builder:
             return
         if not columns.people_id:
             raise InputError("Choose the column of the people table that identifies the person.", "people_id")
-        self.audit.findings += check_people(people, people.find(columns.people_id), found, columns.similar_ids)
-        if columns.status in self.arranged.joined:
+        key = people.find(columns.people_id)
+        if not columns.similar_ids:
+            check_padding(self.column(columns.id), people.cells[key], found)
+        self.audit.findings += check_people(people, key, found, columns.similar_ids)
+        if columns.status in self.arranged.joined and BLANK not in columns.control:
             unlisted = self.people.reduce(found.astype(float), "max")[self.people.of_row] < 0
             self.audit.set_aside(unlisted, "The person is not in the people table")
 
     def build(self, design: Design) -> Reading:
         self.audit.set_aside(np.isnan(self.time), "The visit has no time")
-        status, end = self.outcomes()
-        is_case = status == CASE
+        stated = self.column(self.columns.status) if self.columns.status else None
+        outcomes = Outcomes(stated, self.columns, self.people, self.clock, self.audit)
+        outcomes.require_few_losses(self.with_results, self.first_loss)
+        status, is_case, end = outcomes.status, outcomes.is_case, outcomes.end
+        self.audit.set_aside(np.asarray(np.isnan(self.results).all(axis=1)), "The visit lacks a part of the ratio")
         markers = tuple(self.marker(name, self.results[:, k]) for k, name in enumerate(self.columns.markers))
         rows, result_visit, first_rows = self.visits()
         kept, person = np.unique(self.people.of_row[first_rows], return_inverse=True)
@@ -181,7 +214,7 @@ class _Builder:
             markers=markers,
             design=design,
             has_outcomes=self.columns.status is not None,
-            time_unit=None if self.clock.dated else self.columns.time_unit or "years",
+            time_unit=self.clock.unit,
             ids=self.people.ids[kept],
             is_case=is_case[kept],
             competing=status[kept] == COMPETING,
@@ -195,102 +228,39 @@ class _Builder:
             results=self.results[rows],
             blank_visits=self.blank_visits(is_case, end),
         )
-        return Reading(cohort, self.columns, tuple(self.audit.findings))
+        unused = tuple(name for name in self.unused if name not in (*self.units.values(), VISIT_NUMBER))
+        return Reading(cohort, self.columns, tuple(self.audit.findings), unused=unused)
 
     def marker_values(self, name: str) -> Floats:
-        values = self.numbers(self.column(name))
-        self.coded[name] = self.find_codes(self.column(name), values)
-        values[self.coded[name]] = np.nan
+        """The results in one column of the table."""
+        values = self.numbers(column := self.column(name))
+        is_text = np.isnan(values) & ~cells.is_missing(column)
+        values[self.find_codes(column, values)] = np.nan
         if np.isnan(values).all():
             raise InputError(f"Column “{name}” holds no numbers, so it cannot be a marker. Choose another column.")
-        return values
+        results.refuse_words(column, values, is_text)
+        self.is_text[name] = is_text
+        beside = self.column(self.units[name]) if name in self.units else None
+        return results.in_one_unit(column, values, beside, self.columns.unit_of(name), self.audit)
 
-    def outcomes(self) -> tuple[Floats, Floats]:
-        """Each person's status and end. Sets aside the rows that these rule out."""
-        people, columns, of_row = self.people, self.columns, self.people.of_row
-        codes = np.full(len(of_row), CONTROL)
-        if columns.status:
-            codes = status_codes(self.statuses(), columns.case, columns.control, columns.competing)
-        if turns_on_last_row(people, codes, self.time):
-            status, end = people.reduce(codes, "max"), people.reduce(self.row_end, "max")
-        else:
-            status = people.constant(codes, self.column(columns.status or columns.id))
-            end = people.constant(self.row_end, self.column(columns.end or columns.time))
-        is_case = status == CASE
-        if columns.diagnosis_at_zero:
-            end = np.where(is_case, 0.0, np.nan)
-        self.audit.set_aside(np.isnan(status)[of_row], "The person has no status")
-        self.audit.set_aside(status[of_row] == OTHER, "The person is neither a case nor a control")
-        self.require_diagnosis((is_case & np.isnan(end))[of_row] & self.audit.kept)
-        late = self.time >= end[of_row]
-        self.audit.set_aside(is_case[of_row] & late, "The visit is at or after diagnosis")
-        is_after = self.time > end[of_row]
-        self.audit.set_aside((status == COMPETING)[of_row] & is_after, "The visit is after a competing event")
-        self.audit.changed(is_after, "A control's follow-up was extended to this later visit")
-        kept_time = np.where(self.audit.kept, self.time, np.nan)
-        end = np.fmax(end, people.reduce(kept_time, "max"))
-        self.require_lifespan(end[of_row] - kept_time > OLDEST_AGE)
-        return status, end
-
-    def statuses(self) -> Column:
-        """Beside two outcomes, a code such as -99 would join the controls when only `case` is given."""
-        columns, column = self.columns, self.column(self.columns.status)
-        if (columns.case and columns.control) or column[~cells.is_missing(column)].nunique() < 3 + len(
-            columns.competing
-        ):
-            return column
-        return column.mask(coded(column, cells.rough_numbers(column), columns.missing), "")
-
-    def require_diagnosis(self, undated: Bools) -> None:
-        if undated.any() and not self.columns.end:
-            raise InputError(
-                "Cases need a time of diagnosis. Choose the column that holds it, or say that times count "
-                "from diagnosis.",
-                "end",
-                "diagnosis_at_zero",
-            )
-        if undated.any():
-            raise InputError(
-                f"Column “{self.columns.end}” has no time of diagnosis for the case on row "
-                f"{cells.rows_of(self.column(self.columns.end), undated)}. Fill it in, or remove the person."
-            )
-
-    def require_lifespan(self, too_long: Bools) -> None:
-        if too_long.any():
-            raise Question(
-                "time_unit",
-                f"Follow-up from {cells.examples(self.column(self.columns.time), too_long)} lasts over {OLDEST_AGE} "
-                "years. Correct those times, or say that they are in days or months.",
-            )
+    def marker_results(self, name: str) -> Floats:
+        above, *below = (self.values[one] for one in self.arranged.sources(name))
+        return results.ratio(above, below[0], self.people.of_row, self.time) if below else above
 
     def marker(self, name: str, values: Floats) -> Marker:
-        column, negative = self.column(name), (values < 0) & self.audit.kept
-        self.require_one_unit(name, ~np.isnan(values) & self.audit.kept)
-        transform = self.columns.transforms.get(name, "none" if negative.any() else "log")
+        usual = results.usual_transform(values[self.audit.kept], "none" in self.columns.missing)
+        transform = self.columns.transforms.get(name, usual)
+        for source in self.arranged.sources(name):
+            column = self.column(source)
+            if transform != "none":
+                results.refuse_negatives(column, (self.values[source] < 0) & self.audit.kept)
+            if source == name or source not in self.columns.markers:
+                is_censored = cells.is_censored(column) & np.isfinite(self.values[source])
+                self.audit.changed(is_censored, f"{source}: “<x” or “>x” is read as x")
+                self.audit.changed(self.is_text[source], f"{source}: text is read as a missing value")
         if transform != "none":
-            if negative.any():
-                raise InputError(
-                    f"Marker “{name}” has negative values, which have no logarithm: "
-                    f"{cells.examples(column, negative)}. Correct them, or use the marker as it is.",
-                    "transforms=none",
-                )
             self.audit.changed(values == 0, f"{name}: zero is read as the smallest positive value")
-        self.audit.changed(cells.is_censored(column), f"{name}: “<x” or “>x” is read as x")
-        is_text = np.isnan(values) & ~cells.is_missing(column) & ~self.coded[name]
-        self.audit.changed(is_text, f"{name}: text is read as a missing value")
         return Marker(name=name, transform=transform, falls=name in self.columns.falls)
-
-    def require_one_unit(self, marker: str, measured: Bools) -> None:
-        """A column of units can only be this marker's where each row holds one result."""
-        if self.columns.analyte or len(self.columns.markers) == 1:
-            for name in (name for name in self.arranged.names if name.casefold() in _UNIT_COLUMNS):
-                units = self.column(name)[measured & ~cells.is_missing(self.column(name))]
-                firsts = ~cells.rewritten(units, str.casefold).duplicated().to_numpy()
-                if firsts.sum() > 1:
-                    raise InputError(
-                        f"“{marker}” is in more than one unit: column “{name}” has {cells.examples(units, firsts)}. "
-                        "Convert the results to one unit."
-                    )
 
     def visits(self) -> tuple[Ints, Ints, Ints]:
         """The kept rows in order, the visit that each belongs to, and each visit's first row."""
@@ -302,7 +272,7 @@ class _Builder:
         starts = np.r_[True, (np.diff(self.people.of_row[rows]) != 0) | (np.diff(self.time[rows]) != 0)]
         visit = np.cumsum(starts) - 1
         repeated = np.zeros(len(self.time), dtype=bool)
-        for present in ~np.isnan(self.results[rows]).T:
+        for present in (~np.isnan(values[rows]) for values in self.values.values()):
             repeated[rows] |= present & (np.bincount(visit, present)[visit] > 1)
         self.audit.changed(repeated, "Repeats of a marker at one visit are averaged")
         return rows, visit, rows[starts]

@@ -1,10 +1,10 @@
-"""Numbers and dates as people write them. Each function takes a column of a `Table`."""
+"""A column's numbers and dates. Each function takes a column of a `Table`."""
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import date
+from contextlib import suppress
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,32 +12,18 @@ from numpy.typing import NDArray
 
 from ..base.arrays import Bools, Floats
 from ..base.errors import InputError, some
+from . import grammar
 from .data import DAYS_PER_YEAR
+from .grammar import LAST_SHORT_YEAR, MISSING, DateOrder, DecimalMark, day_number, number
 
 Column: TypeAlias = "pd.Series[str]"
-DateOrder = Literal["dmy", "mdy"]
-DecimalMark = Literal["point", "comma"]
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "--", "–", "—", "?"})
-LAST_SHORT_YEAR = 2049  # the latest that two digits stand for
 PEOPLE_TABLE = "the people table"  # names the index of a column whose rows are that table's
+BLANK = "(blank)"  # how an answer names an empty cell
 
-_MISSING_AS_TYPED = [*(spell(text) for text in MISSING for spell in (str.lower, str.upper, str.capitalize)), "NaN"]
-_GRAMMAR = r"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
-_NUMBER = {
-    "point": re.compile(_GRAMMAR.format(mark=".", group=",")),
-    "comma": re.compile(_GRAMMAR.format(mark=",", group=".")),
-}
-_DECORATION = re.compile(r"^[<>≤≥]=?\s*|(?<=\d)[\s'’](?=\d{3}(?!\d))|^'")
-_PLAIN_SIGNS = str.maketrans("−－．", "--.")
+_MISSING_AS_TYPED = [spell(text) for text in MISSING for spell in (str.lower, str.upper, str.capitalize)]
+_MISSING_AS_TYPED += ["NaN", "NaT"]
 _FIRST_CELLS = 2_000
-_LARGEST = 1e15
-_CLOCK = re.compile(r"(?:,?\s{1,3}|T|(?<=\d{4}):)\d{1,2}:\d{2}.*$")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})|((?:19|20)\d\d)([01]\d)([0-3]\d)")
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d{2})")
-_DAY_THEN_NAME = re.compile(r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\W*(?P<month>[a-z]{3})[a-z]*\W*(?P<year>\d{4}|\d{2})")
-_NAME_THEN_DAY = re.compile(r"(?P<month>[a-z]{3})[a-z]*\W*(?P<day>\d{1,2})(?:st|nd|rd|th)?\W+(?P<year>\d{4}|\d{2})")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 class Question(InputError):
@@ -94,17 +80,33 @@ def rows_of(column: Column, chosen: Bools) -> str:
     return some(column.index[chosen].unique()) + _of_table(column)
 
 
-def number(text: str, mark: str = "point") -> float:
-    """One number, with any `<` or `>` dropped; NaN if it is not one."""
-    is_number = _NUMBER[mark].fullmatch
-    if not (is_number(text) or is_number(text := _DECORATION.sub("", text).translate(_PLAIN_SIGNS))):
-        return np.nan
-    value = float(text.replace(",", "") if mark == "point" else text.replace(".", "").replace(",", "."))
-    return value if abs(value) < _LARGEST else np.nan
+def firsts(column: Column, chosen: Bools) -> Bools:
+    """Of the chosen cells, the first with each text."""
+    first = chosen.copy()
+    first[chosen] = ~column[chosen].duplicated().to_numpy()
+    return first
+
+
+def reading_as(column: Column, chosen: Bools, *values: str) -> list[str]:
+    """Answers that would read the first chosen cell as each of the values."""
+    return [f"read_as={column.name}:{column[chosen].iloc[0]}={value}" for value in values]
+
+
+def unreadable(column: Column, chosen: Bools, fault: str, remedy: str) -> Question:
+    return Question(
+        "read_as",
+        f"Column “{column.name}” has values that {fault}: {examples(column, firsts(column, chosen))}. {remedy}",
+        *reading_as(column, chosen, "missing"),
+    )
 
 
 def _read_with(column: Column, mark: str) -> Floats:
-    return each(column, lambda text: number(text, mark))
+    codes, texts = pd.factorize(np.asarray(column))
+    if mark == "point" and not "".join(texts).encode().translate(None, b"0123456789.-+eE"):
+        with suppress(ValueError):  # plain numbers, as most are, need no grammar
+            values = np.where(texts == "", "nan", texts).astype(float)
+            return np.asarray(np.where(np.abs(values) < grammar.LARGEST, values, np.nan)[codes])
+    return np.array([number(text, mark) for text in texts], dtype=float)[codes]
 
 
 def _decimal_mark(column: Column, separator: str) -> tuple[DecimalMark, Bools | None]:
@@ -134,37 +136,16 @@ def numbers(column: Column, mark: DecimalMark | None, separator: str) -> Floats:
                 "Say whether the decimal mark is a point or a comma.",
             )
     values = _read_with(column, mark)
-    unreadable = np.isnan(values)
-    unreadable[unreadable] = where(column[unreadable], lambda text: re.match(r"(?!#).*\d", text))  # not #DIV/0!
-    if unreadable.any():
-        raise InputError(
-            f"Column “{column.name}” has values that cannot be read as numbers: {examples(column, unreadable)}. "
-            "Write each as a plain number with the same decimal mark as the rest, or leave the cell empty."
-        )
+    bad = np.isnan(values)
+    bad[bad] = where(column[bad], lambda text: re.match(r"(?!#).*\d", text))  # not #DIV/0!
+    if bad.any():
+        raise unreadable(column, bad, "cannot be read as numbers", "Say what each is to be read as.")
     return values
-
-
-def day_number(text: str, order: str, last_year: int = LAST_SHORT_YEAR) -> float:
-    """Days since 1970 of one date, whatever the time of day; NaN if it is not a date."""
-    text = _CLOCK.sub("", text).lower()
-    if match := _YEAR_FIRST.fullmatch(text):
-        year, month, day = (part for part in match.groups() if part)
-    elif match := _YEAR_LAST.fullmatch(text):
-        day, month, year = match.groups() if order == "dmy" else match.group(2, 1, 3)
-    elif (match := _DAY_THEN_NAME.fullmatch(text) or _NAME_THEN_DAY.fullmatch(text)) and match["month"] in _MONTHS:
-        day, month, year = match["day"], str(_MONTHS.index(match["month"]) + 1), match["year"]
-    else:
-        return np.nan
-    full_year = int(year) if len(year) == 4 else last_year - (last_year - int(year)) % 100
-    try:
-        return (date(full_year, int(month), int(day)) - date(1970, 1, 1)).days
-    except ValueError:
-        return np.nan
 
 
 def without_clock(column: Column) -> Column:
     """Dates without their times of day, which leaves few distinct texts to read."""
-    return rewritten(column, partial(_CLOCK.sub, ""))
+    return rewritten(column, grammar.without_clock)
 
 
 def holds_words(column: Column) -> bool:
@@ -175,34 +156,40 @@ def holds_words(column: Column) -> bool:
 def holds_dates(column: Column) -> bool:
     """Whether most of the first filled cells are dates."""
     first = column[~is_missing(column)].head(200)
-    dated = where(first, lambda text: any(np.isfinite(day_number(text, order)) for order in ("dmy", "mdy")))
-    return bool(dated.sum() > len(first) / 2)
+    return bool(where(first, grammar.is_date).sum() > len(first) / 2)
+
+
+def _readings(texts: Column) -> dict[DateOrder, Floats]:
+    return {order: each(texts, partial(day_number, order=order)) for order in get_args(DateOrder)}
+
+
+def rough_days(column: Column) -> Floats:
+    """For guessing: it neither asks nor refuses."""
+    readings = _readings(without_clock(column))
+    return readings[grammar.likely_orders(readings)[0]]
 
 
 def date_order(columns: Sequence[Column], answer: DateOrder | None = None) -> DateOrder:
-    """The order of day and month that the dates themselves show, or else the user's answer. It is never guessed."""
-    readings = [(each(c, lambda t: day_number(t, "dmy")), each(c, lambda t: day_number(t, "mdy"))) for c in columns]
-    lead = sum(np.isfinite(dmy).sum() - np.isfinite(mdy).sum() for dmy, mdy in readings)
-    for column, (dmy, mdy) in zip(columns, readings, strict=True):
-        disagree = np.abs(dmy - mdy) > 0
-        if lead == 0 and disagree.any() and not answer:
+    """The order of day, month and year that the dates themselves show, or else the user's answer."""
+    distinct = [column.drop_duplicates() for column in columns]
+    orders = grammar.likely_orders(_readings(pd.concat(distinct)))
+    if len(orders) == 1 or answer:
+        return answer if answer and len(orders) > 1 else orders[0]
+    for column in distinct:
+        readings = _readings(column)
+        if (disagree := np.abs(readings[orders[0]] - readings[orders[1]]) > 0).any():
             raise Question(
                 "date_order",
-                f"In column “{column.name}”, {examples(column, disagree)} could be day first or month first. "
-                "Say which comes first.",
-                "date_order=dmy",
-                "date_order=mdy",
+                f"In column “{column.name}”, {examples(column, disagree)} could be "
+                f"{' or '.join(grammar.DATE_ORDERS[order].lower() for order in orders)}. Say which comes first.",
+                *(f"date_order={order}" for order in orders),
             )
-    return "dmy" if lead > 0 else "mdy" if lead < 0 else answer or "dmy"
+    return orders[0]
 
 
 def date_years(column: Column, order: DateOrder, last_year: int = LAST_SHORT_YEAR) -> Floats:
     """A column's dates, as years since 1970."""
     days = each(column, lambda text: day_number(text, order, last_year))
-    unreadable = np.isnan(days) & ~is_missing(column)
-    if unreadable.any():
-        raise InputError(
-            f"Column “{column.name}” has values that are not dates like the rest: {examples(column, unreadable)}. "
-            "Correct them; 2020-01-31 is always understood."
-        )
+    if (bad := np.isnan(days) & ~is_missing(column)).any():
+        raise unreadable(column, bad, "are not dates like the rest", "Say what each is to be read as: 2020-01-31, say.")
     return days / DAYS_PER_YEAR

@@ -13,9 +13,14 @@ from ..base.errors import InputError, find_name, some
 from ..base.record import Record
 
 Transform = Literal["none", "log", "boxcox"]
-TimeUnit = Literal["days", "months", "years"]
+TimeUnit = Literal["days", "weeks", "months", "years"]
 DAYS_PER_YEAR = 365.25
-UNITS_PER_YEAR: dict[TimeUnit, float] = {"days": DAYS_PER_YEAR, "months": 12.0, "years": 1.0}
+UNITS_PER_YEAR: dict[TimeUnit, float] = {
+    "days": DAYS_PER_YEAR,
+    "weeks": DAYS_PER_YEAR / 7,
+    "months": 12.0,
+    "years": 1.0,
+}
 UNKNOWN_STAGE, LOCALIZED, METASTATIC = 0, 1, 2
 
 

@@ -44,11 +44,11 @@ def _clearly_falls(cohort: Cohort, marker: str, chance: float) -> bool:
     ranks = pd.Series(shown_values(cohort, marker)).rank().groupby(cohort.person)
     last = ranks.last().to_numpy()
     change = np.where(ranks.count() > 1, last - ranks.first().to_numpy(), np.nan)
-    level = _side(last, cohort.is_case, chance / 2)
-    return (level or _side(change, cohort.is_case, chance / 2)) < 0
+    level = side(last, cohort.is_case, chance / 2)
+    return (level or side(change, cohort.is_case, chance / 2)) < 0
 
 
-def _side(values: Floats, is_case: Bools, chance: float) -> int:
+def side(values: Floats, is_case: Bools, chance: float) -> int:
     """1 if the cases' values are clearly above the controls', −1 if clearly below, and otherwise 0 (Mann-Whitney)."""
     known = ~np.isnan(values)
     ranks, is_case = pd.Series(values[known]).rank().to_numpy(), is_case[known]

@@ -1,5 +1,7 @@
 """Whose row is it? IDs that are left blank, typed in two ways, or listed in a second table."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,8 @@ from .audit import Finding
 from .cells import Column, Question
 from .columns import SimilarIds
 from .table import Table
+
+_PADDING = re.compile(r"(?<!\d)0+(?=\d)|\.0+$")
 
 
 def _loosely(ids: Column) -> Column:
@@ -44,12 +48,38 @@ def one_spelling(ids: Column, similar: SimilarIds | None) -> Column:
     return cells.rewritten(ids, first.__getitem__)
 
 
+def _unpadded(ids: Column) -> Column:
+    return cells.rewritten(ids, lambda text: _PADDING.sub("", text))
+
+
+def _positions(ids: Column, listed: Column) -> Ints:
+    usable = np.flatnonzero(~listed.duplicated().to_numpy() & ~cells.is_blank(listed))
+    return np.append(usable, -1)[pd.Index(listed.iloc[usable]).get_indexer(pd.Index(ids))]
+
+
 def find_people(ids: Column, listed: Column, similar: SimilarIds | None) -> Ints:
     """The position of each ID among those listed; -1 if it is not there."""
     if similar != "different":
         ids, listed = _loosely(ids), _loosely(listed)
-    usable = np.flatnonzero(~listed.duplicated().to_numpy() & ~cells.is_blank(listed))
-    return np.append(usable, -1)[pd.Index(listed.iloc[usable]).get_indexer(pd.Index(ids))]
+    found = _positions(ids, listed)
+    if similar == "same" and (lost := found < 0).any():
+        spare = listed.mask(np.isin(np.arange(len(listed)), found), "")
+        found[lost] = _positions(_unpadded(ids[lost]), _unpadded(spare))
+    return found
+
+
+def check_padding(ids: Column, listed: Column, found: Ints) -> None:
+    """A spreadsheet drops the leading zeros of one table, and then its people are not found in the other."""
+    padded = find_people(ids, listed, "same") if (found < 0).any() else found
+    if (only_so := padded != found).any():
+        match = listed.iloc[padded[only_so.argmax()]]
+        raise Question(
+            "similar_ids",
+            f"The people table lacks {cells.examples(ids, cells.firsts(ids, only_so))}, but has IDs such as “{match}” "
+            "that differ only in leading zeros. Say whether such IDs are the same person.",
+            "similar_ids=same",
+            "similar_ids=different",
+        )
 
 
 def check_people(people: Table, key: str, found: Ints, similar: SimilarIds | None) -> list[Finding]:

@@ -3,30 +3,27 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..base.arrays import Bools, Ints
-from ..base.errors import InputError, find_name
+from ..base.errors import InputError, find_name, quoted
 from . import cells
-from .cells import Column
+from .audit import Audit, Finding
+from .cells import BLANK, Column, Question
 from .columns import Columns
+from .grammar import MISSING
 from .ids import find_people
 from .limits import MAX_COLUMNS, check_shape
 from .people import word
 from .table import Table
+from .wide import repeats
 
 VISIT_NUMBER = "(visit number)"
 _SPACING = re.compile(r"[\s_]|-(?=\w)")  # CA 125, CA-125 and CA125 are one test
-_REPEATED_NAME = re.compile(r"(.+) \(column \d+\)")
-_BASELINE = re.compile(r"(?<![a-z])(baseline|bl)(?![a-z])", re.IGNORECASE)
-_NUMBER_FIRST = re.compile(r"(?:v|t|visit|wave)[ _.]?(?P<visit>\d{1,4})[ _.:-]+(?P<stem>.+)", re.IGNORECASE)
-_NUMBER_LAST = re.compile(
-    r"(?P<stem>.+?)(?:[ _.-](?:v|t|visit|wave))?[ _.-]{0,3}(?P<visit>\d{1,4})(?P<unit> ?[(\[].*)?", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,56 +34,99 @@ class Arranged:
     rows: Ints
     visits: Ints | None = None  # of a wide file: the number in the names of each visit's columns
     made: tuple[str, ...] = ()  # the columns that the layout gave rise to: stems, or tests
+    after_value: tuple[str, ...] = ()  # with one row per result: all the columns, from the result's on
     joined: tuple[str, ...] = ()  # the columns of the people table
     person_at: Ints | None = None  # each row's position in the people table; -1 if it has none
+    defined: dict[str, tuple[str, ...]] = field(default_factory=dict)  # markers of the user's own, and their columns
+    read_as: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()  # the rows that the user chose not to read
 
     @property
     def names(self) -> list[str]:
         return list(self.makers)
 
     def find(self, name: str) -> str:
-        return find_name(name, self.names, "column")
+        return find_name(name, [*self.names, *self.defined], "column")
+
+    def sources(self, marker: str) -> tuple[str, ...]:
+        """Its own column, the one that it renames, or the two of a ratio."""
+        return self.defined.get(marker, (marker,))
 
     def column(self, name: str) -> Column:
+        """With the cells that the user has said to read as something else."""
+        written, stated = self.as_written(name), self.stated(name)
+        return cells.rewritten(written, lambda text: stated.get(text.casefold(), text)) if stated else written
+
+    def as_written(self, name: str) -> Column:
         return self.makers[name]().rename(name)
+
+    def stated(self, name: str) -> dict[str, str]:
+        """What each text of this column is to be read as."""
+        pairs = (one.rpartition("=")[::2] for one in self.read_as)
+        own = {text.strip().casefold().removeprefix(f"{name.casefold()}:"): value.strip() for text, value in pairs}
+        return {"" if text == BLANK else text: "" if value == "missing" else value for text, value in own.items()}
 
 
 def arrange(table: Table, columns: Columns) -> Arranged:
     """Apply the layout and join the people table, as far as the roles chosen so far allow."""
+    if wrong := [one for one in columns.read_as if "=" not in one]:
+        raise Question("read_as", f"Say what {quoted(wrong)} is to be read as, like this: Above range=1000.")
+    table, findings = _chosen_rows(table, columns)
     arranged = Arranged({name: table.cells[name].copy for name in table.names}, _rows(table))
     if columns.layout == "wide":
         arranged = _stacked(table)
     elif columns.analyte and columns.value:
         arranged = _spread(arranged, table.find(columns.analyte), table.find(columns.value))
-    return _joined(arranged, table.people, columns) if table.people else arranged
+    arranged = _joined(arranged, table.people, columns) if table.people else arranged
+    return replace(arranged, defined=_defined(arranged, columns), read_as=columns.read_as, findings=findings)
+
+
+def _chosen_rows(table: Table, columns: Columns) -> tuple[Table, tuple[Finding, ...]]:
+    audit, wanted = Audit(_rows(table)), defaultdict(set)
+    if columns.short_rows == "skip":
+        audit.set_aside(np.isin(audit.rows, table.short), "The row has too few cells")
+    for name, _, value in (one.partition("=") for one in columns.only):
+        wanted[table.find(name)].add(word(value) or BLANK)
+    for name, values in wanted.items():
+        said = cells.rewritten(table.cells[name], lambda text: BLANK if word(text) in MISSING else word(text))
+        if (absent := values - set(said.unique())) and not table.is_sample:
+            choices = quoted(text or BLANK for text in table.cells[name].unique())
+            raise Question("only", f"Column “{name}” never says {quoted(absent)}. Choose among {choices}.")
+        audit.set_aside(~said.isin(values).to_numpy(), f"{name} is not {quoted(sorted(values))}")
+    if not audit.kept.any() and not table.is_sample:
+        raise Question("only", "No row meets all those conditions. Leave one out.")
+    return (replace(table, cells=table.cells[audit.kept]) if audit.findings else table), tuple(audit.findings)
+
+
+def _defined(arranged: Arranged, columns: Columns) -> dict[str, tuple[str, ...]]:
+    """A marker that is called `free/total` needs no definition, if there are such columns."""
+    known = {name.casefold(): name for name in arranged.names} | {name: name for name in arranged.names}
+
+    def sources(formula: str) -> tuple[str, ...]:
+        cuts = [[formula], *([formula[:at], formula[at + 1 :]] for at, sign in enumerate(formula) if sign == "/")]
+        found = ([known.get(part.strip()) or known.get(part.strip().casefold(), "") for part in cut] for cut in cuts)
+        return tuple(next(filter(all, found), ()))
+
+    defined = {name: found for name in columns.markers if len(found := sources(name)) == 2}
+    for text in columns.define:
+        name, _, formula = text.partition("=")
+        if not (found := sources(formula or name)) or name.strip().casefold() in known:
+            raise Question(
+                "define",
+                f"“{text}” defines no new marker. Give a new name and two columns, like this: ratio=free/total. "
+                f"The columns are {quoted(arranged.names, 20)}.",
+            )
+        defined[name.strip()] = found
+    return defined
 
 
 def _rows(table: Table) -> Ints:
     return table.cells.index.to_numpy()
 
 
-def stems(names: list[str]) -> dict[str, dict[int, str]]:
-    """The columns that repeat for each visit: `afp_1` and `afp_2` give `{"afp": {1: "afp_1", 2: "afp_2"}}`."""
-    found: dict[str, dict[int, str]] = defaultdict(dict)
-    spelling = {name.casefold(): name for name in names}
-    for name in names:
-        numbered = _BASELINE.sub("v0", name)
-        if match := _REPEATED_NAME.fullmatch(name):
-            stem, visit = match[1], len(found[match[1]]) + 2
-        elif match := _NUMBER_FIRST.fullmatch(numbered) or _NUMBER_LAST.fullmatch(numbered):
-            stem, visit = match["stem"] + (match.groupdict().get("unit") or ""), int(match["visit"])
-        else:
-            continue
-        found[spelling.setdefault(stem.casefold(), stem)].setdefault(visit, name)
-    for stem, visits in found.items():
-        if stem in names and visits:  # `afp`, then `afp.1` or `afp_2`
-            visits[min(visits) - 1] = stem
-    return {stem: visits for stem, visits in found.items() if len(visits) > 1}
-
-
 def _stacked(table: Table) -> Arranged:
     """One row for each visit that has anything in its columns, and one for a person who has none."""
-    repeated = stems(table.names)
+    repeated, unit, _ = repeats(table.names)
     if not repeated:
         raise InputError(
             "No columns repeat for each visit, as date_1, afp_1, date_2 and afp_2 would. Choose another layout.",
@@ -111,8 +151,9 @@ def _stacked(table: Table) -> Arranged:
         name: partial(table.cells[name].take, row) for name in table.names if name not in numbered
     }
     makers |= {stem: partial(stack, stem) for stem in repeated}
-    makers[VISIT_NUMBER] = lambda: pd.Series(visit_numbers, index=rows).astype(str)
-    return Arranged(makers, rows, visit_numbers, made=(*repeated, VISIT_NUMBER))
+    counters = [VISIT_NUMBER, *([f"({unit})"] if unit else [])]
+    makers |= dict.fromkeys(counters, lambda: pd.Series(visit_numbers, index=rows).astype(str))
+    return Arranged(makers, rows, visit_numbers, made=(*repeated, *counters))
 
 
 def _spread(arranged: Arranged, analyte: str, value: str) -> Arranged:
@@ -135,7 +176,9 @@ def _spread(arranged: Arranged, analyte: str, value: str) -> Arranged:
         name = " ".join(texts[own[0]].split())
         tests[f"{name} (test)" if name in arranged.makers else name] = partial(results, own)
     others = {name: make for name, make in arranged.makers.items() if name not in (analyte, value)}
-    return replace(arranged, makers=others | tests, made=tuple(tests))
+    at = arranged.names.index(value)
+    after = (*arranged.names[at:], *arranged.names[:at])
+    return replace(arranged, makers=others | tests, made=tuple(tests), after_value=after)
 
 
 def _joined(arranged: Arranged, people: Table, columns: Columns) -> Arranged:

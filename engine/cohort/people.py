@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +9,11 @@ import pandas as pd
 
 from ..base.arrays import Floats, Ints, Texts
 from ..base.errors import InputError, quoted
-from . import cells
-from .cells import Column, Question
+from . import cells, grammar
+from .cells import BLANK, Column, Question
+from .columns import Columns
 from .data import LOCALIZED, METASTATIC, UNKNOWN_STAGE
+from .grammar import MISSING
 
 CASE, COMPETING, CONTROL, OTHER = 1.0, 0.5, 0.0, -1.0
 STATUS_WORDS = dict.fromkeys(("1", "yes", "y", "true", "case"), CASE) | dict.fromkeys(
@@ -24,7 +25,7 @@ SEX_WORDS = (
     | dict.fromkeys(
         ("f", "w", "female", "woman", "women", "weiblich", "femme", "féminin", "femenino", "mujer"), "female"
     )
-    | dict.fromkeys(("u", "unk", "unknown", *cells.MISSING), "")
+    | dict.fromkeys(("u", "unk", "unknown", *MISSING), "")
 )
 OLDEST_AGE = 125
 _ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
@@ -82,29 +83,46 @@ class People:
         return self.reduce(values, "first")
 
 
-def status_codes(column: Column, case: str | None, control: str | None, competing: Sequence[str] = ()) -> Floats:
+def _meanings(column: Column, columns: Columns) -> dict[str, float]:
+    """What the user says that each status means."""
+    stated = {CASE: columns.case, CONTROL: columns.control, COMPETING: columns.competing}
+    present = {BLANK if word(text) in MISSING else word(text) for text in column.unique()}
+    meanings: dict[str, float] = {}
+    for code, texts in stated.items():
+        for text in texts:
+            if meanings.setdefault(word(text), code) != code:
+                raise Question("case", f"“{text}” cannot have two meanings. Give it one.", "case", "control")
+            if word(text) not in present | set(map(word, column.unique())):
+                choices = quoted(one or BLANK for one in column.unique())
+                raise InputError(f"Column “{column.name}” never says “{text}”. Choose among {choices}.")
+    return meanings
+
+
+def status_codes(column: Column, columns: Columns) -> Floats:
     """CASE, CONTROL, COMPETING or OTHER for each row, and NaN where the cell is blank."""
-    words = {word(text): code for text, code in ((case, CASE), (control, CONTROL)) if text}
-    if case and control and len(words) == 1:
-        raise InputError(f"“{case}” cannot mean both a case and a control. Choose two different values.")
-    if both := [text for text in competing if word(text) in words]:
-        raise InputError(f"{quoted(both)} cannot also mean a competing event. Give it one meaning.", "competing")
-    present = set(map(word, column.unique()))
-    if absent := [text for text in (case, control, *competing) if text and word(text) not in present]:
-        found = quoted(column.unique())
-        raise InputError(f"Column “{column.name}” never says {quoted(absent)}. Choose among {found}.")
-    rest = CONTROL if case and not control else CASE if control and not case else OTHER
-    undecided = dict.fromkeys(filter(_NO_OUTCOME.match, present), OTHER)
-    known = undecided | dict.fromkeys(cells.MISSING, np.nan) | (words or STATUS_WORDS)
-    known |= dict.fromkeys(map(word, competing), COMPETING)
+    case, control = (set(map(word, texts)) - {BLANK} for texts in (columns.case, columns.control))
+    undecided = dict.fromkeys(filter(_NO_OUTCOME.match, map(word, column.unique())), OTHER)
+    known = undecided | dict.fromkeys(MISSING, np.nan) | ({} if case or control else STATUS_WORDS)
+    known |= _meanings(column, columns)
+    others = cells.firsts(column, cells.where(column, lambda text: word(text) not in known))
+    spellings = set(map(word, column[others]))
+    rest = CONTROL if case and not columns.control else CASE if columns.control and not case else OTHER
     codes = cells.each(column, lambda text: known.get(word(text), rest))
-    if not words and (codes == OTHER).any():
+    if not (case or columns.control) and (codes == OTHER).any():
         raise Question(
             "case",
-            f"Column “{column.name}” has {cells.examples(column, (codes == OTHER) & ~column.duplicated().to_numpy())}. "
+            f"Column “{column.name}” has {cells.examples(column, cells.firsts(column, codes == OTHER))}. "
             "Say which value means a case and which a control.",
             "case",
             "control",
+        )
+    if rest == CONTROL and len(spellings) > 1 and any(map(grammar.words, spellings)):
+        raise Question(
+            "control",
+            f"Column “{column.name}” also has {cells.examples(column, others)}. Say which of these mean a control, "
+            "and whether another means a case.",
+            "control",
+            "case",
         )
     return codes
 
@@ -119,12 +137,14 @@ def turns_on_last_row(people: People, codes: Floats, time: Floats) -> bool:
 
 
 def stages(people: People, column: Column) -> Ints:
-    known = dict.fromkeys(cells.MISSING, np.nan) | STAGE_WORDS
+    known = dict.fromkeys(MISSING, np.nan) | STAGE_WORDS
     codes = cells.each(column, lambda text: known.get(word(text), -1))
     if (codes < 0).any():
-        raise InputError(
-            f"Column “{column.name}” has {cells.examples(column, codes < 0)}. "
-            "Write each stage as localized or metastatic, or leave it empty."
+        raise Question(
+            "read_as",
+            f"Column “{column.name}” has {cells.examples(column, cells.firsts(column, codes < 0))}. "
+            "Say whether each is to be read as localized, metastatic or missing.",
+            *cells.reading_as(column, codes < 0, "localized", "metastatic", "missing"),
         )
     return np.nan_to_num(people.constant(codes, column), nan=UNKNOWN_STAGE).astype(np.int64)
 

@@ -10,13 +10,12 @@ import pandas as pd
 
 from ..base.errors import InputError, SetAsideWarning
 from .build import Reading, build_cohort
-from .columns import Columns
+from .columns import EVERY_MARKER, Columns
 from .data import Design
 from .guess import guess_columns
 from .table import Table, read_file, table_from_frame
 
 Source: TypeAlias = pd.DataFrame | str | Path
-EVERY_MARKER = ""  # among the keys of `transforms`
 _AGES = {"age": "visit", "entry_age": "entry", "birth": "birth"}
 
 
@@ -24,16 +23,24 @@ def table_of(source: Source, sheet: str | None = None) -> Table:
     return table_from_frame(source) if isinstance(source, pd.DataFrame) else read_file(Path(source), sheet)
 
 
-def columns_of(table: Table, options: Mapping[str, Any]) -> Columns:
-    """The roles that the options give, with the rest guessed."""
+def age_of(options: Mapping[str, Any]) -> dict[str, str]:
+    """The column of ages and its kind, from whichever of the three options is given."""
     ages = [{"age": options[name], "age_kind": kind} for name, kind in _AGES.items() if options.get(name)]
     if len(ages) > 1:
         raise InputError("Give one column for the age.", *_AGES)
-    columns = guess_columns(table, Columns.of(options, *ages, transforms=None))
-    given = options.get("transforms") or {}
-    own = {EVERY_MARKER: given} if isinstance(given, str) else dict(given)
+    return ages[0] if ages else {}
+
+
+def with_transforms(columns: Columns, given: str | Mapping[str, str] | None) -> Columns:
+    own = {EVERY_MARKER: given} if isinstance(given, str) else dict(given or {})
     shared = dict.fromkeys(columns.markers, own.pop(EVERY_MARKER)) if EVERY_MARKER in own else {}
-    return columns.replace(transforms=shared | own)
+    return columns.replace(transforms=columns.transforms | shared | own)
+
+
+def columns_of(table: Table, options: Mapping[str, Any]) -> Columns:
+    """The roles that the options give, with the rest guessed."""
+    columns = guess_columns(table, Columns.of(options, age_of(options), transforms=None))
+    return with_transforms(columns, options.get("transforms"))
 
 
 def design_of(options: Mapping[str, Any]) -> Design:
@@ -41,7 +48,7 @@ def design_of(options: Mapping[str, Any]) -> Design:
 
 
 def read_source(source: Source, options: Mapping[str, Any]) -> Reading:
-    people = options.get("people")
+    people = source if options.get("people") is None and options.get("people_sheet") else options.get("people")
     table = table_of(source, options.get("sheet"))
     table = table.with_people(None if people is None else table_of(people, options.get("people_sheet")))
     reading = build_cohort(table, columns_of(table, options), design_of(options)).with_directions_checked()

@@ -101,6 +101,14 @@ class Scale(Record):
         return values
 
 
+def scales_in(part: object) -> list[Scale]:
+    """Those that a fitted rule holds, at any depth."""
+    if isinstance(part, Scale):
+        return [part]
+    inner = dict(part).values() if isinstance(part, Record) else part if isinstance(part, tuple) else ()
+    return [scale for one in inner if isinstance(one, Record | tuple) for scale in scales_in(one)]
+
+
 def shown_values(cohort: Cohort, name: str) -> Floats:
     """A marker's value at each visit in the lab's units, for display. No scale has to be learned for it."""
     marker = cohort.marker(name)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,9 @@ from numpy.typing import NDArray
 from python_calamine import CellError
 
 from ..base.errors import InputError, find_name, some
+from . import grammar
 from .audit import Audit, Finding
+from .grammar import MISSING
 from .limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, TOO_LARGE, check_shape
 from .workbook import read_sheet
 
@@ -36,8 +38,10 @@ class Table:
     cells: pd.DataFrame
     separator: str  # empty unless the table came from delimited text
     findings: tuple[Finding, ...] = ()  # the rows that were left out for not being data
+    short: tuple[int, ...] = ()  # the odd rows that have fewer cells than the rest
     sheet: str | None = None
     sheets: tuple[str, ...] = ()  # all those of its workbook
+    is_sample: bool = False  # of a larger table, for guessing
     people: "Table | None" = None  # a second table, with one row per person
 
     @property
@@ -64,7 +68,7 @@ def read_table(data: bytes, sheet: str | None = None) -> Table:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old or password-protected workbook. Save it as plain xlsx or CSV, and use that.")
     if not data.startswith(b"PK\x03\x04"):
-        return _below_header(*_delimited(data))
+        return _delimited(data)
     found = read_sheet(data, sheet)
     grid = [_texts(map(_as_text, column)) for column in zip(*found.rows, strict=True)]
     return replace(_below_header(grid, ""), sheet=found.name, sheets=found.names)
@@ -97,13 +101,19 @@ def _texts(cells: Iterable[str]) -> NDArray[np.object_]:
     return np.array(list(map(str.strip, cells)), dtype=object)
 
 
-def _delimited(data: bytes) -> tuple[_Grid, str]:
-    lines = max(data.count(b"\n"), data.count(b"\r"))
-    check_shape(lines - _TOP_ROWS, 1)
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+def _decoded(data: bytes) -> str:
+    """What is valid as UTF-8 is UTF-8, however few signs show it."""
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    match = next((one for one in matches if "utf_8" in one.could_be_from_charset), matches.best())
     if match is None or "\0" in str(match):
         raise InputError("This file is not readable text. Save it as “CSV UTF-8”, and use that file.")
-    text = _tidy(str(match)).replace("\r\n", "\n").replace("\r", "\n")
+    return _tidy(str(match)).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _delimited(data: bytes) -> Table:
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    check_shape(lines - _TOP_ROWS, 1)
+    text = _decoded(data)
     try:
         separator, top = max(((mark, _top_rows(text, mark)) for mark in "\t;,|"), key=lambda pair: _fit(pair[1]))
     except csv.Error:
@@ -113,7 +123,16 @@ def _delimited(data: bytes) -> tuple[_Grid, str]:
     grid = _parsed(text, separator, width) if width > 1 else []
     if grid and len(grid[0]) < lines:
         _refuse_swallowed_rows(grid, separator)
-    return grid, separator
+    table = _below_header(grid, separator)
+    return replace(table, short=_short_rows(table, text)) if len(grid[0]) >= lines else table
+
+
+def _short_rows(table: Table, text: str) -> tuple[int, ...]:
+    """Some programs leave out the empty cells that end a row. Where it is rare, a cell may be lost from the middle."""
+    rows, mark = table.cells.index[np.asarray(table.cells.iloc[:, -1]) == ""], table.separator
+    lines = text.split("\n") if len(rows) else []
+    short = tuple(row for row in rows if 0 < lines[row - 1].count(mark) < len(table.names) - 1)
+    return short if len(short) <= max(1, len(table.cells) / 20) else ()
 
 
 def _top_rows(text: str, separator: str) -> list[list[str]]:
@@ -182,7 +201,45 @@ def _below_header(grid: _Grid, separator: str) -> Table:
     position = next(i for i, count in enumerate(filled) if count >= max(2, 0.7 * max(filled)))
     if sum(bool(re.fullmatch(r"[-+\d.,/: ]+", cell)) for cell in top[position]) > filled[position] / 2:
         raise InputError(f"Row {position + 1} holds values, with no column names above it. Add a row of names.")
-    return _named([column[position + 1 :] for column in grid], top[position], position + 2, separator)
+    header = top[position]
+    if position and _is_upper_header(top[position - 1], header):
+        header = _two_rows(top[position - 1], header)
+    elif _holds_labels(top[position + 1 :]) and _is_upper_header(header, top[position + 1]):
+        position += 1
+        header = _two_rows(header, top[position])
+    table = _named([column[position + 1 :] for column in grid], header, position + 2, separator)
+    labels = list(takewhile(lambda row: _holds_labels(top[row - 1 :]), table.cells.index[:2]))
+    if not labels:
+        return table
+    finding = Finding(action="Set aside", reason="The row describes the columns", rows=labels)
+    return replace(table, cells=table.cells.iloc[len(labels) :], findings=(finding, *table.findings))
+
+
+def _is_value(text: str) -> bool:
+    return bool(grammar.result(text)) or grammar.is_date(text)
+
+
+def _holds_labels(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row has no value, but mostly words where the rows below it have numbers and dates."""
+    if len(rows) < 2 or any(map(_is_value, rows[0])):
+        return False
+    below = zip(*rows[1:20], strict=True)
+    worded = [any(map(_is_value, one)) for text, one in zip(rows[0], below, strict=True) if text.lower() not in MISSING]
+    return sum(worded) > len(worded) / 2
+
+
+def _is_upper_header(upper: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether it heads groups of columns, as `Visit 1` and `Visit 2` do, whose own names repeat below."""
+    names = [name for name in lower if name]
+    return len(set(names)) < len(names) and len(set(upper) - {""}) > 1
+
+
+def _two_rows(upper: Sequence[str], lower: Sequence[str]) -> tuple[str, ...]:
+    groups = pd.Series(upper, dtype=str).replace("", None).ffill().fillna("")
+    return tuple(
+        f"{group} {name}".strip() if name and lower.count(name) > 1 else name or above
+        for group, above, name in zip(groups, upper, lower, strict=True)
+    )
 
 
 def _named(grid: _Grid, header: Sequence[str], first_row: int, separator: str) -> Table:

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -18,6 +18,10 @@ _FILLED_CELL = rb"""[<:]c\s[^<>]*?\br\s*=\s*["']%s["'][^<>]*(?<!/)>"""
 _LETTERS, _DIGITS = re.compile(_FILLED_CELL % rb"([A-Za-z]+)\d+"), re.compile(_FILLED_CELL % rb"[A-Za-z]+(\d+)")
 _UNPLACED_CELL = re.compile(rb"<(?:\w{1,9}:)?c(?=[\s>])(?![^<>]*\br\s*=)")
 _ROW_NUMBER = re.compile(rb"""row\s[^<>]*?\br\s*=\s*["'](\d+)""")
+_UNSAVED = re.compile(  # a formula with no value; one of type `str` may have come to an empty text
+    rb"""<c (?![^<>]*t="str")[^<>]*?\b(r="\w+")[^<>]*><f\b[^<>]*(?:/>|>[^<>]*</f>)(?:<v ?/>|<v></v>)?</c>"""
+)
+_IN_WORDS = rb'<c \1 t="inlineStr"><is><t>formula with no saved value</t></is></c>'
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 
 
@@ -31,22 +35,48 @@ def read_sheet(data: bytes, name: str | None) -> Sheet:
     """The named sheet, or else the largest."""
     try:
         _check_size(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(_with_unsaved_formulas_shown(data))
         shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
         names = tuple(one.name for one in book.sheets_metadata if (one.typ, one.visible) == shown)
         candidates = [find_name(name, names, "sheet")] if name else names
-        sheets = (book.get_sheet_by_name(one, load_merged_cells=False) for one in candidates)
+        sheets = (book.get_sheet_by_name(one, load_merged_cells=True) for one in candidates)
         sheet = max(sheets, key=lambda one: one.height * one.width)
-        return Sheet(sheet.to_python(skip_empty_area=False, preserve_errors=True), sheet.name, names)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        _fill_merged(rows, sheet.merged_cell_ranges)
+        return Sheet(rows, sheet.name, names)
     except _DAMAGE:
         raise InputError(
             "This file is a damaged workbook, or another kind of archive. Save the table again as xlsx or CSV."
         ) from None
 
 
+def _fill_merged(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A cell that is merged down several rows holds for each of them."""
+    filled_to: dict[int, int] = {}
+    for (top, column), (bottom, _) in sorted(ranges):
+        if filled_to.get(column, -1) < top < len(rows) and column < len(rows[top]):
+            filled_to[column] = bottom
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+
+
+def _with_unsaved_formulas_shown(data: bytes) -> io.BytesIO:
+    """Programs write formulas without working them out, and calamine would give those cells as empty."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    if not any(b"<f" in content and _UNSAVED.search(content) for content in parts.values()):
+        return io.BytesIO(data)
+    with zipfile.ZipFile(rewritten := io.BytesIO(), "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, _UNSAVED.sub(_IN_WORDS, content))
+    return io.BytesIO(rewritten.getvalue())
+
+
 def _check_size(data: bytes) -> None:
     """Calamine fills in the rectangle around a sheet's cells, so one stray cell can take all the memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "sojourn.json" in archive.namelist():
+            raise InputError("This is an export from Sojourn. Open it with “Import an export”, on the Cohorts page.")
         if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
             raise InputError(
                 f"Unpacked, the workbook is larger than {MAX_BYTES // 10**6} MB. Save the sheet as CSV, which is "

@@ -11,7 +11,7 @@ from pydantic import Field
 from ..base.arrays import Floats
 from ..base.errors import InputError, quoted
 from ..base.record import Record
-from ..cohort import cells
+from ..cohort import cells, grammar
 from ..cohort.reading import Source, table_of
 from ..cohort.table import Table
 
@@ -88,9 +88,25 @@ def life_tables(table: Table, file_name: str) -> dict[str, LifeTable]:
     return {key: _column(table, name).replace(name=f"{_WHOM[key]}, from {file_name}") for key, (name,) in found.items()}
 
 
+def _years(column: cells.Column) -> Floats:
+    """`50`, `50-51` and `100 and over` each begin at their first number."""
+    return cells.each(column, lambda text: grammar.number(re.split(r"[-–+ ]", text)[0]))
+
+
+def _ages(table: Table) -> cells.Column:
+    """The column that is named so, or else the one that counts up by single years."""
+    years = {name: _years(table.cells[name]) for name in table.names}
+    named = [name for name in years if "age" in grammar.words(name)]
+    counting = [name for name, one in years.items() if (np.diff(np.sort(one)) == 1).all() and one.max() < 150]
+    found = [name for name in named if name in counting] or named or counting
+    if len({years[name].tobytes() for name in found}) != 1:
+        raise InputError(f"A life table needs one column of ages, by single years. This has {quoted(table.names, 10)}.")
+    return table.cells[found[0]]
+
+
 def _column(table: Table, name: str) -> LifeTable:
-    age_column, qx_column = table.cells[table.find("age")], table.cells[name]
-    ages = cells.numbers(age_column.str.rstrip("+"), None, table.separator)
+    age_column, qx_column = _ages(table), table.cells[name]
+    ages = _years(age_column)
     qx = cells.numbers(qx_column, None, table.separator)
     if (bad := ~((qx >= 0) & (qx <= 1))).any():
         raise InputError(f"The life table has {cells.examples(qx_column, bad)}. Give chances of dying, from 0 to 1.")

@@ -28,6 +28,23 @@ def test_a_clinician_on_a_phone(new_user):
     expect(colleague.lead).to_have_text("With no history, a result is flagged above 37.7.")
 
 
+def test_a_pasted_row_is_corrected_and_its_ticks_stay_with_it(user):
+    user.opens("Threshold explorer")
+    user.types("The patient’s results", "1.2\nundetectable\n9")
+    user.sees("Row 2: “undetectable” is not one result")
+    user.types("Row 2: PSA", "<0.1")
+    user.page.get_by_label("Leave out result 3").check()
+    user.page.get_by_label("Restart at result 4").check()
+    user.types("The patient’s results", "0.9\n1.2\nundetectable\n9\n1.5")
+    user.sees("The latest result, 1.5 ng/mL")
+    saved = pd.read_csv(user.downloads("CSV"), dtype=str).fillna("")
+    assert saved["Value"][2] == "<0.1"
+    assert (saved["Leave out"].tolist()[2:5], saved["Restart here"].tolist()[3:]) == (["", "yes", ""], ["", "yes", ""])
+    user.types("The patient’s results", "2\n3\n4\n9\n1.6")
+    user.sees("The latest result, 1.6 ng/mL")
+    expect(user.page.locator(".results input:checked")).to_have_count(0)
+
+
 def test_the_threshold_prints_on_one_page(user):
     user.opens("Threshold explorer")
     user.types("The patient’s results", "\n".join(f"{2010 + i}-03-01 1.{i}" for i in range(10)))

@@ -28,7 +28,7 @@ def test_a_people_table_is_joined_kept_and_can_be_changed(user, tmp_path):
 
     user.clicks("Change columns or design")
     user.sees("People table41 rows")
-    user.page.get_by_role("textbox", name="Markers").press("ArrowDown")
+    user.page.get_by_role("textbox", name="Markers", exact=True).press("ArrowDown")
     user.clicks("ALT", "option")
     user.page.keyboard.press("Escape")
     user.sees("Scale of ALT")
@@ -71,8 +71,8 @@ def test_a_question_stands_beside_its_answer(user, tmp_path):
     expect(question_at(user, "Dates such as")).to_have_count(0)
 
     user.drops(INPUTS / "excel-german.csv")
-    expect(question_at(user, "means a case").first).to_contain_text("“nein” on row 4")
-    user.chooses("Outcome that means a case", "ja")
+    expect(question_at(user, "mean a case").first).to_contain_text("“nein” on row 4")
+    user.chooses("Outcomes that mean a case", "ja")
     user.sees(THE_COHORT)
 
     (tmp_path / "ids.csv").write_text(HEADER + "A,0,1,0,3\nA,1,2,0,3\na,2,3,0,3")
@@ -90,3 +90,35 @@ def test_other_files_give_their_cohort_or_their_fault(user):
     user.opens("Cohorts")
     user.sends("Choose a", user.downloads("Download a template"))
     user.sees("2people1cases1controls6visits")
+
+
+def test_a_question_is_answered_with_one_click_and_the_answer_can_be_undone(user):
+    user.drops(INPUTS / "hospital" / "tests-averaged.csv")
+    user.clicks("Read only “AFP”")
+    user.sees("9people3cases6controls53visits")
+    user.page.get_by_role("textbox", name="Read only the rows with").press("Backspace")
+    user.clicks("Each is a test of its own")
+    user.sees("Scale of ALT")
+    user.page.get_by_role("textbox", name="Ratios of markers").click()
+    user.clicks("AFP/ALT", "option")
+    user.sees("Scale of AFP/ALT")
+    user.saves()
+    user.sees("3 markers")
+    user.page.go_back()
+    user.sees("If you saved it, it is among your cohorts")
+
+
+def test_corrections_outlast_a_people_table_from_another_sheet_and_a_reload(user, tmp_path):
+    visits = [["id", "date", "afp", "dcp"], *([id, day, afp, 2 * afp] for id, day, afp, *_ in TYPED)]
+    people = [["id", "status", "end"], *{id: [id, status, end] for id, _, _, status, end in TYPED}.values()]
+    (tmp_path / "book.xlsx").write_bytes(workbook(Visits=visits, People=people))
+    user.drops(tmp_path / "book.xlsx")
+    user.chooses("Scale of afp", "Box-Cox")
+    user.page.get_by_role("textbox", name="Markers", exact=True).press("Backspace")
+    expect(user.page.locator("main")).not_to_contain_text("Scale of dcp")
+    user.clicks("Use sheet “People”")
+    user.sees(THE_COHORT)
+    user.page.reload()
+    user.sees(THE_COHORT)
+    user.saves()
+    user.sees("1 marker (afp: box-cox)")
