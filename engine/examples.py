@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
 from .cohort.build import Reading, build_cohort
 from .cohort.columns import Columns
-from .cohort.data import Design
+from .cohort.data import Cohort, Design
+from .cohort.stored import facts_of
 from .cohort.table import read_table
 from .multimarker import simulate as multimarker
 from .natural_history import simulate as natural_history
@@ -43,6 +44,11 @@ class Example:
     def read(self) -> Reading:
         return build_cohort(read_table(self.csv()), self.columns, Design(kind="cohort"))
 
+    @cached_property
+    def cohort(self) -> Cohort:
+        """As a workspace stores it."""
+        return replace(self.read().cohort, simulated=True)
+
 
 def _liver(rng: np.random.Generator) -> pd.DataFrame:
     study = multimarker.simulate_study(rng, np.r_[*LIVER.values(), LIVER_FIELD], max_lead=2, people=420, cases=50)
@@ -70,3 +76,21 @@ EXAMPLES = {
         Columns(id="id", time="age", age="age", status="status", end="end_age", stage="stage", markers=("PSA",)),
     ),
 }
+
+
+def is_example(cohort: Cohort) -> bool:
+    """Whether it is the very object that an example holds."""
+    return cohort.simulated and any(cohort is example.cohort for example in EXAMPLES.values())
+
+
+def example_or_itself(cohort: Cohort) -> Cohort:
+    """The example's own object in place of an exact copy."""
+
+    def arrays(one: Cohort) -> list[bytes]:
+        parts = [*(getattr(one, field.name) for field in fields(one)), *one.covariates.values()]
+        return [part.tobytes() for part in parts if isinstance(part, np.ndarray)]
+
+    examples = [example.cohort for example in EXAMPLES.values()] if cohort.simulated else []
+    return next(
+        (one for one in examples if facts_of(one) == facts_of(cohort) and arrays(one) == arrays(cohort)), cohort
+    )

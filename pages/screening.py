@@ -61,7 +61,7 @@ def show(address: Address, _: str) -> list[View]:
     )
     set_props("screening-fitted", {"data": fitted.baselines[0].variances.ratio if fitted else None})
     invites = tab == "rules" or (tab == "risk" and not no_risk_because(study))
-    waiting = [rule for rule in study.offered if invites and not study.is_ready(rule)]
+    waiting = [rule for rule in study.offered if not study.is_ready(rule)] if invites else []
     invitations = [chosen.invitation(address, study, rule) for rule in waiting]
     return [answer, ui.stack(invitations, page.explained(TABS[tab][1])(study)) if study.has_cases else None]
 

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,6 +8,9 @@ import pytest
 from sojourn.engine.analyses.screen import screen
 from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.base.memory import Memory, bytes_of
+from sojourn.engine.cohort.data import Design
+from sojourn.engine.examples import EXAMPLES, example_or_itself, is_example
+from sojourn.engine.workspace.folder import DataFolder
 
 MB = 10**6
 
@@ -43,3 +47,11 @@ def test_work_that_is_called_off_is_not_begun_but_what_is_known_is_given():
     with pytest.raises(TimeoutError):
         unwanted.remember(("new",), work)
     assert memory.remember(("new",), lambda: 2) == 2
+
+
+def test_only_an_exact_copy_of_an_example_is_taken_for_it(tmp_path):
+    workspace, example = DataFolder.open(tmp_path).workspace("mine"), EXAMPLES["liver"]
+    copy = workspace.cohort(workspace.add_cohort("Liver", example.read(), b"", simulated=True).id)
+    assert (is_example(copy), is_example(example_or_itself(copy))) == (False, True)
+    for other in (replace(copy, results=copy.results + 1e-9), replace(copy, design=Design(kind="matched"))):
+        assert example_or_itself(other) is other

@@ -107,7 +107,7 @@ def _from_cohort(address: Address, key: str) -> MarkerPreset:
     stored, cohort = visitor.workspace().get(StoredCohort, address.cohort), visitor.cohort(address.cohort)
     marker = cohort.marker(name)
     settings = ScreenSettings(folds=1, scale="none" if marker.transform == "none" else "log")
-    study = Study(settings, cohort, memory=visitor.memory().within("study", address.cohort, None))
+    study = Study(settings, cohort, memory=visitor.memory_of_studies(address.cohort, None))
     fitted = study.whole(RuleSettings(kind="peb", markers=[name])).parameters()
     reference = Reference.of(fitted, transform=settings.scale, falls=marker.falls)
     address.pin(fitted=[str(value) for _, value in reference])

@@ -58,7 +58,7 @@ def study_of(address: Address, settings: ScreenSettings | None = None) -> Study:
         visitor.cohort(second) if second else None,
         visitor.workspace().get(StoredCohort, second).name if second else "",
         visitor.supervisor().runner(),
-        visitor.memory().within("study", address.cohort, second),
+        visitor.memory_of_studies(address.cohort, second),
         lambda study, rule: stored(study, rule.name),
     )
 

@@ -11,6 +11,7 @@ from sojourn.engine.base.memory import Memory
 from sojourn.engine.base.record import Settings
 from sojourn.engine.cohort.build import Reading
 from sojourn.engine.cohort.data import Cohort
+from sojourn.engine.examples import example_or_itself, is_example
 from sojourn.engine.workspace.jobs import result_of
 from sojourn.engine.workspace.records import Job, Manifest, StoredCohort
 from sojourn.engine.workspace.store import Workspace
@@ -45,7 +46,14 @@ def memory() -> Memory:
 
 def cohort(id: str) -> Cohort:
     workspace().folder(StoredCohort, id)  # still there?
-    return memory().remember(("cohort", id), lambda: workspace().cohort(id))
+    return memory().remember(("cohort", id), lambda: example_or_itself(workspace().cohort(id)))
+
+
+def memory_of_studies(cohort_id: str, second_id: str | None) -> Memory:
+    """A class works on one example, so all share what comes of that alone. Nothing of a visitor's own is shared."""
+    if not second_id and is_example(own := cohort(cohort_id)) and not jobs(cohort_id, "held-out"):
+        return _memory.within("example", own)
+    return memory().within("study", cohort_id, second_id)
 
 
 def reading(id: str) -> Reading:

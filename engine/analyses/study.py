@@ -1,6 +1,8 @@
 """A validation study: rules judged on the same people, at the same FPR, with the same resamples."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -39,6 +41,7 @@ from ..screening.single_tests import SingleTests
 HISTORY_CAPS = (0, 1, 2, 3, 4, 5, None)
 RATIOS = tuple(2.0**power for power in range(-4, 7))
 RULE_NAMES = f"{', '.join(RULES)}; `peb:AFP` or `peb-panel:AFP,DCP` also names the markers"
+_WORTH_THREADS = 100_000  # visits
 _OWN_MEMORY_BYTES = 400_000_000
 
 
@@ -183,7 +186,11 @@ class Study:
     def key(self, rule: RuleSettings | None = None) -> tuple[object, ...]:
         """All that decides, on these cohorts, who trains and who is judged; and with a rule, its scores."""
         dealt = None if self.validation or self.settings.folds == 1 else (self.settings.folds, self.seed)
-        return Preparation.of(self.settings), dealt, rule and rule.model_dump_json()
+        return self._preparation, dealt, rule and rule.model_dump_json()
+
+    @cached_property
+    def _preparation(self) -> str:
+        return Preparation.of(self.settings).model_dump_json()
 
     @cached_property
     def split(self) -> Split:
@@ -274,7 +281,14 @@ class Study:
                 self.at_cutoff(cutoff)
 
     def difference(self, rule: RuleSettings, against: RuleSettings, window: str | None = None) -> Difference:
-        return paired_difference(*self.paired(rule, against, window), self.settings.fpr)
+        key = rule.model_dump_json(), against.model_dump_json(), window
+        if key not in self._differences:
+            self._differences[key] = paired_difference(*self.paired(rule, against, window), self.settings.fpr)
+        return self._differences[key]
+
+    @cached_property
+    def _differences(self) -> dict[tuple[str, str, str | None], Difference]:
+        return {}
 
     def outcomes(self, rule: RuleSettings) -> Outcomes:
         return Outcomes.at_equal_fpr(self.judge(rule).evaluation, self.settings.fpr)
@@ -304,7 +318,14 @@ class Study:
 
     def by_history(self, rule: RuleSettings) -> dict[int | None, Bootstrap]:
         """Tayob's Figure 5: the rule under each of HISTORY_CAPS."""
-        return {cap: self.judge(rule.replace(max_history=cap)) for cap in HISTORY_CAPS}
+        capped = {cap: rule.replace(max_history=cap) for cap in HISTORY_CAPS}
+        if len(self.cohort.time) >= _WORTH_THREADS and not rule.rule.slow:
+            with ThreadPoolExecutor(2) as threads:  # each with its caller's context, which may call the work off
+                for one in capped.values():
+                    threads.submit(
+                        copy_context().run, lambda rule: self.judge(rule).sensitivity(self.settings.fpr), one
+                    )
+        return {cap: self.judge(one) for cap, one in capped.items()}
 
     def by_ratio(self, rule: RuleSettings) -> dict[float, Evaluation]:
         return {ratio: self.judge(rule.replace(ratio=ratio)).evaluation for ratio in RATIOS}

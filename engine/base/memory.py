@@ -11,9 +11,11 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from .record import Record
+
 Value = TypeVar("Value")
 Key = tuple[Hashable, ...]
-_LEAST_BYTES = 300_000  # for any one thing, which bounds their number
+_LEAST_BYTES = 100_000  # for any one thing, which bounds their number
 _OBJECT_BYTES = 40  # roughly, for a number or a short text that Python holds
 _REST = 30  # times as long as weighing took, before it is done again
 
@@ -85,7 +87,7 @@ class Memory:
 
 
 def bytes_of(value: object, seen: set[int]) -> int:
-    """Of the arrays, tables and texts that it holds, less those that are `seen` already."""
+    """Of the arrays, tables and texts that it holds, less those that are `seen` already. Records are small."""
     total, waiting = 0, [value]
     while waiting:
         if id(one := waiting.pop()) in seen:
@@ -98,14 +100,12 @@ def bytes_of(value: object, seen: set[int]) -> int:
                 total += one.nbytes + one.size * _OBJECT_BYTES * one.dtype.hasobject
         elif isinstance(one, bytes | str):
             total += len(one)
-        elif isinstance(one, list) and one and isinstance(one[0], float):
-            total += len(one) * _OBJECT_BYTES
         elif isinstance(one, tuple | list):
             waiting += one
         elif isinstance(one, dict):
             waiting += list(one.values())
         elif isinstance(one, pd.DataFrame):
             total += len(one) * sum(8 if kind.kind != "O" else _OBJECT_BYTES for kind in one.dtypes)
-        elif type(one).__module__.startswith("sojourn.") and not isinstance(one, Memory):
+        elif type(one).__module__.startswith("sojourn.") and not isinstance(one, Memory | Record):
             waiting += list(getattr(one, "__dict__", {}).values())
     return total

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from ..base.arrays import Bools, Floats, Ints, Numbers
+from ..base.arrays import Bools, Floats, Numbers
 from ..cohort.data import Cohort
 from .chance import ControlRuns, beyond_chance, runs_in
+from .counting import count_reached, find_places, split_stretches, tally
 from .evaluate import FPR_GRID, Evaluation, allowed_positives
 
 MOST_RESAMPLES, FEWEST_RESAMPLES = 2_000, 200
@@ -32,8 +33,10 @@ class Interval(NamedTuple):
 
     @classmethod
     def of(cls, value: float, resampled: Floats) -> "Interval":
-        known = resampled[~np.isnan(resampled)]
-        low, high = np.quantile(known, [0.025, 0.975]) if known.size else (np.nan, np.nan)
+        """The ends are `np.quantile`'s, which takes several times as long."""
+        if not (known := np.sort(resampled[~np.isnan(resampled)])).size:
+            return cls(value, math.nan, math.nan)
+        low, high = np.interp([0.025 * (known.size - 1), 0.975 * (known.size - 1)], np.arange(known.size), known)
         return cls(value, float(low), float(high))
 
     @classmethod
@@ -95,21 +98,14 @@ class Controls(NamedTuple):
 
 def controls_above(levels: Floats, cohort: Cohort, scores: Floats, drawn: NDArray[np.float32]) -> Controls:
     """`drawn` is how often each person is in each resample."""
-
-    def tally(person: Ints, levels_above: Ints) -> Floats:
-        """By resample, how many of these control visits have no level above them, how many have one, and so on."""
-        starts = np.r_[0, np.bincount(person, minlength=len(drawn)).cumsum()]
-        shape, ones = (len(levels) + 1, len(drawn)), np.ones(len(person), dtype=np.float32)
-        by_person = sparse.csc_array((ones, levels_above, starts), shape)  # so `drawn` is passed through once, in order
-        return np.asarray(by_person @ drawn)
-
-    scored, rising = cohort.is_control_visit & ~np.isnan(scores), np.sort(levels)
-    person, scores = cohort.person[scored], scores[scored]
-    reached = np.searchsorted(rising, scores, side="right")
-    tied = np.r_[np.nan, rising][reached] == scores
-    above, own = len(levels) - reached, len(levels) - np.searchsorted(rising, levels, side="right")
-    counts = _running_down(tally(person, above))
-    return Controls(counts[own], tally(person[tied], above[tied])[own], counts[-1].astype(float))
+    rising, reached = np.sort(levels), np.zeros(len(scores), dtype=np.int32)
+    count_reached(rising, scores, reached)
+    above, scored = len(levels) - reached, cohort.is_control_visit & ~np.isnan(scores)
+    counts, ties = np.zeros((2, len(levels) + 1, drawn.shape[1]), dtype=np.float32)  # by the number of levels above
+    tally(above, scored, cohort.person, drawn, counts)
+    tally(above, scored & (np.r_[np.nan, rising][reached] == scores), cohort.person, drawn, ties)
+    own, counts = len(levels) - np.searchsorted(rising, levels, side="right"), _running_down(counts)
+    return Controls(counts[own], ties[own], counts[-1].astype(float))
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,13 +136,10 @@ class ResampledRuns:
 
     def cutoffs(self, fpr: float) -> Floats:
         """The score at which too many visits would be flagged: first its block is found, then its place in that."""
-        person, above, each = self.runs.peaks.person, self._above_blocks, np.arange(self.resamples.count)
+        person, above, places = self.runs.peaks.person, self._above_blocks, np.empty(self.resamples.count, np.int64)
         allowed, size = allowed_positives(fpr, above[-1].astype(float)), math.isqrt(len(person))
-        block = (above[1:] <= allowed).sum(axis=0)
-        places = np.minimum(block * size + np.arange(size)[:, None], len(person) - 1)
-        drawn = above[block, each] + self.resamples.times_drawn[person[places], each].cumsum(axis=0)
-        place = block * size + (drawn <= allowed).sum(axis=0)
-        return np.where(place < len(person), self.runs.sorted[::-1][np.minimum(place, len(person) - 1)], -np.inf)
+        find_places(person, self.resamples.times_drawn, above, size, allowed, places)
+        return np.where(places < len(person), self.runs.sorted[::-1][np.minimum(places, len(person) - 1)], -np.inf)
 
     def _stretches(self, cutoff: float) -> Floats:
         """The number of unflagged stretches, by (length, resample), if all resamples had this cut-off."""
@@ -159,16 +152,10 @@ class ResampledRuns:
         return runs_in(self._stretches(np.inf))
 
     def _unflagged(self, cutoffs: Floats) -> Floats:
-        """The same, at each one's own cut-off. Below the highest of those, each further flag splits a stretch."""
-        stretches, step = self._stretches(cutoffs.max()), max(1, _CELLS // len(cutoffs))
+        """The same, at each one's own cut-off."""
         flagged = len(self.runs.sorted) - np.searchsorted(self.runs.sorted, cutoffs, side="right")
-        for start in range(flagged.min(), flagged.max(), step):  # in blocks, to bound the memory
-            places = np.arange(start, min(start + step, flagged.max()))
-            person, before, after = (one[places] for one in self.runs.peaks)
-            lengths = np.column_stack([before, after, before + 1 + after]).ravel()
-            changes = np.tile(np.array([1, 1, -1], dtype=np.float32), len(places))
-            splits = sparse.csc_array((changes, lengths, 3 * np.arange(len(places) + 1)), (len(stretches), len(places)))
-            stretches += splits @ (self.resamples.times_drawn[person] * (places[:, None] < flagged))
+        stretches = self._stretches(cutoffs.max())
+        split_stretches(*self.runs.peaks, self.resamples.times_drawn, flagged, flagged.min(), flagged.max(), stretches)
         return stretches
 
 
@@ -205,7 +192,7 @@ class Bootstrap:
 
     def _mean_over_cases(self, values: NDArray[np.floating | np.bool_]) -> Floats:
         drawn, total = self._cases_drawn
-        return np.asarray((values * drawn).sum(axis=0) / total)
+        return np.asarray(np.einsum("cr,cr->r", values, drawn) / total)
 
     def beyond_chances(self, fpr: float) -> Floats:
         """One for each resample."""

@@ -16,6 +16,7 @@ import numpy as np
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError
 from ..cohort.data import Cohort
+from .counting import Places, count_lower
 
 _ENOUGH_CONTROLS = 10  # with runs of some length, for the chance at that length to bear a verdict
 
@@ -23,9 +24,9 @@ _ENOUGH_CONTROLS = 10  # with runs of some length, for the chance at that length
 class Peaks(NamedTuple):
     """Control visits, the highest score first. Each is the highest in a stretch of its person's visits."""
 
-    person: Ints
-    before: Ints  # the visits of that stretch that come before it
-    after: Ints
+    person: Places
+    before: Places  # the visits of that stretch that come before it
+    after: Places
 
 
 def runs_in(stretches: Floats) -> Floats:
@@ -92,11 +93,12 @@ class ControlRuns:
 
     @cached_property
     def peaks(self) -> Peaks:
-        row = self._row
-        before, after = _lower_before(row, np.less), _lower_before(row[::-1], np.less_equal)[::-1]
+        before, after = np.zeros((2, len(row := self._row)), dtype=np.int32)
+        count_lower(row, before, after)
         places = np.flatnonzero(~np.isnan(row))
         order = np.argsort(-row[places])
-        return Peaks(self.cohort.person[self._scored][order], before[places[order]], after[places[order]])
+        person, places = self.cohort.person[self._scored].astype(np.int32)[order], places[order]
+        return Peaks(person, before[places], after[places])
 
     def best_scores(self, tests: Ints) -> Floats:
         """For cases with these numbers of tests, the chance that each of `sorted` would be a case's highest score."""
@@ -104,12 +106,3 @@ class ControlRuns:
         held = (cases / self._runs / (len(tests) or np.nan)).cumsum().cumsum()  # by a stretch of each length
         _, before, after = self.peaks
         return np.asarray(held[before + 1 + after] - held[before] - held[after])[::-1]
-
-
-def _lower_before(row: Floats, is_lower: np.ufunc) -> Ints:
-    """How many values in a row, just before each, are lower. It leaps over those that a lower one has passed."""
-    count, going = np.zeros(len(row), dtype=np.int64), np.flatnonzero(is_lower(row[:-1], row[1:])) + 1
-    while going.size:
-        count[going] += count[going - count[going] - 1] + 1
-        going = going[is_lower(row[going - count[going] - 1], row[going])]
-    return count

@@ -1,6 +1,6 @@
 """Fit a rule on some people and score others: cross-validation, or a second cohort."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError, counted
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
-from .evaluate import cutoffs
+from .evaluate import FPR_GRID, cutoffs
 from .rules import Rule, RuleSettings, fit_rule
 
 
@@ -129,25 +129,37 @@ class HeldOut:
         """For each part, the sorted scores of its training controls."""
         if self.known:
             return [self.known[f"training_{f}"] for f in range(len(self.rules))]
-        cohort, parts = self.split.cohort, self.split.parts
-        if self._learns_risk:
-            among, scores = cohort.is_control_visit, self._own_scores
-            own = [one[among & part.training[cohort.person]] for part, one in zip(parts, scores, strict=True)]
-        else:  # the cases need no score
-            scores = self._score(controls := cohort.subset(cohort.is_control))
-            own = [
-                one[part.training[cohort.is_control][controls.person]] for part, one in zip(parts, scores, strict=True)
-            ]
-        return [np.sort(one[~np.isnan(one)]) for one in own]
+        return list(self._training_scores())
 
-    def _score(self, cohort: Cohort) -> list[Floats]:
+    def _training_scores(self) -> Iterator[Floats]:
+        cohort, scored = self.split.cohort, self.split.cohort.is_control
+        if self._learns_risk and self.settings.rule.slow:  # its risks need everyone's, and no score is made twice
+            scored, scores = np.ones_like(scored), iter(self._own_scores)
+        else:
+            scores = self._score(cohort := cohort.subset(scored))
+        for part, one in zip(self.split.parts, scores, strict=True):
+            yield np.sort(one[cohort.is_control_visit & part.training[scored][cohort.person] & ~np.isnan(one)])
+
+    def _score(self, cohort: Cohort) -> Iterator[Floats]:
         steps = self.runner.part(0.1, 1).steps(len(self.rules))
-        return [rule.score(cohort, step) for rule, step in zip(self.rules, steps, strict=True)]
+        return (rule.score(cohort, step) for rule, step in zip(self.rules, steps, strict=True))
 
     @cached_property
     def _own_scores(self) -> list[Floats]:
         """Each part's, for the whole of the cohort that the parts were trained on."""
-        return self._score(self.split.cohort)
+        return list(self._score(self.split.cohort))
+
+    @cached_property
+    def _locked(self) -> dict[float, Floats]:
+        """The parts' cut-offs, by rate. They are kept in place of a quick rule's training scores, which are many."""
+        return {}
+
+    def _locked_cutoffs(self, fpr: float) -> Floats:
+        if fpr not in self._locked:
+            rates = np.r_[FPR_GRID, fpr]
+            scores = self.training_scores if self.settings.rule.slow else self._training_scores()
+            self._locked.update(zip(rates.tolist(), np.transpose([cutoffs(one, rates) for one in scores]), strict=True))
+        return self._locked[fpr]
 
     @property
     def _learns_risk(self) -> bool:
@@ -174,8 +186,8 @@ class HeldOut:
     def locked_flags(self, fpr: float) -> Bools:
         """Which visits are positive when each part's cut-off comes from its own training controls."""
         flags = np.empty(len(self.scores), dtype=bool)
-        for training, part in zip(self.training_scores, self.split.parts, strict=True):
-            flags[part.visits] = self.scores[part.visits] > cutoffs(training, fpr)
+        for cutoff, part in zip(self._locked_cutoffs(fpr), self.split.parts, strict=True):
+            flags[part.visits] = self.scores[part.visits] > cutoff
         return flags
 
     def thresholds(self, cutoff: float) -> dict[str, Floats]:

@@ -70,7 +70,8 @@ class _Span:
         if len(self.judged.cases) < FEWEST_CASES:
             return _UNKNOWN._replace(value=value)
         below = np.r_[0, weights.cumsum()] / weights.sum()
-        beaten = 1 - sum(below[np.searchsorted(scores, runs.sorted, side=side)] for side in ("left", "right")) / 2
+        edges = (np.searchsorted(runs.sorted, scores, side=side) for side in ("left", "right"))
+        beaten = 1 - sum(below.repeat(np.diff(one, prepend=0, append=len(runs.sorted))) for one in edges) / 2
         by_person = np.array([np.bincount(runs.peaks.person[::-1], beaten - value, len(drawn)), runs.visits])
         shift, visits = by_person.astype(np.float32) @ drawn
         return Interval.of(value, np.clip(self._resampled(placements) + shift / _known(visits), 0, 1))

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..analyses.multimarker import MultimarkerFit
 from ..analyses.natural_history import NaturalHistoryFit
+from ..analyses.study import ScreenSettings, Study
 from ..examples import EXAMPLES
 from ..mcmc.chains import Sampler
 from ..mcmc.diagnostics import summarise
@@ -60,6 +61,8 @@ class Pool(Executor):
 def warm_pages() -> None:
     """Compile, or load from their cache, the few kernels that pages call themselves."""
     cohort = EXAMPLES["liver"].read().cohort
+    study = Study(ScreenSettings(folds=1, resamples=20), cohort)
+    study.difference(study.rule, study.comparator)
     setup, parameters = set_up(MultimarkerSettings(), cohort)
     middle = setup.vectors({one.key: one.quantile(np.array([0.5])) for one in parameters})
     Scorer(setup=setup, draws=middle.tolist()).score(cohort.subset(cohort.is_case))
@@ -70,7 +73,7 @@ def warm_pages() -> None:
 def _begin_worker() -> None:
     """Give way to the pages, leave Ctrl-C to the server, and never outlive it."""
     if hasattr(os, "nice"):
-        os.nice(5)
+        os.nice(15)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     summarise(np.random.default_rng(0).random((2, 10, 1)))  # imports what diagnostics need
