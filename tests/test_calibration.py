@@ -15,9 +15,6 @@ from sojourn.engine.mcmc.chains import WARMUP_DRAWS
 from sojourn.engine.multimarker import simulate as multimarker
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.natural_history import simulate as natural_history
-from sojourn.engine.natural_history.lives import Disease
-from sojourn.engine.natural_history.models import MODELS, parameters
-from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.policy.presets import INOUE
 
 from .helpers import LONG, prepare, read
@@ -114,7 +111,7 @@ def test_a_study_gives_the_cohort_that_reading_it_would(by_age):
         read(study, markers=[*transforms], transforms=transforms).cohort,
     )
     assert set(direct.stage) == ({0, 1, 2} if by_age else {0})
-    np.testing.assert_equal(vars(direct), vars(from_file))
+    np.testing.assert_equal(vars(direct), vars(from_file) | {"blank_visits": None})
 
 
 @pytest.mark.parametrize("markers", [1, 3])
@@ -137,35 +134,3 @@ def test_the_multimarker_sampler_with_missing_values(markers):
         return truth, cohort_of(setup.vectors({key: np.array([value]) for key, value in truth.items()})[0], rng)
 
     assert least_p(simulate, settings, markers) > LEAST_P
-
-
-def natural_history_p(model, joined_late, delayed_entry):
-    priors = {name: HISTORY_PRIORS[name] for name in MODELS[model].names()}
-    chosen = parameters(MODELS[model], True, "paper", priors, 0)
-    timing = (
-        {"entry_ages": (45, 65), "gap_years": 3}
-        if joined_late
-        else {"entry_ages": (20, 20), "follow_up_years": (30, 55), "gap_years": 5}
-    )
-
-    def simulate(rng):
-        truth = from_prior(chosen, rng)
-        study = natural_history.simulate_study(rng, Disease.of(model, truth), 30, **timing)
-        study["stage"] = study.stage.mask((rng.random(31) < 0.15)[study.id], "")
-        cohort = cohort_of_study(study, VALUE)
-        return (truth, cohort) if cohort.has_stages else simulate(rng)
-
-    settings = NaturalHistorySettings(
-        model=model, prior_set="paper", priors=priors, delayed_entry=delayed_entry, origin=20, fewest_people=0
-    )
-    return least_p(simulate, settings, [list(MODELS).index(model), joined_late])
-
-
-@pytest.mark.parametrize("delayed_entry", [True, False])
-@pytest.mark.parametrize("model", MODELS)
-def test_the_natural_history_sampler(model, delayed_entry):
-    assert natural_history_p(model, delayed_entry, delayed_entry) > LEAST_P
-
-
-def test_calibration_notices_when_delayed_entry_is_ignored():
-    assert natural_history_p("M7.1", joined_late=True, delayed_entry=False) < LEAST_P

@@ -8,11 +8,12 @@ from sojourn.engine.analyses.comparison import Assessment, Comparison, Compariso
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import HERE, on_all_cores
 from sojourn.engine.cohort.data import METASTATIC, Design
-from sojourn.engine.mcmc.chains import Sampling, sample
+from sojourn.engine.mcmc.chains import Sampling
+from sojourn.engine.mcmc.sampler import sample
 from sojourn.engine.natural_history.evidence import evidence
-from sojourn.engine.natural_history.likelihood import log_likelihoods
 from sojourn.engine.natural_history.lives import Disease
 from sojourn.engine.natural_history.models import MODELS
+from sojourn.engine.natural_history.rules import fine_log_likelihoods
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
 from . import naive
@@ -21,9 +22,13 @@ from .test_calibration import HISTORY_PRIORS, from_prior
 from .test_natural_history import values_of
 
 
+def prepared(cohort, model, **settings):
+    return prepare(NaturalHistorySettings(model=model, prior_set="paper", fewest_people=0, **settings), cohort)[1]
+
+
 def likelihoods(cohort, model, values, delayed_entry=True):
-    sampler = prepare(NaturalHistorySettings(model=model, prior_set="paper", delayed_entry=delayed_entry), cohort)[1]
-    return log_likelihoods(sampler.data, MODELS[model].theta(values)[None])[0]
+    found = prepared(cohort, model, delayed_entry=delayed_entry)
+    return found.by_person(fine_log_likelihoods(found.free, found.histories, np.array([[*values.values()]])))[0]
 
 
 @pytest.mark.parametrize("model", ["M0", "M2", "M3", "M5", "M6", "M7"])
@@ -57,8 +62,9 @@ def test_delayed_entry_and_unsampled_controls_use_the_share_of_lives_undiagnosed
         for ages in (prostate.time[prostate.first_visit[:-1]], prostate.end)
     )
     with_entry, without = likelihoods(halved, model, p), likelihoods(halved, model, p, delayed_entry=False)
-    assert (without - with_entry)[:400] == pytest.approx(entry, abs=0.003)
-    assert np.sort(with_entry[400:]) == pytest.approx(np.sort((end - entry)[~prostate.is_case]), abs=0.005)
+    assert without - with_entry == pytest.approx(entry, abs=0.003)
+    whole = prepared(halved, model).finer(np.array([[*p.values()]]), 1)
+    assert whole - with_entry.sum() == pytest.approx((end - entry)[~prostate.is_case].sum(), rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -78,20 +84,20 @@ def test_a_model_that_nests_m0_gives_its_likelihood(prostate, model, nesting):
 
 
 @pytest.mark.parametrize("model", ["M5", "M7.1"])
-def test_evidence_and_cpos_match_averaging_over_the_prior(prostate, model):
+def test_the_posterior_its_evidence_and_cpos_match_averaging_over_the_prior(prostate, model):
     few = prostate.subset(
         np.isin(np.arange(400), [*np.flatnonzero(prostate.is_case)[:2], *np.flatnonzero(~prostate.is_case)[:5]])
     )
     priors = {name: HISTORY_PRIORS[name] for name in MODELS[model].names()}
-    sampler, rng = (
-        prepare(NaturalHistorySettings(model=model, prior_set="paper", priors=priors), few)[1],
-        np.random.default_rng(3),
-    )
-    people = log_likelihoods(
-        sampler.data, np.array([MODELS[model].theta(from_prior(sampler.parameters, rng)) for _ in range(2500)])
-    )
-    whole = people.sum(axis=1)
-    found = evidence(sampler, sample(sampler, Sampling(draws=1000), HERE), 1, HERE)
+    model, rng = prepared(few, model, priors=priors), np.random.default_rng(3)
+    thetas = np.array([[*from_prior(model.parameters, rng).values()] for _ in range(2500)])
+    people = model.by_person(model.likelihood(thetas[:128], 2).each(thetas))
+    whole, posterior = people.sum(axis=1), sample(model, Sampling(draws=1000), HERE)
+    weights = special.softmax(whole)
+    for summary, values in zip(posterior.summaries, thetas.T, strict=True):
+        error = np.hypot(summary.mcse, np.linalg.norm(weights * (values - weights @ values)))
+        assert summary.mean == pytest.approx(weights @ values, abs=4 * error)
+    found = evidence(model, posterior.draws, 1)
     error = np.hypot(found.standard_error, stats.sem(np.exp(whole)) / np.exp(whole).mean())
     assert found.log_evidence == pytest.approx(special.logsumexp(whole) - np.log(len(whole)), abs=4 * error)
     assert error < 0.08
@@ -136,6 +142,6 @@ def test_the_verdict_allows_for_monte_carlo_error(evidences, verdict):
 
 def test_bayes_factors_need_a_design_and_metastasis_models_a_stage(prostate):
     with pytest.raises(InputError, match="Bayes factors are withheld"):
-        ComparisonSettings().samplers(replace(prostate, design=Design(kind="matched")))
-    offered = [one.setup.model for one in ComparisonSettings().samplers(replace(prostate, stage=0 * prostate.stage))]
+        ComparisonSettings().prepare(replace(prostate, design=Design(kind="matched")))
+    offered = [one.setup.model for one in ComparisonSettings().prepare(replace(prostate, stage=0 * prostate.stage))]
     assert offered == ["M0", "M1", "M2", "M6", "M7", "M7.1", "M7.2"]

@@ -110,6 +110,7 @@ def test_the_size_of_chunks_changes_no_draw(kind, example, request, monkeypatch)
     settings, cohort, found = kind(chains=2, draws=20), request.getfixturevalue(example), []
     for seconds in (0.01, 10):
         monkeypatch.setattr(chains, "CHUNK_SECONDS", seconds)
+        monkeypatch.setattr("sojourn.engine.mcmc.sampler.CHUNK_SECONDS", seconds)
         posterior = run_fit(settings, cohort, per_person=True).posterior
         found.append((posterior.draws, posterior.latents))
     np.testing.assert_equal(*found)

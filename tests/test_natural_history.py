@@ -11,8 +11,9 @@ from sojourn.engine.base.running import on_all_cores
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.cohort.table import read_table
-from sojourn.engine.natural_history import curves, ensemble, onsets, trajectory
+from sojourn.engine.natural_history import curves, trajectory
 from sojourn.engine.natural_history import hazards as h
+from sojourn.engine.natural_history.histories import Histories
 from sojourn.engine.natural_history.lives import Disease, years_to_metastasis
 from sojourn.engine.natural_history.models import MODELS, chance_in_order, parameters
 from sojourn.engine.natural_history.outlook import outlook
@@ -27,7 +28,7 @@ from sojourn.engine.policy.presets import PRESETS as DISEASES
 from sojourn.engine.policy.programmes import Programme, ProgrammeSettings
 
 from . import naive
-from .helpers import prepare, read, run_fit
+from .helpers import prepare, run_fit
 from .test_calibration import VALUE, from_prior
 
 BRIEF = NaturalHistorySettings(chains=1, draws=20)
@@ -46,6 +47,15 @@ VALUES = DISEASES["inoue"].values | {
 }
 
 
+def onset_density(theta, form, t):
+    exponent, factor = h.onset_density(theta, form, t)
+    return factor * np.exp(exponent)
+
+
+def one_history(times, values, end, outcome):
+    return Histories(times, values, *np.array([[0], [len(times)]]), np.array([end]), np.array([outcome]), np.ones(1))
+
+
 def values_of(model):
     return {name: VALUES[name] for name in MODELS[model].names()}
 
@@ -57,13 +67,12 @@ def test_outcomes_match_the_forward_equations(model):
     early, late = (naive.hazard_rates(model, p, *where, flag)[1] for flag in (False, True))
     expected = {
         h.UNDIAGNOSED: localized + metastatic,
-        h.DIAGNOSED_EARLIER: 1 - localized - metastatic,
         h.DIAGNOSED_LOCALIZED: early * localized,
         h.DIAGNOSED_METASTATIC: late * metastatic,
         h.DIAGNOSED: early * localized + late * metastatic,
     }
     for outcome, chance in expected.items():
-        assert np.exp(h.log_outcome(MODELS[model].theta(p), MODELS[model].form, outcome, *where)) == pytest.approx(
+        assert h.outcome_chance(MODELS[model].theta(p), MODELS[model].form, outcome, *where) == pytest.approx(
             chance, rel=1e-6
         )
 
@@ -71,7 +80,7 @@ def test_outcomes_match_the_forward_equations(model):
 @pytest.mark.parametrize("model", ["M0", "M1", "M2"])
 def test_onset_matches_the_table_in_density_and_in_simulation(model):
     p, form = values_of(model), MODELS[model].form
-    mass = integrate.quad(lambda t: np.exp(h.log_onset_density(MODELS[model].theta(p), form, t)), 0, 50)[0]
+    mass = integrate.quad(lambda t: onset_density(MODELS[model].theta(p), form, t), 0, 50)[0]
     assert [mass, Disease.of(model, p).onset_by(np.array([50]))[0, 0]] == pytest.approx(
         [1 - naive.onset_survival(model, p, 50)] * 2
     )
@@ -89,22 +98,22 @@ def test_simulated_courses_match_the_forward_equations(model):
     assert shares == pytest.approx(naive.disease_states(model, p, level, growth, 4), abs=4 * 0.5 / 100_000**0.5)
 
 
+@pytest.mark.parametrize("known", [0, 1])
 @pytest.mark.parametrize("extra_mean", [0.18, -0.3])
-def test_a_bent_line_has_the_weight_and_the_distribution_of_the_dense_model(extra_mean):
+def test_a_bent_line_has_the_weight_and_the_distribution_of_the_dense_model(extra_mean, known):
     p, onset = (
         DISEASES["inoue"].values | {"extra_slope_mean": extra_mean, "extra_slope_sd": 0.3, "slope_sd": 0.05},
         43.0,
     )
     times, values = np.array([35, 38, 41, 44, 46.0]), np.array([0.1, 0.0, 0.4, 0.3, 0.6])
-    sums = np.array([[term.sum()] for term in (times**0, times, times**2, values, times * values, values**2)])
-    population = trajectory.population(MODELS["M7.1"].theta(p), 0.0)
-    straight, rise = trajectory.line(population, sums, 0), trajectory.rise_sums(times, values, 0, 5, onset)
-    rng = np.random.default_rng(3)
-    log_weight, *fast, _ = np.array(
-        [trajectory.bend(population, straight, rise, trajectory.fresh_noise(rng), onset) for _ in range(20_000)]
-    ).T
-    flat = naive.line_log_likelihood(p, times, values, 99)[0]
-    assert trajectory.line_log_likelihood(population, sums, 0, 1) == pytest.approx(flat)
+    theta, person, rng = MODELS["M7.1"].theta(p), one_history(times, values, 47.0, 0), np.random.default_rng(3)
+    straight, flat = trajectory.line(theta, person.sums), naive.line_log_likelihood(p, times, values, 99)[0]
+    assert straight.log_density == pytest.approx(flat)
+    ours = trajectory.bend(theta, straight, person.rise(np.array([0]), np.array([onset])), onset)
+    course = trajectory.course(theta, ours, known * rng.standard_normal(100_000), known)
+    growth, level = course.at_growth(rng.random(100_000))
+    fast = level + course.level_sd * rng.standard_normal(100_000), growth
+    log_weight = ours.exponent + np.log(ours.factor * course.weight)
     bent, mean, covariance = naive.line_log_likelihood(p, times, values, onset)
     b0, b1, b2 = rng.multivariate_normal(mean, covariance, 400_000).T
     weight = np.exp(bent - flat) * (b2 > -b1) / stats.norm.cdf((extra_mean + b1) / 0.3)
@@ -115,29 +124,6 @@ def test_a_bent_line_has_the_weight_and_the_distribution_of_the_dense_model(extr
         assert terms.mean() == pytest.approx(
             (weight * theirs).mean(), abs=4 * np.hypot(stats.sem(terms), stats.sem(weight * theirs))
         )
-
-
-@pytest.mark.parametrize("model", ["M0", "M7.1"])
-def test_the_sum_over_candidate_onsets_averages_to_the_dense_likelihood(model):
-    p, rng = values_of(model), np.random.default_rng(8)
-    disease = Disease.of(model, p)
-    cohort = read(simulate_study(rng, disease, 60), id="id", time="age", end="end_age", markers=["value"]).cohort
-    _, sampler = prepare(BRIEF.replace(model=model, prior_set="paper"), cohort)
-    data, state, i = sampler.data, sampler.start(rng), np.flatnonzero(cohort.is_case)[0]
-    state.theta[:] = disease.theta.ravel()
-    sick, candidates = np.array([[float(i)]]), np.empty((ensemble.CANDIDATES, ensemble.CANDIDATE_COLUMNS))
-    sums = []
-    for share in rng.random(4_000):
-        state.onset[i] = data.end[i] - onsets.proposed_duration(share, data.end[i])
-        state.noise[i] = trajectory.fresh_noise(rng)
-        ensemble.lay_out(data, state, sick, candidates)
-        assert candidates[0, onsets.ONSET] == pytest.approx(state.onset[i])
-        sums.append(np.exp(ensemble.weigh(data, state.theta, candidates)) / ensemble.CANDIDATES)
-    times, values = (column[data.first[i] : data.first[i + 1]] for column in (data.times, data.values + data.centre))
-    outcome = "localized" if data.outcome[i] == h.DIAGNOSED_LOCALIZED else "metastatic"
-    dense = naive.person_log_likelihood(model, p, times, values, data.end[i], outcome, rng)
-    flat = naive.line_log_likelihood(p, times, values, 999)[0]
-    assert np.mean(sums) == pytest.approx(np.exp(dense - flat), abs=4 * stats.sem(sums))
 
 
 def test_overdiagnosis_matches_counting_whole_lives():
@@ -192,16 +178,15 @@ def test_a_bad_life_table_says_why(text, message):
 
 
 def test_units_change_only_what_has_units(prostate):
-    def first_draws(cohort):  # over many draws, rounding error alone would part the two chains
-        sampler, rng = prepare(BRIEF.replace(model="M0"), cohort)[1], np.random.default_rng(1)
-        return dict(zip(MODELS["M0"].names(), sampler.advance(sampler.start(rng), rng, 0, 5).T, strict=True))
+    def from_prior_and_data(cohort):
+        model = prepare(BRIEF.replace(model="M0"), cohort)[1]
+        thetas = np.array([one.quantile(np.array([0.3, 0.5, 0.6])) for one in model.parameters]).T
+        return pd.DataFrame(thetas, columns=MODELS["M0"].names()).assign(log_likelihood=model.finer(thetas, 1))
 
-    first, second = first_draws(prostate), first_draws(replace(prostate, results=prostate.results * 1000))
+    first, second = map(from_prior_and_data, (prostate, replace(prostate, results=prostate.results * 1000)))
     second["intercept_mean"] -= np.log(1000)
-    second["metastasis_rate"] *= 1000
-    second["detection_rate"] *= 1000
-    for name, draws in first.items():
-        assert second[name] == pytest.approx(draws, rel=1e-4)
+    second[["metastasis_rate", "detection_rate"]] *= 1000
+    pd.testing.assert_frame_equal(first, second, rtol=1e-6)
 
 
 @pytest.mark.parametrize("design", ["matched", "unstated"])
@@ -211,14 +196,6 @@ def test_onset_and_detection_are_withheld_without_a_design(prostate, design):
     assert "extra_slope_mean" in fit.posterior.keys
     with pytest.raises(InputError, match="overdiagnosis are withheld"):
         Disease.fitted(fit.setup, fit.posterior, 10)
-
-
-def test_a_runaway_onset_rate_fails_with_a_message(prostate):
-    _, sampler = prepare(BRIEF, prostate)
-    state = sampler.start(rng := np.random.default_rng(5))
-    state.theta[[h.ONSET_RATE, h.DETECTION + h.INTERCEPT]] = 1, 1
-    with pytest.raises(InputError, match="onset rate so high"):
-        sampler.advance(state, rng, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -301,7 +278,7 @@ def test_the_default_m1_has_m0s_onset_hazard_at_the_usual_age_of_diagnosis(prost
     setup, _ = prepare(BRIEF.replace(model="M1"), prostate)
     p, form, usual = values_of("M1"), MODELS["M1"].form, setup.diagnosis_age - setup.origin
     theta, plain = setup.theta(p), p | {"onset_rate": p["onset_rate"] * usual ** (1 - p["onset_power"])}
-    hazard = np.exp(h.log_onset_density(theta, form, usual) - h.log_onset_survival(theta, form, usual))
+    hazard = onset_density(theta, form, usual) / np.exp(h.log_onset_survival(theta, form, usual))
     assert hazard == pytest.approx(p["onset_rate"] * usual)
     survival = naive.onset_survival("M1", plain, 33)
     assert np.exp(h.log_onset_survival(theta, form, 33)) == pytest.approx(survival)

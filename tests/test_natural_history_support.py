@@ -14,9 +14,7 @@ from sojourn.engine.cohort.data import Design
 from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.natural_history import curves
 from sojourn.engine.natural_history import hazards as h
-from sojourn.engine.natural_history.likelihood import log_undiagnosed, usual_rules
-from sojourn.engine.natural_history.lives import Disease
-from sojourn.engine.natural_history.matched import log_given
+from sojourn.engine.natural_history.rules import fine_log_likelihoods
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.natural_history.simulate import simulate_study
 from sojourn.engine.policy.presets import INOUE
@@ -31,14 +29,17 @@ CREEPING = [(60, 3), (63, 3.5), (66, 5.5)]
 
 @pytest.mark.parametrize("model", ["M7.1", "M0", "M5"])
 def test_a_few_ages_give_the_chance_of_everyones_outcomes(prostate, model):
-    setup, sampler = prepare(SHORT.replace(model=model), replace(prostate, design=MATCHED))
-    data, theta = sampler.data, Disease.of(model, values_of(model), setup.origin).theta.ravel()
-    before, after, step = np.empty(len(data.end)), np.empty(len(data.end)), 0.01
-    log_undiagnosed(data, theta, usual_rules(), data.end - step / 2, before)
-    log_undiagnosed(data, theta, usual_rules(), data.end + step / 2, after)
-    density = (np.exp(before) - np.exp(after)) / step
-    each = np.where(data.outcome == h.UNDIAGNOSED, (before + after) / 2, np.log(density))
-    assert log_given(data, theta, sampler.given) == pytest.approx(each.sum(), rel=0.002)
+    found = prepare(SHORT.replace(model=model, prior_set="paper"), replace(prostate, design=MATCHED))[1]
+    theta, people = np.array([[*values_of(model).values()]]), found.histories.only(np.arange(400))
+    blank, step = replace(people, stop=people.first, outcome=0 * people.outcome), 0.01
+    before, after = (
+        fine_log_likelihoods(found.free, replace(blank, end=blank.end + shift), theta)[0]
+        for shift in (-step / 2, step / 2)
+    )
+    each = np.where(prostate.is_case, np.log((np.exp(before) - np.exp(after)) / step), (before + after) / 2)
+    own = fine_log_likelihoods(found.free, found.histories, theta)[0]
+    assert own[:400] - found.by_person(own) == pytest.approx(each, abs=0.002)
+    assert own @ found.histories.weight == pytest.approx(own[:400].sum() - each.sum(), abs=0.02)
 
 
 def test_a_matched_study_recovers_the_growth_of_a_disease_that_is_mostly_silent():
@@ -58,10 +59,10 @@ def test_carets_growth_does_not_depend_on_its_share_of_cases(reference, caret):
         assert abs(one.median - other.median) < (one.high - one.low) / 4
 
 
-@pytest.mark.parametrize(("kept", "message"), [(1, "only 1 case, .* at least 10"), (9, "only 9 cases")])
+@pytest.mark.parametrize(("kept", "message"), [(1, "only 1 case, .* at least 5"), (4, "only 4 cases")])
 def test_too_few_cases_are_refused(prostate, kept, message):
     few = prostate.subset(~prostate.is_case | (prostate.is_case.cumsum() <= kept))
-    for start in (lambda: prepare(SHORT, few), lambda: ComparisonSettings().samplers(few)):
+    for start in (lambda: prepare(SHORT, few), lambda: ComparisonSettings().prepare(few)):
         with pytest.raises(InputError, match=message):
             start()
 

@@ -14,10 +14,10 @@ from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
 from ..figures.base import Figure, Plot
 from ..figures.natural_history import evidence_gaps
-from ..mcmc.chains import sample
+from ..mcmc.sampler import sample
 from ..natural_history.evidence import evidence
+from ..natural_history.marginal import NaturalHistoryModel
 from ..natural_history.models import MODELS, ModelName
-from ..natural_history.sampler import NaturalHistorySampler
 from ..natural_history.setup import NaturalHistoryOptions, NaturalHistorySettings, offered_models
 from .natural_history import NaturalHistoryFit
 from .result import JobKind, Result
@@ -39,14 +39,14 @@ class ComparisonSettings(NaturalHistoryOptions):
     def chosen(self, cohort: Cohort) -> list[ModelName]:
         return [name for name in MODELS if name in (self.models or offered_models(cohort))]
 
-    def samplers(self, cohort: Cohort) -> list[NaturalHistorySampler]:
+    def prepare(self, cohort: Cohort) -> list[NaturalHistoryModel]:
         """Raises what is wrong with the cohort or the settings."""
-        samplers = [NaturalHistoryFit.prepare(self.for_model(model), cohort)[1] for model in self.chosen(cohort)]
+        models = [NaturalHistoryFit.prepare(self.for_model(name), cohort)[1] for name in self.chosen(cohort)]
         if because := cohort.design.withheld_because:
             raise InputError(f"Bayes factors are withheld, because {because}.", "design")
         if (self.draws or FEWEST_DRAWS) < FEWEST_DRAWS:
             raise InputError(f"A comparison needs at least {FEWEST_DRAWS} draws per chain.", "draws")
-        return samplers
+        return models
 
 
 class Assessment(Record):
@@ -117,13 +117,14 @@ class Comparison(Result):
 
 
 def compare(settings: ComparisonSettings, cohort: Cohort, runner: Runner = HERE) -> Comparison:
-    samplers, assessments = settings.samplers(cohort), []
-    for sampler, step in zip(samplers, runner.steps(len(samplers), "Model"), strict=True):
-        posterior = sample(sampler, settings, step.part(0, 0.4))
-        found = evidence(sampler, posterior, settings.seed, step.part(0.4, 1))
+    models, assessments = settings.prepare(cohort), []
+    for model, step in zip(models, runner.steps(len(models), "Model"), strict=True):
+        posterior = sample(model, settings, step.part(0, 0.8))
+        step.report("Weighing the evidence", 0.8)
+        found = step.call(evidence, model, posterior.draws, settings.seed)
         assessments.append(
             Assessment(
-                model=sampler.setup.model,
+                model=model.setup.model,
                 converged=posterior.converged,
                 log_evidence=found.log_evidence,
                 log_evidence_se=found.standard_error,
@@ -150,7 +151,7 @@ def _load(folder: Path, settings: ComparisonSettings, cohort: Cohort) -> Compari
 JOB = JobKind(
     ComparisonSettings,
     _name,
-    ComparisonSettings.samplers,
+    ComparisonSettings.prepare,
     compare,
     lambda result, folder: result.save(folder / "comparison.json"),
     _load,

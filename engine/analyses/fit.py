@@ -22,8 +22,9 @@ from ..cohort.data import Cohort
 from ..cohort.stored import ARRAYS_FILE, CohortFacts, facts_of, save_arrays
 from ..figures import posterior as figures
 from ..figures.base import Plot
+from ..mcmc import sampler as hamiltonian
 from ..mcmc.band import Band
-from ..mcmc.chains import Posterior, Sampler, sample
+from ..mcmc.chains import Posterior, sample
 from ..mcmc.diagnostics import Summary
 from ..mcmc.priors import Parameter, Variant
 from ..multimarker.model import MultimarkerSettings, MultimarkerSetup
@@ -70,7 +71,7 @@ class Fit(ABC):
 
     @classmethod
     @abstractmethod
-    def prepare(cls, settings: Any, cohort: Cohort) -> tuple[Setup, Sampler]:
+    def prepare(cls, settings: Any, cohort: Cohort) -> tuple[Setup, Any]:
         """All that comes before sampling. It is quick, and raises whatever is wrong with the cohort or the settings."""
 
     @classmethod
@@ -94,12 +95,12 @@ class Fit(ABC):
     @classmethod
     def usual_priors(cls, settings: Any, cohort: Cohort) -> tuple[Parameter, ...]:
         """The priors that stand wherever the settings change nothing."""
-        return cls.prepare(settings.replace(priors={}), cohort)[1].parameters
+        return tuple(cls.prepare(settings.replace(priors={}), cohort)[1].parameters)
 
     @classmethod
     def run(cls, settings: FitSettings, cohort: Cohort, runner: Runner = HERE, per_person: bool = True) -> Self:
         setup, sampler = cls.prepare(settings, cohort)
-        posterior = sample(sampler, settings, runner, per_person)
+        posterior = (hamiltonian.sample if hasattr(sampler, "finer") else sample)(sampler, settings, runner, per_person)
         reported = [setup.reports(one.name) for one in posterior.parameters]
         return cls(settings, setup, cohort.counts, posterior.only(reported), cohort)
 

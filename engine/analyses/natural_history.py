@@ -17,8 +17,8 @@ from ..mcmc.priors import Variant
 from ..natural_history import curves
 from ..natural_history.by_level import check_by_level, misfit
 from ..natural_history.lives import Disease, Lines
+from ..natural_history.marginal import NaturalHistoryModel
 from ..natural_history.parameters import PARAMETERS
-from ..natural_history.sampler import NaturalHistorySampler
 from ..natural_history.setup import LevelCheck, NaturalHistorySettings, NaturalHistorySetup, set_up
 from .fit import Fit, FitSettings, summarise_people
 
@@ -38,9 +38,9 @@ class NaturalHistoryFit(Fit):
     @classmethod
     def prepare(
         cls, settings: NaturalHistorySettings, cohort: Cohort
-    ) -> tuple[NaturalHistorySetup, NaturalHistorySampler]:
+    ) -> tuple[NaturalHistorySetup, NaturalHistoryModel]:
         setup, parameters = set_up(settings, cohort)
-        return setup, NaturalHistorySampler.of(setup, parameters, cohort)
+        return setup, NaturalHistoryModel.of(setup, parameters, cohort)
 
     @classmethod
     def run(cls, settings: FitSettings, cohort: Cohort, runner: Runner = HERE, per_person: bool = True) -> Self:

@@ -13,41 +13,45 @@ from scipy import special
 from ..base.arrays import Floats, Ints
 from ..base.words import figure
 from ..cohort.data import Cohort
-from ..mcmc.chains import Posterior
+from ..mcmc.chains import Posterior, evenly
 from . import hazards as h
-from .likelihood import log_likelihoods
+from .histories import Histories
+from .likelihood import Free, Rule
 from .lives import Disease
-from .onsets import Data
-from .sampler import pack
+from .rules import log_likelihoods
 from .setup import LevelCheck, NaturalHistorySetup
-from .trajectory import visit_sums
 
 RAISED, HIGH = 0.8, 0.95  # shares of the people of that age with no onset, whose results are lower
 RAISED_RESULTS, HIGH_RESULTS = "raised or high results", "high results"
 CLOSE_ENOUGH = 1.25  # a ratio of observed to expected that is no fault, however large the cohort
 FEWEST_DIAGNOSES = 3  # with fewer expected, none at all would be no surprise
 _ENOUGH_VISITS = 500  # at each level; or a tenth of them, if that is more
+_SIZES = (48, 1, 4, 2)  # of the quadrature
 _PARTS, _DRAWS = 10, 40  # each part of the visits gets its own share of the draws
 
 
 def check_by_level(setup: NaturalHistorySetup, posterior: Posterior, cohort: Cohort) -> tuple[LevelCheck, ...]:
     """Results that have not risen are also judged apart: the model takes those for normal, however high they are."""
-    disease, data = Disease.fitted(setup, posterior, _DRAWS), pack(setup, cohort, posterior.parameters)
-    person = np.repeat(np.arange(len(data.end)), np.diff(data.first))
+    disease, data = Disease.fitted(setup, posterior, _DRAWS), Histories.of_people(setup, cohort)
+    person = np.repeat(np.arange(len(data.end)), data.stop - data.first)
     position = np.arange(len(person)) - data.first[person]
     is_last = np.r_[position[1:] == 0, True]
     until = np.where(is_last, data.end[person], np.roll(data.times, -1))
     middle = replace(disease, theta=np.median(disease.theta, axis=1, keepdims=True))
     (mean,), (sd,) = middle.result_before_onset(data.times)
-    excess = data.values + data.centre - mean
+    excess = data.values - mean
     level = np.searchsorted([RAISED, HIGH], special.ndtr(excess / sd))
     clear_rise = special.ndtri(HIGH) * np.sqrt(2) * middle.theta[h.NOISE_SD].item()
     is_steady = excess - excess[data.first[person]] <= clear_rise
     is_case, weights, hazards = cohort.is_case[person], _sample(level), np.zeros(len(person))
-    sampled, thetas = np.flatnonzero(weights), disease.theta[..., 0].T
+    sampled, free, thetas = (
+        np.flatnonzero(weights),
+        Free.of(setup, posterior.parameters),
+        evenly(posterior.draws, _DRAWS),
+    )
     for part in range(_PARTS):
         if (visits := sampled[part::_PARTS]).size:
-            hazards[visits] = _hazards(data, thetas[part::_PARTS], visits, person, until)
+            hazards[visits] = _hazards(free, data, thetas[part::_PARTS], visits, person, until)
     stands_for = np.where(cohort.is_case, 1, cohort.design.control_weight)
     kinds = {
         "usual results": level == 0,
@@ -106,22 +110,10 @@ def _judged(name: str, observed: int, expected: float, variance: float) -> Level
     return found.replace(verdict="too few to tell") if expected < FEWEST_DIAGNOSES else found
 
 
-def _hazards(data: Data, thetas: Floats, visits: Ints, person: Ints, until: Floats) -> Floats:
+def _hazards(free: Free, data: Histories, thetas: Floats, visits: Ints, person: Ints, until: Floats) -> Floats:
     """From each of these visits `until` then, as the fall in the log likelihood of still being undiagnosed."""
-    start = data.first[person[visits]]
-    history = np.repeat(np.arange(len(visits)), visits + 1 - start)
-    first = np.searchsorted(history, np.arange(len(visits) + 1))
-    rows = np.arange(len(history)) + (start - first[:-1])[history]
-    times, values = data.times[rows], data.values[rows]
-    so_far = data._replace(
-        measured=len(visits),
-        entry=data.entry[:0],
-        outcome=np.full(len(visits), h.UNDIAGNOSED),
-        sums=visit_sums(history, times, values, len(visits) + 1),
-        first=first,
-        times=times,
-        values=values,
-    )
-    now, then = (log_likelihoods(so_far._replace(end=end[visits]), thetas) for end in (data.times, until))
+    so_far = replace(data.only(person[visits]), stop=visits + 1, outcome=np.full(len(visits), h.UNDIAGNOSED))
+    rule = Rule.plain(np.tile(_SIZES, (len(visits), 1)))
+    now, then = (log_likelihoods(free, replace(so_far, end=end[visits]), rule, thetas) for end in (data.times, until))
     possible = np.isfinite(now) & np.isfinite(then)  # far out in a chain's tails, a likelihood can underflow
     return np.asarray(np.subtract(now, then, np.zeros_like(now), where=possible).clip(0).mean(axis=0))

@@ -26,7 +26,7 @@ def undiagnosed_after_onset(disease: Disease, onset_age: float, years: Floats) -
     level, growth = lines.at(onset, onset), lines.growth
     with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
         shares = [
-            np.nan_to_num(np.exp(h.log_outcome(disease.theta, disease.form, h.UNDIAGNOSED, level, growth, u))).mean(1)
+            np.nan_to_num(h.outcome_chance(disease.theta, disease.form, h.UNDIAGNOSED, level, growth, u)).mean(1)
             for u in years
         ]
     return Band.of(np.column_stack(shares))

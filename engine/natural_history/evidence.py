@@ -2,24 +2,22 @@
 
 import math
 import warnings
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from ..base.arrays import Floats
-from ..base.running import Runner
-from ..mcmc.chains import Posterior
-from ..mcmc.priors import LOWEST, Parameter
-from ..mcmc.walk import log_prior_density
-from .likelihood import log_likelihoods
+from ..mcmc.chains import evenly
+from ..mcmc.coordinates import BOUND, REAL, SUPPORT, add_priors, prior_table, to_coordinates
+from ..mcmc.target import parameters_at
+from .likelihood import Quadrature
+from .marginal import NaturalHistoryModel
 from .models import chance_in_order
-from .parameters import ordered_pairs
-from .sampler import NaturalHistorySampler
+from .rules import fine_log_likelihoods
 
-POSTERIOR_DRAWS, PROPOSAL_DRAWS = 320, 160  # the CPOs need the first too
-_PEOPLE_PER_TASK = 8_000  # people × draws
+POSTERIOR_DRAWS, PROPOSAL_DRAWS = 800, 400  # the CPOs need the first too
+_PILOTS = 12
 
 
 class Evidence(NamedTuple):
@@ -29,44 +27,44 @@ class Evidence(NamedTuple):
     pareto_k: Floats  # above 0.7, that person's CPO is unreliable
 
 
-def evidence(sampler: NaturalHistorySampler, posterior: Posterior, seed: int, runner: Runner) -> Evidence:
-    """The bridge is to a normal on unbounded scales, fitted to the chains' first halves; the second halves cross it."""
-    parameters, rng = posterior.parameters, np.random.default_rng([seed, 2])
-    free = np.stack([_unbounded(one, posterior.draws[..., p]) for p, one in enumerate(parameters)], axis=-1)
-    chains, length, width = free.shape
-    early = free[:, : length // 2].reshape(-1, width)
-    late = free[:, np.unique(np.linspace(length // 2, length - 1, POSTERIOR_DRAWS // chains).astype(int))]
-    mean, factor = early.mean(axis=0), np.linalg.cholesky(np.cov(early.T) + 1e-14 * np.eye(width))
-    points = np.r_[late.reshape(-1, width), mean + rng.standard_normal((PROPOSAL_DRAWS, width)) @ factor.T]
-    whitened = np.linalg.solve(factor, (points - mean).T)
-    log_proposal = -0.5 * (whitened**2).sum(axis=0) - np.log(factor.diagonal() * math.sqrt(2 * math.pi)).sum()
-    values, log_prior = _prior(parameters, points)
-    possible = np.isfinite(log_prior)
-    thetas = sampler.setup.theta(values).T[possible]
-    tasks = np.array_split(thetas, min(len(thetas), 2 + len(thetas) * sampler.data.measured // _PEOPLE_PER_TASK))
-    people = np.concatenate(runner.map(log_likelihoods, [(sampler.data, task) for task in tasks], "Integrating"))
-    log_ratios = log_prior - log_proposal
-    log_ratios[possible] += people.sum(axis=1)
-    crossing = late.shape[0] * late.shape[1]
-    return runner.call(
-        _finish,
-        log_ratios[:crossing].reshape(chains, -1),
-        log_ratios[crossing:],
-        people[:crossing, : sampler.data.measured],
-    )
-
-
-def _finish(from_posterior: Floats, from_proposal: Floats, people: Floats) -> Evidence:
+def evidence(model: NaturalHistoryModel, draws: Floats, seed: int) -> Evidence:
+    """The bridge is to a normal in the sampler's coordinates, fitted to the chains' first halves. The rest cross."""
     from arviz_stats.base import array_stats  # takes seconds to import, so only where fits run
 
-    with warnings.catch_warnings(action="ignore"):
-        log_weights, pareto_k = array_stats.psislw(people.T)  # it takes log likelihoods, and smooths their inverses
-    log_cpo = special.logsumexp(log_weights + people.T, axis=1) - special.logsumexp(log_weights, axis=1)
-    log_evidence, first, second = bridge(from_posterior, from_proposal)
+    priors, (chains, length, width) = prior_table(model.parameters, model.ordered), draws.shape
+    early = to_coordinates(priors, draws[:, : length // 2]).reshape(-1, width)
+    late = to_coordinates(priors, evenly(draws[:, length // 2 :], POSTERIOR_DRAWS // chains * chains))
+    mean, factor = early.mean(axis=0), np.linalg.cholesky(np.cov(early.T) + 1e-14 * np.eye(width))
+    points = np.r_[late, mean + np.random.default_rng([seed, 2]).standard_normal((PROPOSAL_DRAWS, width)) @ factor.T]
+    whitened = np.linalg.solve(factor, (points - mean).T)
+    log_proposal = -0.5 * (whitened**2).sum(axis=0) - np.log(factor.diagonal() * math.sqrt(math.tau)).sum()
+    thetas = parameters_at(priors, points)
+    each = _each_history(model, thetas, evenly(draws, _PILOTS))
+    log_prior = [add_priors(priors, point, theta, np.zeros(width)) for point, theta in zip(points, thetas, strict=True)]
+    log_ratios = each @ model.histories.weight + log_prior + _log_normaliser(model, priors) - log_proposal
+    log_ratios[np.isnan(log_ratios)] = -np.inf
+    log_evidence, first, second = bridge(log_ratios[: len(late)].reshape(chains, -1), log_ratios[len(late) :])
     variance = first.var() / first.mean() ** 2 / min(array_stats.ess(first, method="mean"), first.size)
-    return Evidence(
-        log_evidence, math.sqrt(variance + second.var() / second.mean() ** 2 / second.size), log_cpo, pareto_k
-    )
+    people = model.by_person(each[: len(late)]).T
+    with warnings.catch_warnings(action="ignore"):
+        log_weights, pareto_k = array_stats.psislw(people)  # it takes log likelihoods, and smooths their inverses
+    log_cpo = special.logsumexp(log_weights + people, axis=1) - special.logsumexp(log_weights, axis=1)
+    error = math.sqrt(variance + second.var() / second.mean() ** 2 / second.size)
+    return Evidence(log_evidence, error, log_cpo, pareto_k)
+
+
+def _each_history(model: NaturalHistoryModel, thetas: Floats, pilots: Floats) -> Floats:
+    """A tailored rule may be off by a constant, which a posterior ignores. Evidence does not, so it is taken out."""
+    tailored = Quadrature.of(model.free, model.histories, model.rule(pilots, 1))
+    error = tailored.each(pilots) - fine_log_likelihoods(model.free, model.histories, pilots)
+    return np.asarray(tailored.each(thetas) - error.mean(axis=0))
+
+
+def _log_normaliser(model: NaturalHistoryModel, priors: Floats) -> float:
+    """What `add_priors` lacks of the coordinates' log prior density."""
+    in_order = [chance_in_order(model.parameters, model.parameters[high].key).mean() for _, high in model.ordered]
+    units = priors[priors[:, SUPPORT] == REAL, BOUND]
+    return float(sum(one.log_normaliser() for one in model.parameters) + np.log(units).sum() - np.log(in_order).sum())
 
 
 def bridge(from_posterior: Floats, from_proposal: Floats) -> tuple[float, Floats, Floats]:
@@ -79,30 +77,3 @@ def bridge(from_posterior: Floats, from_proposal: Floats) -> tuple[float, Floats
         if abs(change) < 1e-9:
             break
     return estimate, first, second
-
-
-def _unbounded(parameter: Parameter, x: Floats) -> Floats:
-    """Against zero, a root is nearer normal than a log."""
-    if parameter.support in ("real", "unit"):
-        return x if parameter.support == "real" else np.asarray(special.logit(x))
-    return np.sqrt(x) if parameter.may_touch_zero else np.log(x - LOWEST[parameter.support])
-
-
-def _prior(parameters: Sequence[Parameter], points: Floats) -> tuple[dict[str, Floats], Floats]:
-    """The parameters at points on the unbounded scales, and the normalised log prior density on those scales."""
-    values, total = {}, np.zeros(len(points))
-    with np.errstate(divide="ignore"):
-        for parameter, z in zip(parameters, points.T, strict=True):
-            if parameter.support == "real":
-                x, jacobian = z, 0 * z
-            elif parameter.support == "unit":
-                x, jacobian = special.expit(z), special.log_expit(z) + special.log_expit(-z)
-            elif parameter.may_touch_zero:
-                x, jacobian = z**2, np.log(2 * np.maximum(z, 0))
-            else:
-                x, jacobian = np.exp(z) + LOWEST[parameter.support], z
-            values[parameter.name] = x
-            total += log_prior_density(parameter, x) + jacobian
-        for low, high in ordered_pairs(values):
-            total += np.log((values[low] < values[high]) / chance_in_order(parameters, high).mean())
-    return values, total

@@ -1,7 +1,8 @@
 """The hazards of onset, metastasis and clinical detection, written once for all of Inoue's Table 2.
 
-Every model is a choice of free slots in one vector `theta`, and a `Form`. These formulas take numbers inside kernels,
-or arrays from Python, where `theta` may be (slots, draws, 1). Time t is age − origin, and u is years since onset.
+Every model is a choice of free slots in one vector `theta`, and a `Form`. These formulas take arrays, where `theta` may
+be (slots, draws, 1), or the traced values from which the likelihood and its gradient are compiled. Time t is
+age − origin, and u is years since onset.
 
     log marker   φ(t) = b₀ + b₁·t + b₂·(t − onset)⁺
     onset        h(t) = rate·centre·(t/centre)^power, or a mixture of two such densities
@@ -12,9 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..base.compiled import formula
-
-Value: TypeAlias = Any  # a float in a kernel, an array in Python
+Value: TypeAlias = Any  # a number, an array or a traced value
 
 INTERCEPT_MEAN, SLOPE_MEAN, EXTRA_MEAN, INTERCEPT_SD, SLOPE_SD, EXTRA_SD, NOISE_SD = range(7)
 ONSET_RATE, ONSET_POWER, ONSET_HIGH_RATE, ONSET_HIGH_SHARE = range(7, 11)
@@ -22,7 +21,7 @@ RATE, INTERCEPT, TIME_EFFECT, MARKER_EFFECT, CENTRE = range(5)  # counted from M
 METASTASIS, DETECTION, LATE_DETECTION_RATE = 11, 16, 21
 ONSET_CENTRE, SLOTS = 22, 23
 
-UNDIAGNOSED, DIAGNOSED, DIAGNOSED_LOCALIZED, DIAGNOSED_METASTATIC, DIAGNOSED_EARLIER = range(5)
+UNDIAGNOSED, DIAGNOSED, DIAGNOSED_LOCALIZED, DIAGNOSED_METASTATIC = OUTCOMES = range(4)
 _FLAT = 1e-12  # added to exponents that are divided by, so that a constant hazard needs no case of its own
 
 
@@ -42,7 +41,6 @@ class Hazard(NamedTuple):
     exponent: Value
 
 
-@formula
 def _onset_cumulative(theta: Value, form: Form, t: Value) -> Value:
     if form.power:
         centre, degree = theta[ONSET_CENTRE], theta[ONSET_POWER] + 1
@@ -50,7 +48,6 @@ def _onset_cumulative(theta: Value, form: Form, t: Value) -> Value:
     return theta[ONSET_RATE] * t * t / 2
 
 
-@formula
 def log_onset_survival(theta: Value, form: Form, t: Value) -> Value:
     low = _onset_cumulative(theta, form, t)
     if form.mixture:
@@ -58,17 +55,16 @@ def log_onset_survival(theta: Value, form: Form, t: Value) -> Value:
     return -low
 
 
-@formula
-def log_onset_density(theta: Value, form: Form, t: Value) -> Value:
+def onset_density(theta: Value, form: Form, t: Value) -> tuple[Value, Value]:
+    """As (exponent, factor): the density is factor·exp(exponent)."""
     low, rate = _onset_cumulative(theta, form, t), theta[ONSET_RATE]
     if form.mixture:
         high_rate, share = theta[ONSET_HIGH_RATE], theta[ONSET_HIGH_SHARE]
         rate = (1 - share) * rate + share * high_rate * np.exp(low - high_rate * t * t / 2)
     centre = theta[ONSET_CENTRE]
-    return np.log(rate * (centre * (t / centre) ** theta[ONSET_POWER] if form.power else t)) - low
+    return -low, rate * (centre * (t / centre) ** theta[ONSET_POWER] if form.power else t)
 
 
-@formula
 def onset_time(theta: Value, form: Form, high: Value, exponential: Value) -> Value:
     """When the cumulative hazard reaches `exponential`, for someone who is or is not in the `high` group."""
     rate = theta[ONSET_RATE] + high * (theta[ONSET_HIGH_RATE] - theta[ONSET_RATE])
@@ -78,7 +74,6 @@ def onset_time(theta: Value, form: Form, high: Value, exponential: Value) -> Val
     return np.sqrt(2 * exponential / rate)
 
 
-@formula
 def after_onset(theta: Value, at: int, linear: bool, level: Value, growth: Value) -> Hazard:
     """The hazard of someone whose log marker is `level` at onset, and then grows by `growth` = b₁ + b₂ a year."""
     effect = theta[at + MARKER_EFFECT]
@@ -86,29 +81,24 @@ def after_onset(theta: Value, at: int, linear: bool, level: Value, growth: Value
     return Hazard(linear, scale, theta[at + TIME_EFFECT] + effect * growth + _FLAT)
 
 
-@formula
 def metastasis(theta: Value, form: Form, level: Value, growth: Value) -> Hazard:
     return after_onset(theta, METASTASIS, form.linear_metastasis, level, growth)
 
 
-@formula
 def detection(theta: Value, form: Form, level: Value, growth: Value) -> Hazard:
     """While the disease is localized."""
     return after_onset(theta, DETECTION, form.linear_detection, level, growth)
 
 
-@formula
 def detection_speedup(theta: Value, form: Form) -> Value:
     """The factor by which metastasis multiplies the hazard of detection."""
     return theta[LATE_DETECTION_RATE] / theta[DETECTION + RATE] if form.late_detection else 1.0
 
 
-@formula
 def cumulative(hazard: Hazard, u: Value) -> Value:
     return hazard.scale * (u * u / 2 if hazard.linear else np.expm1(hazard.exponent * u) / hazard.exponent)
 
 
-@formula
 def time_to_reach(hazard: Hazard, total: Value) -> Value:
     """The inverse of `cumulative`."""
     if hazard.linear:
@@ -116,7 +106,6 @@ def time_to_reach(hazard: Hazard, total: Value) -> Value:
     return np.log1p(hazard.exponent * total / hazard.scale) / hazard.exponent
 
 
-@formula
 def log_undiagnosed_metastatic(spread: Value, found: Value, speedup: Value) -> Value:
     """log P(metastatic and undiagnosed), from the cumulative hazards of metastasis and of localized detection.
 
@@ -126,22 +115,20 @@ def log_undiagnosed_metastatic(spread: Value, found: Value, speedup: Value) -> V
     return np.log(-np.expm1(-gap) * spread / gap) - np.minimum(speedup * found, spread + found)
 
 
-@formula
-def log_outcome(theta: Value, form: Form, outcome: int, level: Value, growth: Value, u: Value) -> Value:
-    """The log probability, or density, of an outcome u years after onset, with the time of metastasis summed out."""
+def outcome_chance(theta: Value, form: Form, outcome: int, level: Value, growth: Value, u: Value) -> Value:
+    """The probability, or density, of an outcome u years after onset, with the time of metastasis summed out."""
     finding = detection(theta, form, level, growth)
     found = cumulative(finding, u)
-    at_diagnosis = outcome != UNDIAGNOSED and outcome != DIAGNOSED_EARLIER
-    result = -found
-    if form.late_detection or outcome == DIAGNOSED_LOCALIZED or outcome == DIAGNOSED_METASTATIC:
-        spread, speedup = cumulative(metastasis(theta, form, level, growth), u), detection_speedup(theta, form)
-        result = -found - spread
-        if outcome != DIAGNOSED_LOCALIZED:
-            late = log_undiagnosed_metastatic(spread, found, speedup) + (np.log(speedup) if at_diagnosis else 0.0)
-            result = late if outcome == DIAGNOSED_METASTATIC else np.logaddexp(result, late)
-    if outcome == DIAGNOSED_EARLIER:
-        return np.log(-np.expm1(result))
-    if at_diagnosis:
-        rate = finding.scale * u if finding.linear else finding.scale + finding.exponent * found
-        return result + np.log(rate)
-    return result
+    rate = (
+        1
+        if outcome == UNDIAGNOSED
+        else finding.scale * u
+        if finding.linear
+        else finding.scale + finding.exponent * found
+    )
+    if outcome in (UNDIAGNOSED, DIAGNOSED) and not form.late_detection:
+        return rate * np.exp(-found)
+    spread, speedup = cumulative(metastasis(theta, form, level, growth), u), detection_speedup(theta, form)
+    localized = np.exp(-found - spread) * (outcome != DIAGNOSED_METASTATIC)
+    metastatic = np.exp(log_undiagnosed_metastatic(spread, found, speedup)) * (outcome != DIAGNOSED_LOCALIZED)
+    return rate * (localized + metastatic * (1 if outcome == UNDIAGNOSED else speedup))

@@ -1,155 +1,287 @@
-"""Each person's likelihood given the population parameters, with their line and hidden times integrated out.
+"""The likelihood of histories given the population parameters, with each person's line and hidden times integrated out.
 
-    L = p(values | no onset)·[S₀(end) + ∫ f₀(T)·E_noise(weight·outcome) dT] / P(undiagnosed at entry)
+    L = S₀(end)·p(values | no onset) + ∫ f₀(T)·p(values | T)·E(cut·outcome | values, T) dT
 
-Time since onset is integrated by Gauss-Legendre on a log-like scale, and the noise by a small Gauss-Hermite rule. The
-chance of being undiagnosed depends on age alone, so it is worked out at a few ages and interpolated.
+The first term is there only for the undiagnosed. The integral and the mean are sums over the nodes of a `Rule`.
+`_formula` says so once, for every model; its gradient and its machine code are made from that.
 """
 
-import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
-from ..base.arrays import Floats
+from ..base import traced
+from ..base.arrays import Floats, Ints
 from ..base.compiled import kernel
+from ..base.lanes import LANES, compile_formula, run
+from ..mcmc import hamiltonian
+from ..mcmc.priors import Parameter
+from ..mcmc.target import Likelihood
 from . import hazards as h
-from .onsets import NO_RISE, Data
-from .trajectory import Line, Population, bend, line, line_log_likelihood, population, rise_sums
+from .gauss import durations, normal_rule, unit_rule
+from .hazards import Value
+from .histories import Histories
+from .models import MODELS, ModelName
+from .parameters import PARAMETERS
+from .setup import NaturalHistorySetup
+from .trajectory import Rise, Sums, bend, course, line
 
-RECENT_YEARS = 2.0  # time since onset is integrated on the scale of log(it + this)
-_AGES = 8  # at which P(undiagnosed) is worked out
-_NEGLIGIBLE = 9.0  # in logs, below the largest term
-_SUSPECT = 1.5  # in logs: a control whose odds of an onset are within this of even gets the fine rule, as a case does
-
-
-class Rules(NamedTuple):
-    """Quadrature rules, one row per node, with the weight last."""
-
-    coarse_times: Floats
-    fine_times: Floats
-    coarse_noise: Floats  # each of these two has its middle alone, then the rule
-    fine_noise: Floats
-    wide_noise: Floats  # for a person with no values, whose line is far less certain
+ONSETS, SLOPES, GROWTHS, LEVELS = range(4)  # what is summed over
+MOST_NORMAL_NODES = 18
+_PEOPLE, _NODES, _NORMALS, _BY_PERSON, _BY_NODE = _TABLES = range(5)
+_NO_CHANCE = -1e4  # in logs
 
 
-def time_rule(count: int) -> Floats:
-    nodes, weights = np.polynomial.legendre.leggauss(count)
-    return np.column_stack([(nodes + 1) / 2, weights / 2])
+class _Person(NamedTuple):
+    count: Value  # these six are the `Sums`
+    t: Value
+    tt: Value
+    y: Value
+    ty: Value
+    yy: Value
+    end: Value
+    weight: Value
+    many_slopes: Value
+    first_onset: Value  # the spans of rows that hold the nodes
+    first_slope: Value
+    first_growth: Value
+    first_level: Value
+    stop_onset: Value
+    stop_slope: Value
+    stop_growth: Value
+    stop_level: Value
 
 
-def noise_rule(*counts: int) -> Floats:
-    """A product rule over a person's noise."""
-    axes = [np.polynomial.hermite_e.hermegauss(count) for count in counts]
-    nodes, weights = (np.array(np.meshgrid(*part, indexing="ij")).reshape(3, -1) for part in zip(*axes, strict=True))
-    return np.column_stack(
-        [nodes[0], nodes[1], special.ndtr(nodes[2]), weights.prod(axis=0) / weights.prod(axis=0).sum()]
-    )
+class _Onset(NamedTuple):
+    x: Value  # these four are the `Rise`
+    tx: Value
+    xx: Value
+    xy: Value
+    time: Value
+    weight: Value
 
 
-def usual_rules() -> Rules:
-    half = noise_rule(2, 2, 4)[[0, 5, 6, 3, 12, 9, 10, 15]] * [1, 1, 1, 2]  # as exact as the whole, to the third degree
-    middle = noise_rule(1, 1, 1)
-    return Rules(
-        time_rule(20), time_rule(80), np.r_[middle, half], np.r_[middle, noise_rule(2, 2, 4)], noise_rule(3, 3, 9)
-    )
+class _Normal(NamedTuple):
+    z: Value
+    share: Value  # below z
+    weight: Value
+
+
+def _formula(theta: Value, form: h.Form, outcome: int, person: _Person) -> Value:
+    """The log likelihood of one history."""
+    straight, normals = line(theta, Sums(*person[:6])), traced.Table(_NORMALS, _Normal)
+
+    def at_onset(onset: _Onset) -> tuple[Value, Value]:
+        bent, years = bend(theta, straight, Rise(*onset[:4]), onset.time), person.end - onset.time
+
+        def at_slope(slope: _Normal) -> Value:
+            found = course(theta, bent, slope.z, person.many_slopes)
+
+            def at_growth(node: _Normal) -> Value:
+                growth, level = found.at_growth(node.share)
+                return traced.mean(
+                    normals.between(person.first_level, person.stop_level),
+                    lambda one: h.outcome_chance(theta, form, outcome, level + found.level_sd * one.z, growth, years),
+                )
+
+            return found.weight * traced.mean(normals.between(person.first_growth, person.stop_growth), at_growth)
+
+        exponent, factor = h.onset_density(theta, form, onset.time)
+        chance = traced.mean(normals.between(person.first_slope, person.stop_slope), at_slope)
+        return straight.log_density + exponent + bent.exponent, factor * bent.factor * chance
+
+    healthy = straight.log_density
+    healthy += h.log_onset_survival(theta, form, person.end) if outcome == h.UNDIAGNOSED else _NO_CHANCE
+    onsets = traced.Table(_NODES, _Onset).between(person.first_onset, person.stop_onset)
+    exponent, sick = traced.scaled_total(onsets, at_onset, healthy, _BY_NODE)
+    return exponent + np.log(sick + np.exp(healthy - exponent))
+
+
+@cache
+def _code(name: ModelName, outcome: int) -> int:
+    """The model's fixed slots are constants in it, so that terms which it lacks cost nothing."""
+    model = MODELS[name]
+    theta: list[Any] = model.theta({}).tolist()
+    for slot in (h.ONSET_CENTRE, h.METASTASIS + h.CENTRE, h.DETECTION + h.CENTRE):
+        theta[slot] = traced.fixed(traced.parameter(slot))
+    for slot in (PARAMETERS[one].slot for one in model.names()):
+        theta[slot] = traced.parameter(slot)
+    people = traced.Table(_PEOPLE, _Person)
+    whole = traced.total(people, lambda person: _formula(theta, model.form, outcome, person), _BY_PERSON)
+    return compile_formula(whole, len(_TABLES))
+
+
+@cache
+def _normals() -> Floats:
+    """The rules of one node, two nodes and so on, end to end."""
+    z, weight = np.hstack([normal_rule(count) for count in range(1, MOST_NORMAL_NODES + 1)])
+    return np.stack(_Normal(z, special.ndtr(z), weight), axis=1)[..., None].repeat(LANES, axis=2)
+
+
+class _Work(NamedTuple):
+    """What the compiled code reads and writes."""
+
+    code: Ints  # for each outcome
+    edges: Ints  # the rows of `people` that have each outcome
+    people: Floats
+    nodes: Floats
+    normals: Floats
+    by_person: Floats
+    by_node: Floats
+    theta: Floats  # all slots
+    gradient: Floats
+    slots: Ints  # of the free parameters
 
 
 @kernel
-def _at_onset(
-    data: Data, theta: Floats, p: Population, i: int, straight: Line, duration: float, noise: Floats
-) -> float:
-    """f₀(T)·E_noise(weight·outcome), in logs."""
-    onset, peak, total = data.end[i] - duration, -np.inf, 0.0
-    rise = rise_sums(data.times, data.values, data.first[i], data.first[i + 1], onset)
-    for j in range(len(noise)):
-        term, level, growth, _ = bend(p, straight, rise, (noise[j, 0], noise[j, 1], noise[j, 2]), onset)
-        term += h.log_outcome(theta, data.form, data.outcome[i], level, growth, duration)
-        if rise[0] == 0 and not data.detection_follows_marker and data.outcome[i] <= h.DIAGNOSED:
-            peak, total = term, 1.0  # the line plays no part
-            break
-        if term > peak:
-            peak, total = term, total * math.exp(peak - term) + noise[j, 3]
-        elif term > -np.inf:
-            total += noise[j, 3] * math.exp(term - peak)
-    return float(h.log_onset_density(theta, data.form, onset) + peak + math.log(total))
-
-
-@kernel
-def _integral(
-    data: Data, theta: Floats, i: int, times: Floats, noise: Floats, scratch: Floats, healthy: float
-) -> float:
-    """log ∫ dT. The middle of the noise first shows which times matter, beside each other and beside `healthy`."""
-    p, span = population(theta, data.centre), math.log1p(data.end[i] / RECENT_YEARS)
-    straight, peak, total = line(p, data.sums, i), healthy, -np.inf
-    for j in range(len(times)):
-        duration = RECENT_YEARS * math.expm1(times[j, 0] * span)
-        scratch[0, j], scratch[1, j] = duration, math.log(times[j, 1] * span * (duration + RECENT_YEARS))
-        scratch[2, j] = scratch[1, j] + _at_onset(data, theta, p, i, straight, duration, noise[:1])
-        peak = max(peak, scratch[2, j])
-    for j in range(len(times)):
-        if not scratch[2, j] < peak - _NEGLIGIBLE:
-            scratch[2, j] = scratch[1, j] + _at_onset(data, theta, p, i, straight, scratch[0, j], noise[1:])
-        total = np.logaddexp(total, scratch[2, j])
+def _log_likelihood(work: _Work, free: Floats, gradient: Floats) -> float:
+    for p in range(len(free)):
+        work.theta[work.slots[p]], work.gradient[work.slots[p]] = free[p], 0.0
+    total = 0.0
+    for outcome in range(len(work.code)):
+        first, stop = work.edges[outcome], work.edges[outcome + 1]
+        if first < stop:
+            people, kept = work.people[first:stop], work.by_person[first:stop]
+            arrays = work.theta, work.gradient, people, work.nodes, work.normals, kept, work.by_node
+            total += run(work.code[outcome], arrays)
+    for p in range(len(free)):
+        gradient[p] = work.gradient[work.slots[p]]
     return total
 
 
 @kernel
-def people_log_likelihoods(data: Data, theta: Floats, rules: Rules, scratch: Floats, out: Floats) -> None:
-    """Fill `out` for the people who have values, before the division for delayed entry."""
-    for i in range(data.measured):
-        healthy = sick = -np.inf
-        if data.outcome[i] == h.UNDIAGNOSED:
-            healthy = h.log_onset_survival(theta, data.form, data.end[i])
-            if data.end[i] > 0:
-                sick = _integral(data, theta, i, rules.coarse_times, rules.coarse_noise, scratch, healthy)
-        if not sick < healthy - _SUSPECT:
-            sick = _integral(data, theta, i, rules.fine_times, rules.fine_noise, scratch, healthy)
-        out[i] = np.logaddexp(healthy, sick) + line_log_likelihood(population(theta, data.centre), data.sums, i, i + 1)
+def _fly(work: _Work, flight: hamiltonian.Flight) -> None:
+    hamiltonian.fly(_log_likelihood, work, flight)
 
 
-@kernel
-def log_undiagnosed(data: Data, theta: Floats, rules: Rules, times: Floats, out: Floats) -> None:
-    """Fill `out` with log P(undiagnosed) at each of `times`, for someone about whom nothing is known."""
-    p, noise = population(theta, data.centre), rules.wide_noise
-    unmeasured = line(p, data.sums, len(data.end))
-    for a in range(len(times)):
-        out[a] = math.exp(h.log_onset_survival(theta, data.form, times[a]))
-    for j in range(len(noise) if data.detection_follows_marker else 1):
-        _, start, growth, slope = bend(p, unmeasured, NO_RISE, (noise[j, 0], noise[j, 1], noise[j, 2]), 0.0)
-        share = noise[j, 3] if data.detection_follows_marker else 1.0
-        for a in range(len(times)):
-            span = math.log1p(times[a] / RECENT_YEARS)
-            for n in range(len(rules.coarse_times)):
-                node, weight = rules.coarse_times[n, 0], rules.coarse_times[n, 1]
-                u = RECENT_YEARS * math.expm1(node * span)
-                term = h.log_outcome(theta, data.form, h.UNDIAGNOSED, start + slope * (times[a] - u), growth, u)
-                if term > -np.inf:
-                    term += h.log_onset_density(theta, data.form, times[a] - u)
-                    out[a] += share * weight * span * (u + RECENT_YEARS) * math.exp(term)
-    for a in range(len(times)):
-        out[a] = math.log(out[a])
+class Free(NamedTuple):
+    """A model, and which of its slots a `theta` of free parameters fills."""
+
+    model: ModelName
+    fixed: Floats
+    slots: Ints
+
+    @classmethod
+    def of(cls, setup: NaturalHistorySetup, parameters: Sequence[Parameter]) -> Self:
+        return cls(setup.model, setup.theta({}), np.array([PARAMETERS[one.name].slot for one in parameters]))
+
+    def whole(self, thetas: Floats) -> Floats:
+        """(slots, draws), as the hazards take it."""
+        theta = self.fixed[:, None].repeat(len(thetas), axis=1)
+        theta[self.slots] = thetas.T
+        return theta
 
 
-def log_likelihoods(data: Data, thetas: Floats) -> Floats:
-    """(draws, people), for `thetas` of (draws, slots). Controls that were not sampled come last."""
-    rules, out = usual_rules(), np.empty((len(thetas), len(data.end)))
-    wanted = np.r_[data.entry, data.end[data.measured :]]
-    span = (wanted.min(), wanted.max() + 1e-3) if wanted.size else (0, 1)
-    times = span[0] + (np.polynomial.chebyshev.chebpts1(_AGES) + 1) / 2 * (span[1] - span[0])
-    at_times, scratch = np.zeros((len(thetas), _AGES)), np.empty((3, len(rules.fine_times)))
-    for theta, row, undiagnosed in zip(np.ascontiguousarray(thetas), out, at_times, strict=True):
-        people_log_likelihoods(data, theta, rules, scratch, row)
-        if wanted.size:
-            log_undiagnosed(data, theta, rules, times, undiagnosed)
-    at_nodes, at_wanted = (
-        np.polynomial.chebyshev.chebvander(2 * (t - span[0]) / (span[1] - span[0]) - 1, _AGES - 1)
-        for t in (times, wanted)
-    )
-    with np.errstate(invalid="ignore"):
-        interpolated = at_times @ (at_wanted @ np.linalg.inv(at_nodes)).T
-        out[:, data.measured :] = interpolated[:, len(data.entry) :]
-        if data.entry.size:
-            out -= interpolated[:, : len(data.entry)]
-    return np.where(np.isfinite(out), out, -np.inf)
+class Rule(NamedTuple):
+    """A quadrature rule for each history. Onsets are on the scale of `gauss.durations`."""
+
+    sizes: Ints  # (histories, 4): how many ONSETS, SLOPES, GROWTHS and LEVELS
+    x: Floats  # (histories, most onsets)
+    weights: Floats  # zero beyond a history's own count
+
+    @classmethod
+    def plain(cls, sizes: Ints) -> Self:
+        """With the same onsets for all."""
+        shape = len(sizes), int(sizes[0, ONSETS])
+        return cls(sizes, *(np.broadcast_to(part, shape) for part in unit_rule(shape[1])))
+
+    def only(self, who: Ints) -> Self:
+        return type(self)(*(part[who] for part in self))  # type: ignore[arg-type]
+
+    def nanoseconds(self) -> Floats:
+        """Roughly, for each history."""
+        onsets, slopes, growths, levels = self.sizes.T
+        return np.asarray(10.0 + onsets * (8 + slopes * (12 + (growths * levels > 1) * growths * (10 + 5 * levels))))
+
+
+def seating(histories: Histories, rule: Rule) -> Ints:
+    """(rows, LANES) of histories that are alike in kind and in their count of onsets. Copies fill the spare seats."""
+    kind = 2 * histories.outcome + histories.is_blank
+    order = np.lexsort((rule.sizes[:, ONSETS], kind))
+    groups = np.split(order, 1 + np.flatnonzero(np.diff(kind[order])))
+    return np.concatenate([np.append(one[:1].repeat(-len(one) % LANES), one) for one in groups]).reshape(-1, LANES)
+
+
+@dataclass(frozen=True, eq=False)
+class Quadrature(Likelihood):
+    """Histories under a rule. A row of them goes through the loops together, and gets the most nodes of any."""
+
+    free: Free
+    edges: Ints
+    people: Floats
+    nodes: Floats
+    row: Ints  # of each history, in `people`
+    lane: Ints
+    cost: float
+
+    @classmethod
+    def of(cls, free: Free, histories: Histories, rule: Rule) -> Self:
+        who = seating(histories, rule)
+        edges = np.searchsorted(histories.outcome[who[:, 0]], range(len(h.OUTCOMES) + 1))
+        seat, weight, sizes = (
+            np.empty(len(histories.end), dtype=np.int64),
+            np.zeros(who.size),
+            rule.sizes[who].max(axis=1),
+        )
+        seat[who.ravel()] = np.arange(who.size)
+        weight[seat] = histories.weight
+        firsts = sizes * (sizes - 1) // 2
+        firsts[:, ONSETS] = sizes[:, ONSETS].cumsum() - sizes[:, ONSETS]
+        people = np.empty((len(who), len(_Person._fields), LANES))
+        for column, part in enumerate([*(one[who] for one in histories.sums), histories.end[who], weight]):
+            people[:, column] = part.reshape(-1, LANES)
+        people[:, 8:] = np.column_stack([sizes[:, SLOPES] > 1, firsts, firsts + sizes])[..., None]
+        row = np.arange(len(who)).repeat(sizes[:, ONSETS])
+        owner, place = who[row], (np.arange(len(row)) - firsts[row, ONSETS])[:, None]
+        years, stretch = durations(rule.x[owner, place], end := histories.end[owner])
+        onsets = np.maximum(end - years, 0)
+        nodes = np.stack([*histories.rise(owner, onsets), onsets, stretch * rule.weights[owner, place]], axis=1)
+        cost = LANES * rule._replace(sizes=sizes).nanoseconds().sum() / 1e9
+        return cls(free, edges, people, nodes, *np.divmod(seat, LANES), cost)
+
+    @property
+    def seconds(self) -> float:
+        return self.cost + 2e-6
+
+    def _work(self, keep_nodes: bool = False) -> _Work:
+        code = [_code(self.free.model, k) if self.edges[k] < self.edges[k + 1] else 0 for k in h.OUTCOMES]
+        kept = np.empty((len(self.people), 1, LANES)), np.empty((len(self.nodes) if keep_nodes else 1, 2, LANES))
+        own = self.free.fixed.copy(), np.zeros(h.SLOTS)
+        return _Work(np.array(code), self.edges, self.people, self.nodes, _normals(), *kept, *own, self.free.slots)
+
+    def __call__(self, theta: Floats, gradient: Floats) -> float:
+        return _log_likelihood(self._work(), theta, gradient)
+
+    def fly(self, flight: hamiltonian.Flight) -> None:
+        _fly(self._work(), flight)
+
+    def each(self, thetas: Floats) -> Floats:
+        """Each history's log likelihood, before its weight: (thetas, histories)."""
+        work, found = self._work(), np.empty((len(thetas), len(self.people), LANES))
+        for theta, row in zip(np.ascontiguousarray(thetas), found, strict=True):
+            _log_likelihood(work, theta, np.empty(len(theta)))
+            row[:] = work.by_person[:, 0]
+        return found[:, self.row, self.lane]
+
+    def onset_density(self, thetas: Floats, each: Floats | None = None) -> tuple[Floats, Floats]:
+        """The posterior density of onset at each node, (histories, onsets), averaged over the thetas; and `each`.
+
+        The rule has as many onsets for all. If `each` is given, it stands for this rule's own.
+        """
+        work, density = (
+            self._work(keep_nodes=True),
+            np.zeros((len(self.people), len(self.nodes) // len(self.people), LANES)),
+        )
+        exponent, factor = (work.by_node[:, k].reshape(density.shape) for k in range(2))
+        found = np.empty((len(thetas), len(self.row))) if each is None else each
+        for theta, row in zip(np.ascontiguousarray(thetas), found, strict=True):
+            _log_likelihood(work, theta, np.empty(len(theta)))
+            if each is None:
+                row[:] = work.by_person[self.row, 0, self.lane]
+            work.by_person[self.row, 0, self.lane] = row
+            density += factor * np.exp(np.minimum(exponent - work.by_person, -traced.LOWEST_EXPONENT))
+        return density[self.row, :, self.lane] / len(thetas), found

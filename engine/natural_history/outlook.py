@@ -1,20 +1,19 @@
 """For one undiagnosed person's history: the chance that the disease has begun, and has spread, now and later."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from ..base.arrays import Floats
-from ..base.compiled import kernel
 from ..base.errors import InputError
 from ..mcmc.band import Band
 from . import hazards as h
 from .cut_lines import cut_lines_at
-from .likelihood import RECENT_YEARS, noise_rule, time_rule
+from .gauss import durations, normal_rule, unit_rule
+from .histories import Histories
 from .lives import Disease, chance_localized
-from .trajectory import bend, line, population, rise_sums, visit_sums
+from .trajectory import bend, course, line
 
 YEARS_AHEAD = np.arange(11.0)
 _MOST_SDS = 4.0  # above the mean log result of people of that age with no onset
@@ -32,18 +31,25 @@ class Outlook(NamedTuple):
         return {"onset": self.onset} | ({"metastasis": self.metastasis} if self.metastasis else {})
 
 
-@kernel
-def _lines_at(
-    theta: Floats, sums: Floats, times: Floats, values: Floats, onsets: Floats, noise: Floats, out: Floats
-) -> None:
-    """Fill `out` with the log weight, level and growth at each onset time and node of noise."""
-    p = population(theta, 0.0)
-    straight = line(p, sums, 0)
-    for i in range(len(onsets)):
-        rise = rise_sums(times, values, 0, len(times), onsets[i])
-        for j in range(len(noise)):
-            bent = bend(p, straight, rise, (noise[j, 0], noise[j, 1], noise[j, 2]), onsets[i])
-            out[0, i, j], out[1, i, j], out[2, i, j] = bent[0], bent[1], bent[2]
+def _lines_at(disease: Disease, times: Floats, values: Floats, onsets: Floats) -> tuple[Floats, Floats, Floats]:
+    """The log weight, the level and the growth, as (draws, onsets, nodes) of a product rule over the line."""
+    rules = map(normal_rule, (2, 8, 8) if disease.cut_at_zero else (2, 2, 4))
+    nodes, weights = (np.reshape(np.meshgrid(*part, indexing="ij"), (3, -1)) for part in zip(*rules, strict=True))
+    noise, log_weights = np.column_stack([nodes[0], nodes[1], special.ndtr(nodes[2])]), np.log(weights).sum(axis=0)
+    if disease.cut_at_zero:
+        lines = [cut_lines_at(theta, times, values, onsets, noise) for theta in disease.theta[..., 0].T]
+        weight, level, growth = np.stack(lines, axis=1)
+        return weight + log_weights, level, growth
+    theta, only, onset = disease.theta[..., None], np.zeros(1, dtype=np.int64), onsets[:, None]
+    person = Histories(times, values, only, only + len(times), times[-1:], only + h.UNDIAGNOSED, np.ones(1))
+    bent = bend(theta, line(theta, person.sums), person.rise(only, onset), onset)
+    found = course(theta, bent, noise[:, 1])
+    growth, level = found.at_growth(noise[:, 2])
+    return (
+        bent.exponent + np.log(bent.factor * found.weight) + log_weights,
+        level + found.level_sd * noise[:, 0],
+        growth,
+    )
 
 
 def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
@@ -60,27 +66,16 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
     unusual = special.ndtri(np.median(disease.share_below(times, values), axis=0))
     if unusual.min() > _MOST_SDS:
         raise _too_high("Every result")
-    now, past = times[-1], time_rule(96)
-    noise = noise_rule(2, 8, 8) if disease.cut_at_zero else noise_rule(2, 2, 4)
-    span, step = math.log1p(now / RECENT_YEARS), 0.25
-    durations = RECENT_YEARS * np.expm1(past[:, 0] * span)
-    onsets = np.r_[now - durations, now + np.arange(step / 2, YEARS_AHEAD[-1], step)]
-    widths = np.r_[past[:, 1] * span * (durations + RECENT_YEARS), np.full(len(onsets) - len(past), step)]
-    bent, sums = (
-        np.empty((disease.draws, 3, len(onsets), len(noise))),
-        visit_sums(np.zeros(len(times), dtype=np.int64), times, values, 1),
-    )
-    for theta, out in zip(disease.theta[..., 0].T.copy(), bent, strict=True):
-        if disease.cut_at_zero:
-            out[:] = cut_lines_at(theta, times, values, onsets, noise)
-        else:
-            _lines_at(theta, sums, times, values, onsets, noise, out)
-    theta, form, (weight, level, growth) = disease.theta[..., None], disease.form, np.moveaxis(bent, 1, 0)
-    onset, u = onsets[:, None], np.maximum(now - onsets, 1e-12)[:, None]
+    now, (x, widths), step = times[-1], unit_rule(96), 0.25
+    years, stretch = durations(x, now)
+    onset = np.r_[now - years, now + np.arange(step / 2, YEARS_AHEAD[-1], step)][:, None]
+    widths = np.r_[widths * stretch, np.full(len(onset) - len(x), step)][:, None]
+    theta, form, u = disease.theta[..., None], disease.form, np.maximum(now - onset, 1e-12)
     with np.errstate(all="ignore"):
-        weight += h.log_onset_density(theta, form, onset) + h.log_outcome(theta, form, h.UNDIAGNOSED, level, growth, u)
-        never = h.log_onset_survival(theta, form, now + YEARS_AHEAD[-1])
-        weight = np.nan_to_num(weight, nan=-np.inf) + np.log(widths[:, None] * noise[:, 3])
+        weight, level, growth = _lines_at(disease, times, values, onset[:, 0])
+        exponent, factor = h.onset_density(theta, form, onset)
+        weight += exponent + np.log(widths * factor * h.outcome_chance(theta, form, h.UNDIAGNOSED, level, growth, u))
+        weight, never = np.nan_to_num(weight, nan=-np.inf), h.log_onset_survival(theta, form, now + YEARS_AHEAD[-1])
         peak = np.maximum(weight.max(axis=(1, 2), keepdims=True), never)
         shares = np.exp(weight - peak)
         shares /= shares.sum(axis=(1, 2), keepdims=True) + np.exp(never - peak)

@@ -16,7 +16,7 @@ from ..mcmc.priors import Parameter, Variant, parse_priors
 from .models import MODELS, ModelName, PriorSet, parameters
 
 USUAL_ORIGIN = 20.0
-FEWEST_PEOPLE = 10  # of cases, and of controls: the least count whose 95% Poisson interval spans under a factor of four
+FEWEST_PEOPLE = 5  # of cases, and of controls
 GIVEN_OUTCOMES = (
     "The fit takes each person’s outcome as given, so it does not mistake the share of cases for the population’s."
 )

@@ -1,135 +1,147 @@
 """One person's marker line b = (b₀, b₁, b₂), given their values and onset time.
 
-Before the cut b₁ + b₂ > 0, b has a Gaussian conditional. It is written as a function of two normal numbers and
-a uniform one, the person's `noise`, so that b follows along when the onset time or a population parameter moves. The
-algebra is a Cholesky factor of the precision of (b − mean)/SD, whose first two rows do not depend on the onset.
+Before the cut b₁ + b₂ > 0, b has a Gaussian conditional, so all but the cut and the hazards integrate in closed form.
+What is left is taken in turn: the slope b₁, the growth b₁ + b₂ above zero, and the level at onset. Like the hazards,
+these formulas take arrays or traced values.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from ..base.arrays import Floats, Ints
-from ..base.compiled import kernel
-from ..mcmc.normal import normal_cdf, normal_quantile
-from .hazards import EXTRA_MEAN, EXTRA_SD, INTERCEPT_MEAN, INTERCEPT_SD, NOISE_SD, SLOPE_MEAN, SLOPE_SD
+from .hazards import EXTRA_MEAN, EXTRA_SD, INTERCEPT_MEAN, INTERCEPT_SD, NOISE_SD, SLOPE_MEAN, SLOPE_SD, Value
 
-COUNT, T, TT, Y, TY, YY = range(6)  # a person's sums over their visits
-Triple = tuple[float, float, float]
-RiseSums = tuple[float, float, float, float]  # Σx, Σtx, Σx², Σxy, with x = (t − onset)⁺
+_TINY = 1e-12  # of a variance, kept when it is conditioned on, in case rounding leaves less than nothing
 
 
-class Population(NamedTuple):
-    """Values of y are centred on `centre`, which keeps sums of squares accurate."""
+class Sums(NamedTuple):
+    """Over a person's visits, at times t with log values y."""
 
-    centre: float
-    mean: Triple
-    sd: Triple
-    precision: float  # of the noise
+    count: Value
+    t: Value
+    tt: Value
+    y: Value
+    ty: Value
+    yy: Value
+
+
+class Rise(NamedTuple):
+    """More such sums, where x = (t − onset)⁺."""
+
+    x: Value
+    tx: Value
+    xx: Value
+    xy: Value
 
 
 class Line(NamedTuple):
-    """The part of the factor, and of the whitened residual, that does not depend on the onset."""
+    """With no onset: the values' log density, and the mean of (b₀, b₁) and its covariance over the noise's variance."""
 
-    inverse00: float
-    factor10: float
-    inverse11: float
-    pull0: float
-    pull1: float
-
-
-def visit_sums(person: Ints, t: Floats, y: Floats, people: int) -> Floats:
-    return np.stack([np.bincount(person, term, people) for term in (t**0, t, t * t, y, t * y, y * y)])
+    log_density: Value
+    intercept: Value
+    slope: Value
+    w00: Value
+    w01: Value
+    w11: Value
 
 
-@kernel
-def population(theta: Floats, centre: float) -> Population:
-    mean = theta[INTERCEPT_MEAN] - centre, theta[SLOPE_MEAN], theta[EXTRA_MEAN]
-    return Population(centre, mean, (theta[INTERCEPT_SD], theta[SLOPE_SD], theta[EXTRA_SD]), theta[NOISE_SD] ** -2)
+class Bend(NamedTuple):
+    """With an onset, and before the cut: the mean and covariance of the slope s, the growth g and the level l.
+
+    The values' density is the straight line's times factor·exp(exponent).
+    """
+
+    exponent: Value
+    factor: Value
+    slope: Value
+    growth: Value
+    level: Value
+    ss: Value
+    sg: Value
+    sl: Value
+    gg: Value
+    gl: Value
+    ll: Value
 
 
-@kernel
-def line(p: Population, sums: Floats, i: int) -> Line:
-    n, t, tt = sums[COUNT, i], sums[T, i], sums[TT, i]
-    inverse00 = 1 / math.sqrt(1 + n * p.sd[0] ** 2 * p.precision)
-    factor10 = t * p.sd[0] * p.sd[1] * p.precision * inverse00
-    inverse11 = 1 / math.sqrt(1 + tt * p.sd[1] ** 2 * p.precision - factor10**2)
-    pull0 = (sums[Y, i] - p.mean[0] * n - p.mean[1] * t) * p.sd[0] * p.precision * inverse00
-    pull1 = ((sums[TY, i] - p.mean[0] * t - p.mean[1] * tt) * p.sd[1] * p.precision - factor10 * pull0) * inverse11
-    return Line(inverse00, factor10, inverse11, pull0, pull1)
+class Course(NamedTuple):
+    """At one slope: the normals of the growth before its cut, and of the level given the growth."""
+
+    slope: Value
+    weight: Value  # the chance of growth above zero given the values, over that chance without them
+    rising: Value  # the first of those chances
+    growth: Value
+    growth_sd: Value
+    level: Value
+    level_per_sd: Value  # of the growth
+    level_sd: Value
+
+    def at_growth(self, share: Value) -> tuple[Value, Value]:
+        """The growth that this share of them exceed, and the mean level with it."""
+        z = special.ndtri(share * self.rising)
+        return np.maximum(self.growth - self.growth_sd * z, 0), self.level - self.level_per_sd * z
 
 
-@kernel
-def line_log_likelihood(p: Population, sums: Floats, first: int, stop: int) -> float:
-    """The log density of these people's values if none had an onset, with b summed out."""
-    mean0, mean1 = p.mean[0], p.mean[1]
-    ratio0, ratio1 = p.sd[0] ** 2 * p.precision, p.sd[1] ** 2 * p.precision
-    values = squares = log_determinant = 0.0
-    product = 1.0  # of determinants: logs are dear, so one is taken only before this would overflow
-    for i in range(first, stop):
-        n, t, tt = sums[COUNT, i], sums[T, i], sums[TT, i]
-        r, tr = sums[Y, i] - mean0 * n - mean1 * t, sums[TY, i] - mean0 * t - mean1 * tt
-        a, c = 1 + n * ratio0, 1 + tt * ratio1
-        determinant = a * c - t * t * ratio0 * ratio1
-        explained = (r * r * ratio0 * c + tr * ratio1 * (tr * a - 2 * r * t * ratio0)) / determinant
-        squares += sums[YY, i] - mean0 * (sums[Y, i] + r) - mean1 * (sums[TY, i] + tr) - explained
-        values += n
-        product *= determinant
-        if product > 1e200:
-            log_determinant, product = log_determinant + math.log(product), 1.0
-    return 0.5 * (
-        values * math.log(p.precision / math.tau) - squares * p.precision - log_determinant - math.log(product)
+def line(theta: Value, sums: Sums) -> Line:
+    mean0, mean1, variance = theta[INTERCEPT_MEAN], theta[SLOPE_MEAN], theta[NOISE_SD] ** 2
+    ratio0, ratio1 = theta[INTERCEPT_SD] ** 2 / variance, theta[SLOPE_SD] ** 2 / variance
+    r, tr = sums.y - mean0 * sums.count - mean1 * sums.t, sums.ty - mean0 * sums.t - mean1 * sums.tt
+    a, c, across = 1 + sums.count * ratio0, 1 + sums.tt * ratio1, sums.t * (ratio0 * ratio1)
+    determinant = a * c - sums.t * across
+    w00, w01, w11 = ratio0 * c / determinant, -across / determinant, ratio1 * a / determinant
+    intercept, slope = mean0 + w00 * r + w01 * tr, mean1 + w01 * r + w11 * tr
+    squares = sums.yy - mean0 * sums.y - mean1 * sums.ty - intercept * r - slope * tr
+    log_density = -0.5 * (sums.count * np.log(math.tau * variance) + squares / variance + np.log(determinant))
+    return Line(log_density, intercept, slope, w00, w01, w11)
+
+
+def bend(theta: Value, straight: Line, rise: Rise, onset: Value) -> Bend:
+    _, intercept, slope, w00, w01, w11 = straight
+    noise, mean = theta[NOISE_SD] ** 2, theta[EXTRA_MEAN]
+    a0, a1 = w00 * rise.x + w01 * rise.tx, w01 * rise.x + w11 * rise.tx  # what a straight line takes up of the rise
+    information = (rise.xx - a0 * rise.x - a1 * rise.tx) / noise
+    evidence = (rise.xy - intercept * rise.x - slope * rise.tx) / noise
+    shrink, surprise = 1 / (1 + information * theta[EXTRA_SD] ** 2), evidence - information * mean
+    variance = theta[EXTRA_SD] ** 2 * shrink
+    extra, left, a, with_level = mean + variance * surprise, 1 - a1, a0 + a1 * onset, w01 + w11 * onset
+    return Bend(
+        exponent=0.5 * (mean * evidence + extra * surprise),
+        factor=np.sqrt(shrink),
+        slope=slope - a1 * extra,
+        growth=slope + left * extra,
+        level=intercept + slope * onset - a * extra,
+        ss=noise * w11 + a1 * (a1 * variance),
+        sg=noise * w11 - left * (a1 * variance),
+        sl=noise * with_level + a * (a1 * variance),
+        gg=noise * w11 + left * (left * variance),
+        gl=noise * with_level - a * (left * variance),
+        ll=noise * (w00 + (w01 + with_level) * onset) + a * a * variance,
     )
 
 
-@kernel
-def rise_sums(times: Floats, values: Floats, first: int, stop: int, onset: float) -> RiseSums:
-    sx = stx = sxx = sxy = 0.0
-    for j in range(stop - 1, first - 1, -1):
-        x = times[j] - onset
-        if x <= 0:
-            break
-        sx += x
-        stx += times[j] * x
-        sxx += x * x
-        sxy += x * values[j]
-    return sx, stx, sxx, sxy
+def course(theta: Value, bent: Bend, z: Value, known: Value = 1) -> Course:
+    """At a slope z SDs from its mean. With `known` = 0 and z = 0, one node stands for all slopes.
 
-
-@kernel
-def bend(
-    p: Population, straight: Line, rise: RiseSums, noise: Triple, onset: float
-) -> tuple[float, float, float, float]:
-    """The log weight of a line that bends at `onset` against one that does not; its level at onset; b₁ + b₂; b₁.
-
-    The weight is the ratio of the marginal likelihoods, times the chance of b₂ > −b₁ given the values over that
-    chance without them. It is zero for someone with no value after the onset.
+    Their spread then goes into the growth's and the level's, and the cut's normaliser tilts all three. That is exact to
+    the second order in the slope's SD over the extra growth's.
     """
-    sx, stx, sxx, sxy = rise
-    factor20, factor21 = sx * p.sd[0] * p.precision * straight.inverse00, stx * p.sd[1] * p.precision
-    factor21 = (factor21 - factor20 * straight.factor10) * straight.inverse11
-    information = max(sxx * p.precision - factor20**2 - factor21**2, 0.0)
-    evidence = (sxy - p.mean[0] * sx - p.mean[1] * stx) * p.precision
-    evidence -= factor20 * straight.pull0 + factor21 * straight.pull1
-    shrink = 1 / (1 + information * p.sd[2] ** 2)
-    surprise, variance = evidence - information * p.mean[2], p.sd[2] ** 2 * shrink
-    extra_mean = p.mean[2] + variance * surprise
-    # b₁ with the others summed out; then b₂ given b₁, above −b₁; then b₀ given both.
-    widening = math.sqrt(1 + factor21**2 * variance)
-    slope_z = (straight.pull1 - factor21 * extra_mean + widening * noise[1]) * straight.inverse11
-    slope = p.mean[1] + p.sd[1] * slope_z
-    extra_mean, extra_sd = extra_mean - factor21 * variance * noise[1] / widening, math.sqrt(variance) / widening
-    rising = normal_cdf((extra_mean + slope) / extra_sd)
-    extra = max(extra_mean - extra_sd * normal_quantile(noise[2] * rising), -slope)
-    intercept_z = (straight.pull0 + noise[0] - straight.factor10 * slope_z - factor20 * extra) * straight.inverse00
-    weight = 0.0
-    if sx > 0:
-        weight = p.mean[2] * (evidence - 0.5 * information * p.mean[2]) + 0.5 * variance * surprise**2
-        weight += math.log(math.sqrt(shrink) * rising / normal_cdf((p.mean[2] + slope) / p.sd[2]))
-    return weight, p.centre + p.mean[0] + p.sd[0] * intercept_z + slope * onset, slope + extra, slope
-
-
-@kernel
-def fresh_noise(rng: np.random.Generator) -> Triple:
-    return rng.standard_normal(), rng.standard_normal(), 1 - rng.random()
+    told, step, unknown = known * (1 - _TINY) / bent.ss, z / np.sqrt(bent.ss), 1 - known
+    spread = np.sqrt(theta[EXTRA_SD] ** 2 + unknown * bent.ss)
+    margin = (theta[EXTRA_MEAN] + bent.slope + step * bent.ss) / spread
+    usual = special.ndtr(margin)
+    tilt = unknown / math.sqrt(math.tau) * np.exp(-0.5 * margin * margin) / usual / spread
+    step = step - tilt
+    growth, growth_sd = bent.growth + step * bent.sg, np.sqrt(bent.gg - told * bent.sg * bent.sg)
+    rising, level_per_sd = special.ndtr(growth / growth_sd), (bent.gl - told * bent.sg * bent.sl) / growth_sd
+    return Course(
+        slope=bent.slope + step * bent.ss,
+        weight=rising / usual * (1 + tilt * tilt * bent.ss),
+        rising=rising,
+        growth=growth,
+        growth_sd=growth_sd,
+        level=bent.level + step * bent.sl,
+        level_per_sd=level_per_sd,
+        level_sd=np.sqrt(np.maximum(bent.ll - told * bent.sl * bent.sl - level_per_sd**2, _TINY)),
+    )

@@ -92,7 +92,9 @@ def _warm_multimarker() -> None:
 
 
 def _warm_natural_history() -> None:
-    _take_a_step(NaturalHistoryFit.prepare(NaturalHistorySettings(), EXAMPLES["prostate"].read().cohort)[1])
+    NaturalHistoryFit.run(
+        NaturalHistorySettings(chains=1, draws=10), EXAMPLES["prostate"].read().cohort, per_person=False
+    )
 
 
 def _take_a_step(sampler: Sampler) -> None:
