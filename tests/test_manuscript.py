@@ -52,3 +52,9 @@ def test_the_methods_and_the_guidelines_follow_the_settings():
     assert all(words in plain for words in ("which flatters", "level-and-change rule is a logistic", "Table 1"))
     assert "Choose a PEB rule" not in plain
     assert "Calibration and net benefit" in plain.split("What the authors must supply")[1]
+
+
+def test_a_report_with_a_slow_rule_can_be_saved_after_it_is_made():
+    first, second = (read(small_study(seed), markers=["a"]) for seed in (1, 2))
+    report = engine.report(first, validation=second, rules=["bayes", "fixed"], chains=2, draws=50, resamples=20)
+    assert all(words in report.html().decode() for words in ("Decision curve", "Table 1, continued"))

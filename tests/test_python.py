@@ -30,7 +30,7 @@ def cohort(visits):
 def results(cohort):
     history = engine.fit_natural_history(cohort, marker="PSA", **SHORT)
     return {
-        "screen": engine.screen(cohort, folds=2),
+        "screen": engine.screen(cohort, ["bayes:PSA", "fixed", "peb"], folds=2, cutoffs={"PSA": 4}, horizon=5, **SHORT),
         "panel": engine.fit_multimarker(cohort, **SHORT),
         "history": history,
         "compare": engine.compare(cohort, ["M0", "M6"], marker="PSA", **SHORT),

@@ -28,12 +28,15 @@ _BASELINES = {
     "drift": "PEB’s model had a random intercept, and a correlated random slope in the years since the first result.",
     "serial": "PEB’s model had a random intercept, and a serial correlation that decays exponentially with the gap.",
 }
+_COMPARED = " Models of the controls with a steady level, a drift and serial correlation were compared by BIC."
 _SCALES = {"none": "as measured", "log": "on the log scale", "boxcox": "on a Box-Cox scale"}
 
 
 def screening(study: Study, rules: list[RuleSettings]) -> list[str]:
     """Paragraphs on the `rules` that a report shows, and on nothing else."""
-    return [_data(study), _rules(rules), _judging(study), *(_risk(study, one) for one in rules if one.rule.gives_risk)]
+    compared = _COMPARED if any("baseline" in one.rule.uses for one in study.pair) else ""
+    risks = (_risk(study, one) for one in rules if one.rule.gives_risk)
+    return [_data(study), _rules(rules) + compared, _judging(study), _intervals(study), *risks]
 
 
 def _data(study: Study) -> str:
@@ -103,7 +106,12 @@ def _judging(study: Study) -> str:
         f"{split} Each cut-off was set for a false-positive rate of {rate(settings.fpr)} of the judged controls’ "
         f"visits, and a flag needs a higher score.{published} A case is found if any visit is flagged {study.period}. "
         f"{CHANCE} It is read from the controls’ runs of consecutive visits. {WINNING} For accuracy by years before "
-        "diagnosis, each of a case’s tests was set against all control visits, with each case weighted equally. "
+        "diagnosis, each of a case’s tests was set against all control visits, with each case weighted equally."
+    )
+
+
+def _intervals(study: Study) -> str:
+    return (
         f"The 95% confidence intervals come from {study.resamples.count:,} resamples of people within status, with the "
         "cut-off and the chance found again in each. At a given cut-off, as in subgroups, they are Clopper and "
         "Pearson’s for sensitivity, and Wilson’s, widened for repeated visits, for false positives and predictive "

@@ -18,7 +18,7 @@ Group = TypeVar("Group", CaseGroup, Subgroup)
 def table_one(cohort: Cohort, title: str, left_out: int = 0) -> View:
     table = participants(cohort).reset_index()
     hint = CONVENTIONS + (f" It leaves out {left_out:,} who were followed too briefly." if left_out else "")
-    return ui.card(ui.table(list(table.columns), table.to_numpy().tolist()), title=title, hint=hint)
+    return ui.card(ui.table(list(table.columns), table.to_numpy().tolist(), folds=True), title=title, hint=hint)
 
 
 def subgroups(study: Study) -> View:

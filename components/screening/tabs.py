@@ -85,12 +85,23 @@ def _single_tests(study: Study) -> View:
     ]
     return ui.card(
         ui.grid(figures.by_lag(spans, fpr, "sensitivity"), figures.by_lag(spans, fpr, "auc")),
-        ui.table(["Years before diagnosis", *header], rows),
-        whose(map(study.judge, study.pair)),
+        ui.table(["Years before diagnosis", *header], rows, folds=True),
+        _other_entrants(study),
+        whose(map(study.judge, [*study.pair, *study.entrants])),
         title="Accuracy by years before diagnosis",
         hint="One test at a time, with each case counting once, and 95% confidence intervals. Here chance is the same "
         f"for every rule: {rate(fpr)}, and an AUC of 0.5.",
     )
+
+
+def _other_entrants(study: Study) -> View:
+    rows = [
+        [rule.label, _years(one), f"{one.cases:,}", rate_cell(one.sensitivity, 0), auc_cell(one.auc)]
+        for rule in study.entrants
+        if rule not in study.pair
+        for one in study.single_tests(rule).at(study.settings.fpr)
+    ]
+    return ui.table(["Other rules", "Years before", "Cases", "Sensitivity", "AUC"], rows, 2) if rows else None
 
 
 def _years(span: PerTest) -> str:
@@ -113,8 +124,8 @@ def _published(study: Study, cutoff: Cutoff) -> View:
     return ui.grid(
         ui.card(
             ui.table(["Before diagnosis", "Cancers flagged", "By chance"], counts),
-            title=f"The published cut-off: {cutoff.label}",
-            hint=f"It flags {flagged:,} of {tests:,} control tests.",
+            title=cutoff.label,
+            hint=f"This published cut-off flags {flagged:,} of {tests:,} control tests.",
         ),
         ui.card(
             ui.table(["Years before diagnosis", "Cases", "Sensitivity"], single),

@@ -63,8 +63,8 @@ def which_fits(fits: dict[BaselineName, BaselineFit], used: BaselineName) -> str
         return "The controls have too few visits for the baselines to be compared."
     best = min(fits, key=lambda name: fits[name].bic)
     if (gain := fits[used].bic - fits[best].bic) < CLEARLY:
-        return f"No baseline fits the controls clearly better than {BASELINES[used].lower()}, which this analysis uses."
+        return f"No baseline fits the controls clearly better than {BASELINES[used].lower()}, which PEB uses here."
     return (
-        f"{BASELINES[best]} fits the controls best: its BIC is {gain:,.0f} lower than that of "
-        f"{BASELINES[used].lower()}, which this analysis uses."
+        f"{BASELINES[best]} is the baseline that fits the controls best: its BIC is {gain:,.0f} lower than that of "
+        f"{BASELINES[used].lower()}, which PEB uses here."
     )

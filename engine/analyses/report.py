@@ -165,6 +165,8 @@ def report(
     for job in () if results else settings.jobs:
         job_kind(job).check(job, cohort)
     study.check()
+    for rule in (one for one in study.entrants if one.rule.slow):  # now, for the runner may close before `html`
+        study.held_out(rule).scored()
     results = results or tuple(job_kind(job).run(job, cohort, runner) for job in settings.jobs)
     fit = next((one for one in results if isinstance(one, NaturalHistoryFit)), None)
     if fit is None or (fit.setup.withheld_because and not (settings.programmes or settings.frontier)):

@@ -92,7 +92,7 @@ def by_lag(rules: Mapping[str, Sequence[PerTest]], fpr: float, measure: str) -> 
     labels = [f"{span.start:g}–{span.end:g}" for span in spans]
     x = axis("Years before diagnosis", tickvals=places.tolist(), ticktext=labels, range=ends, showgrid=False)
     y = axis("AUC", autorangeoptions={"include": [0.45, 1]}) if is_auc else share_axis("Sensitivity of one test")
-    return graph(f"by-lag-{measure}", traces, x, y, 340)
+    return graph(f"by-lag-{measure}", traces, x, y, 400)
 
 
 def decision_curve(decisions: Sequence[Decision]) -> Figure:

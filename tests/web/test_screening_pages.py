@@ -105,6 +105,7 @@ def test_from_a_missed_case_to_its_page_and_from_a_frozen_rule_to_new_patients(u
 
 def test_a_high_steady_level_is_not_passed_as_harmless(user):
     user.clicks("Fit a natural history")
+    user.sees("Start the fit")
     user.opens("Patient")
     user.chooses("Person", "new patient")
     user.types("new patient’s visits", "2020 20\n2021 22\n2022 25")

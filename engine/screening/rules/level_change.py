@@ -54,7 +54,7 @@ class LevelChangeRule(Rule):
         "visits within the horizon, each case counting once, against controls’ visits; a missing marker takes its "
         "expected value."
     )
-    parameters_are = "Log odds ratios, for a standard deviation of a level or a change, and for a unit of a covariate."
+    parameters_are = "Log odds ratios: for an SD of a level or a change towards disease, and for a unit of a covariate."
     uses = ("covariates", "max_history", "horizon")
 
     kind: str = "level-change"
