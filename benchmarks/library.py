@@ -12,7 +12,6 @@ from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.policy.frontier import FrontierSettings
 from sojourn.engine.policy.life_table import us_life_table
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
-from sojourn.engine.policy.presets import INOUE
 from sojourn.engine.policy.programmes import ProgrammeSettings
 from sojourn.engine.screening.rules import RuleSettings, fit_rule
 from tests.helpers import run_fit
@@ -46,10 +45,10 @@ def run(folder):
             "Natural-history fit until converged, 300 men",
             timed(lambda: run_fit(NaturalHistorySettings(), psa, runner), 3),
         )
-    disease, deaths = INOUE.disease(), us_life_table("male")
+    disease, deaths = OverdiagnosisSettings().disease(), us_life_table("male")
     yield (
-        "Overdiagnosis table, 500,000 lives",
-        timed(lambda: overdiagnosis_table(disease, deaths, OverdiagnosisSettings())),
+        "Overdiagnosis table, 500,000 lives, in CPU time",
+        timed(lambda: overdiagnosis_table(disease, deaths, OverdiagnosisSettings()), clock=time.process_time),
     )
     one, search = ProgrammeSettings(programmes=["55 69 2 fixed 3 below 1 4"]), FrontierSettings()
     yield f"One programme, {one.lives:,} lives, in CPU time", timed(lambda: programmes(one), clock=time.process_time)

@@ -95,6 +95,8 @@ def run(folder):
         user.opens("Overdiagnosis")
         user.chooses("Natural history", "preset")
         yield "Overdiagnosis: sojourn time to redrawn table", slide(user, "Sojourn time", "specificity-by-threshold")
+        user.clicks("Screening programmes", "tab")
+        yield "Overdiagnosis: onset rate to two redrawn programmes", slide(user, "Onset rate", "trade-off")
         user.opens("Report")
         yield (
             "The report on those men and their fit, click to file",

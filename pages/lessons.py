@@ -44,7 +44,7 @@ def layout(address: Address) -> View:
     heading = html.Div([html.Div(about, className="lesson-place"), html.H2(lesson.question)])
     return html.Div(
         [
-            html.Div([heading, _steps(number)], className="page-heading"),
+            html.Div([heading, _steps(address, number)], className="page-heading"),
             ui.beside(form, ui.card(ui.live("lesson-shown"))),
         ],
         className="page lesson",
@@ -56,10 +56,13 @@ def _slider(address: Address, control: Control, settings: LessonSettings) -> Vie
     return ui.slider(address.id(control.field), title, getattr(settings, control.field), control.marks, control.step)
 
 
-def _steps(number: int) -> View:
+def _steps(address: Address, number: int) -> View:
     def href(other: int) -> str:
         """Another lesson opens with its truth hidden."""
-        return ui.href("", lesson=other, truth=None if other == number else "")
+        if other == number:
+            return ui.href("", lesson=other)
+        opening = {name: value for name, value in LESSONS[other - 1].opening if not address.has(name)}
+        return ui.href("", lesson=other, truth="", **opening)
 
     def to(other: int, text: str, primary: bool = False) -> View:
         if not 1 <= other <= len(LESSONS):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -25,11 +24,11 @@ from sojourn.engine.analyses.programmes import programmes as compare_programmes
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import figure, percent
 from sojourn.engine.cohort.table import read_file
-from sojourn.engine.natural_history import curves
+from sojourn.engine.natural_history.lives import Disease
 from sojourn.engine.policy.frontier import FrontierSettings
 from sojourn.engine.policy.life_table import life_tables
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, PopulationSettings
-from sojourn.engine.policy.presets import ONSET_AGE, PRESETS, DiseaseSettings
+from sojourn.engine.policy.presets import ONSET_AGE, PRESETS, DiseaseSettings, mean_sojourn_years
 from sojourn.engine.workspace.records import StoredCohort, StoredLifeTable
 
 page = Page(
@@ -210,20 +209,15 @@ def _about(population: Population, tab: str) -> list[View]:
         chapter |= {tab: "true"} if tab in ("programmes", "frontier") else {}
         source = ui.small(f"From the fit “{job.name}”{', on simulated data' if simulated else ''}.")
         return [*table, source, ui.link_button("Report on this", ui.href("/report", **chapter))]
-    now = html.P(_as_it_is_now(DiseaseSettings.of(population.settings)), className="small strong")
+    now = html.P(_as_it_is_now(population.disease), className="small strong")
     return [*table, now, ui.small(PRESETS[population.settings.preset].about)]
 
 
-@lru_cache(maxsize=256)
-def _as_it_is_now(settings: DiseaseSettings) -> str:
-    disease = settings.disease()
-    onset, sojourn = (
-        curves.onset_by_age(disease, np.array([ONSET_AGE])).at(0),
-        curves.sojourn_years(disease, ONSET_AGE)[0],
-    )
+def _as_it_is_now(disease: Disease) -> str:
+    onset = disease.onset_by(np.array([ONSET_AGE - disease.origin])).item()
     return (
-        f"Now: {percent(float(onset.median))} have an onset by {ONSET_AGE}. If no one died, the mean sojourn time "
-        f"from then would be {figure(float(sojourn.median), 2)} years."
+        f"Now: {percent(onset)} have an onset by {ONSET_AGE}. If no one died, the mean sojourn time "
+        f"from then would be {figure(mean_sojourn_years(disease), 2)} years."
     )
 
 

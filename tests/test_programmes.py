@@ -17,7 +17,7 @@ from sojourn.engine.natural_history import curves
 from sojourn.engine.natural_history import hazards as h
 from sojourn.engine.natural_history.outlook import outlook
 from sojourn.engine.policy import follow
-from sojourn.engine.policy.frontier import best_within, unbeaten
+from sojourn.engine.policy.frontier import FrontierSettings, best_within, unbeaten
 from sojourn.engine.policy.life_table import read_life_table, us_life_table
 from sojourn.engine.policy.limits import Rules
 from sojourn.engine.policy.outcomes import run_programmes
@@ -186,6 +186,7 @@ def test_draws_that_agree_give_an_interval_far_narrower_than_their_noise():
         (9.88, 0.03, {}, ("9.9", "9.8 to 10.0")),
         (0.2561, 0.002, {"share": True}, ("26%", "25% to 27%")),
         (-0.56, 0.05, {"signed": True}, ("−0.6", "−0.7 to −0.4")),
+        (1000, 0, {}, ("1,000", "")),
         (0, 0, {"signed": True}, ("0", "")),
         (np.nan, np.nan, {}, ("–", "")),
     ],
@@ -264,3 +265,13 @@ def test_a_frontier_says_when_the_users_own_wins_and_when_nothing_fits():
     assert "is your own, A" in engine.frontier(["50 80 1 fixed 1"], **SMALL_GRID).answer()
     with pytest.raises(InputError, match="Budget: no programme fits"):
         engine.frontier(budget=5, **SMALL_GRID)
+
+
+def test_a_fit_with_no_stages_and_a_programme_that_finds_nothing_give_no_false_figure():
+    unstaged = replace(GULATI, theta=GULATI.theta.repeat(30, axis=1), staged=False)
+    settings = FrontierSettings(programmes=["55 69 2 fixed 1e300"], **SMALL_GRID)
+    found = run_programmes(unstaged, MEN, settings, list(settings.programmes.values())).of(0)
+    assert [found[name].in_words()[0] for name in ("found", "lead_years", "spread_averted")] == ["0", "–", "–"]
+    assert settings.filled_in(unstaged, MEN).benefit == "found_earlier"
+    with pytest.raises(InputError, match="Benefit: this fit knows no stages"):
+        settings.replace(benefit="spread_averted").filled_in(unstaged, MEN)

@@ -88,7 +88,7 @@ def test_the_lessons_whole_lives_agree_with_the_overdiagnosis_table_and_teach_a_
     found = lead_time.screen_once(lesson).overdiagnosed
     assert found.mean() == pytest.approx(share.item(), abs=3 * stats.sem(found))
     assert 0.23 < share.item() < 0.42
-    like_us_men = lead_time.screen_once(lesson.replace(slowness=3)).overdiagnosed.mean()
+    like_us_men = lead_time.screen_once(lesson.replace(slowness=lead_time.LIKE_US_MEN)).overdiagnosed.mean()
     assert like_us_men == pytest.approx(lead_time.realistic_share(lesson.age), abs=0.06)
 
 
@@ -183,3 +183,10 @@ def test_replication_shows_where_each_preset_leaves_the_published_ranges():
     overdiagnosed, lead, onset = (one.cells() for one in gulati.published_results())
     assert overdiagnosed == ["23% to 42%", "25%", "5% (lower)"]
     assert (lead[1].endswith("(higher)"), lead[2].endswith("(lower)"), onset[1]) == (True, True, "38% (higher)")
+
+
+def test_the_command_sets_the_presets_beside_the_published_figures(capsys):
+    assert execute(["replicate", "--presets", "--json"]) == 0
+    rows = {row["result"]: row for row in json.loads(capsys.readouterr().out)["rows"]}
+    assert (rows["His PSA at 80, ng/mL"]["published_low"], rows["His PSA at 80, ng/mL"]["gulati"]) == (13.07, None)
+    assert rows["Overdiagnosis at age 80"]["inoue"] < rows["Overdiagnosis at age 80"]["published_low"] / 2

@@ -1,5 +1,7 @@
 """The best trade-offs among hundreds of programmes: their controls, and what the search found."""
 
+import math
+
 from dash import Input, Output, clientside_callback, html
 
 from sojourn.engine.analyses.frontier import BEST, CHOSEN, Frontier
@@ -14,6 +16,7 @@ from ..shared.ui import View
 from . import programme_form, programmes
 
 _QUESTION = ("benefit", "cost", "budget")
+_MOST_ROWS = 15
 
 
 def form(address: Address, disease: Disease) -> View:
@@ -51,7 +54,7 @@ clientside_callback(
 
 
 def results(result: Frontier) -> list[View]:
-    fresh, tried = result.confirmed, result.searched.programmes
+    fresh, tried, ranked = result.confirmed, result.searched.programmes, result.ranked()
     listed = [
         programmes.described(name, one, None if name == fresh.first else _edit(one))
         for name, one in fresh.settings.programmes.items()
@@ -61,8 +64,9 @@ def results(result: Frontier) -> list[View]:
             [tried[i].describe(), " ", ui.link("Open", ui.href("", beside=tried[i].words()))],
             *(result.words(i, name) for name in result.shown),
         ]
-        for i in result.ranked()
+        for i in ranked[:: math.ceil(len(ranked) / _MOST_ROWS)]
     ]
+    some = f"{len(rows)} of the {len(ranked)}, evenly spread. " if len(rows) < len(ranked) else ""
     return [
         ui.card(
             ui.lead(result.answer()),
@@ -86,7 +90,7 @@ def results(result: Frontier) -> list[View]:
         ui.card(
             ui.table(["Per 1,000 people", *(MEASURES[name].title for name in result.shown)], rows, folds=True),
             title="Those that nothing beats",
-            hint="On the lives that they were picked on, which flatters them a little.",
+            hint=f"{some}On the lives that they were picked on, which flatters them a little.",
             className="compact",
         ),
     ]

@@ -19,6 +19,7 @@ from sojourn.engine.teaching.inoue import (
     Printed,
     Table4,
 )
+from sojourn.engine.teaching.lead_time import LIKE_US_MEN
 
 from ..shared import ui
 from ..shared.ui import View
@@ -35,13 +36,16 @@ def comparison() -> list[View]:
 
 def _calibrated(results: list[gulati.Published]) -> View:
     overdiagnosed = results[0]
-    published, *shares = overdiagnosed.cells()
+    published, shares = (
+        overdiagnosed.cells()[0],
+        {key: percent(float(one.value)) for key, one in overdiagnosed.presets.items()},
+    )
     inside = sum(one.holds("gulati") for one in results)
     return ui.card(
         ui.lead(
             f"Models calibrated to US men overdiagnose {published} of the cancers found. Gulati’s preset gives ",
-            html.B(shares[0]),
-            f", and Inoue’s {shares[1]}.",
+            html.B(shares["gulati"]),
+            f", and Inoue’s {shares['inoue']}.",
         ),
         ui.table(
             ["Result", "Published", *(one.name for one in PRESETS.values())],
@@ -119,7 +123,7 @@ def _table_4(table: Table4) -> View:
             "The preset’s short sojourn time also keeps its overdiagnosis low: Inoue notes that the cohort’s cancers "
             "were aggressive."
         ),
-        ui.row(ui.link_button("Try slower cancers", ui.href("/lessons", lesson=5, truth=""))),
+        ui.row(ui.link_button("Try slower cancers", ui.href("/lessons", lesson=5, truth="", slowness=LIKE_US_MEN))),
         className="compact",
     )
 

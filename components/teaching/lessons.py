@@ -39,6 +39,7 @@ class Lesson(NamedTuple):
     settings: type[LessonSettings]
     controls: tuple[Control, ...]
     show: Callable[[Any, bool], Shown]  # from the settings, and whether the truth is revealed
+    opening: tuple[tuple[str, float], ...] = ()  # what links to it set; a bookmark that says nothing keeps the defaults
 
 
 def _by_chance(contest: Contest) -> str:
@@ -139,10 +140,8 @@ def _lead_time(settings: lead_time.LeadTimeSettings, truth: bool) -> Shown:
             html.B(f"{found.lead_years.mean():.1f} years"),
             " sooner on average: that is lead time.",
         ]
-        detail = (
-            f"A model calibrated to US men gives {percent(lead_time.realistic_share(settings.age))} at this age. Found "
-            "sooner is not living longer: only the date of the news changes."
-        )
+        realistic = percent(lead_time.realistic_share(settings.age))
+        detail = f"A model calibrated to US men gives {realistic} at this age. Found sooner is not living longer."
     return Shown(figures.lives(found.sample(MEN_SHOWN), truth), take_away, detail)
 
 
@@ -196,8 +195,9 @@ LESSONS = (
         lead_time.LeadTimeSettings,
         (
             Control("age", {55: "55", 65: "65", 75: "75", 85: "85"}, 5),
-            Control("slowness", {1: "Fast", 3: "3×, like US men", 5: "5×"}, 0.5, "{:g}×"),
+            Control("slowness", {1: "Fast", lead_time.LIKE_US_MEN: "3×, like US men", 5: "5×"}, 0.5, "{:g}×"),
         ),
         _lead_time,
+        (("slowness", lead_time.LIKE_US_MEN),),
     ),
 )

@@ -20,7 +20,7 @@ from .models import check_priors, compare, fit_multimarker, fit_natural_history
 from .planning import plan
 from .reports import load_result, report
 from .screening import apply, freeze, screen, threshold
-from .simulations import frontier, outlook, overdiagnosis, programmes, replicate
+from .simulations import frontier, outlook, overdiagnosis, programmes, replicate, replicate_presets
 
 __all__ = [
     "Applied",
@@ -58,6 +58,7 @@ __all__ = [
     "plan",
     "programmes",
     "replicate",
+    "replicate_presets",
     "report",
     "screen",
     "threshold",

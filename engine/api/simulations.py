@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+import pandas as pd
+
 from ..analyses import population, replication
 from ..analyses.fit import Fit
 from ..analyses.frontier import Frontier
@@ -20,6 +22,7 @@ from ..policy.life_table import LifeTable, Sex, read_life_table
 from ..policy.overdiagnosis import OverdiagnosisSettings
 from ..policy.presets import DiseaseSettings
 from ..policy.programmes import LIVES, ProgrammeSettings, RuleName
+from ..teaching.gulati import all_published
 from ..teaching.tayob import ReplicationSettings
 from .documenting import documented, trusted
 
@@ -162,6 +165,15 @@ def replicate(
     settings = ReplicationSettings.of(locals())
     with on_all_cores(scheduler=scheduler) as runner:
         return replication.replicate(settings, runner)
+
+
+def replicate_presets() -> pd.DataFrame:
+    """The prostate presets beside their published figures, as `sojourn replicate --presets` prints them.
+
+    Example:
+        >>> replicate_presets().head(3)
+    """
+    return all_published()
 
 
 def _opened(fit: Fit | str | Path | None) -> Fit | None:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..analyses import replication
-from ..base.words import UNKNOWN, signed
+from ..base.words import UNKNOWN, figure, signed
 from ..screening.bootstrap import Interval
 from ..screening.evaluate import FPR_GRID
 from ..teaching.tayob import NOISES, RULES, ReplicationSettings
@@ -15,10 +15,28 @@ from .parser import Parser, Run
 def replicate(parser: Parser) -> Run:
     add_settings(parser, ReplicationSettings)
     add_scheduler(parser)
+    parser.add_argument(
+        "--presets", action="store_true", help="show the prostate presets beside their published figures instead"
+    )
     return _run
 
 
+def _presets(arguments: Namespace) -> None:
+    from ..teaching.gulati import PROGRAMME, SOURCES, all_published  # imports numba, which the study does without
+
+    found = all_published().reset_index()
+    lines = [
+        [name, f"{low:g}" if low == high else f"{low:g} to {high:g}", *(figure(one, 2) for one in ours)]
+        for name, low, high, *ours in found.to_numpy()
+    ]
+    about = f"The first two rows are for {PROGRAMME.describe().lower()}. {SOURCES} The rest are from Inoue’s paper."
+    show(arguments, {"rows": found.to_dict("records")}, table(["Result", "Published", "Gulati", "Inoue"], lines), about)
+
+
 def _run(arguments: Namespace) -> None:
+    if arguments.presets:
+        _presets(arguments)
+        return
     settings = ReplicationSettings.of(vars(arguments))
     with runner(arguments, threads=False) as running:
         result = replication.replicate(settings, running)

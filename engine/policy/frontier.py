@@ -76,6 +76,7 @@ class FrontierSettings(ProgrammeSettings):
             raise InputError(
                 "Benefit: this fit knows no stages, so it can count only cancers found earlier.", "benefit"
             )
+        life_table.check_screens(own.start, own.stop)
         lasts = [own.stop + years for years in _NEARBY_YEARS]
         return self.replace(
             benefit=self.benefit or ("spread_averted" if disease.staged else "found_earlier"),

@@ -135,15 +135,16 @@ def _screen(
     t, (batches, lives) = age - disease.origin, lines.slope.shape
     onset = disease.onsets_before(rng, (batches, lives), t)
     diagnosis = onset + disease.course(rng, (batches, lives), lines, onset)[1]
-    latent = diagnosis > t
-    batch = np.nonzero(latent)[0]
-    level, noise = lines.at(t, onset)[latent], np.broadcast_to(disease.theta[h.NOISE_SD], latent.shape)[latent]
-    dies_first = life_table.dies_between(age, disease.origin + diagnosis[latent])
+    level, noise_sd = lines.at(t, onset), np.broadcast_to(disease.theta[h.NOISE_SD], (batches, 1))
+    dies_first = life_table.dies_between(age, disease.origin + diagnosis)
     sums = np.empty((3, len(cuts), batches))
-    sums[0] = latent.sum(axis=1)
-    for c, cut in enumerate(cuts):
-        positive = chance_positive(level, noise, cut)
-        sums[1:, c] = np.bincount(batch, positive, batches), np.bincount(batch, positive * dies_first, batches)
+    for b, latent in enumerate(diagnosis > t):
+        positive = chance_positive(level[b, latent], noise_sd[b], cuts[:, None])
+        sums[0, :, b], sums[1, :, b], sums[2, :, b] = (
+            latent.sum(),
+            positive.sum(axis=1),
+            positive @ dies_first[b, latent],
+        )
     return sums
 
 

@@ -108,14 +108,18 @@ class DiseaseSettings(Settings):
 _RATES = ("detection_rate", "detection_late_rate")
 
 
+def mean_sojourn_years(disease: Disease) -> float:
+    """After an onset at ONSET_AGE, were there no deaths. It is good to two digits, and quick enough for a slider."""
+    rng, shape = np.random.default_rng(0), (1, 20_000)
+    return float(disease.course(rng, shape, disease.lines(rng, shape), ONSET_AGE - disease.origin)[1].mean())
+
+
 @lru_cache(maxsize=64)
 def _detection_factor(preset: str, sojourn_factor: float) -> float:
     """What multiplies the mean sojourn time by that factor. Where detection follows the marker, no formula gives it."""
 
     def log_mean_sojourn(log_factor: float) -> float:
-        disease = PRESETS[preset].disease(dict.fromkeys(_RATES, math.exp(log_factor)))
-        rng, shape = np.random.default_rng(0), (1, 20_000)
-        return math.log(disease.course(rng, shape, disease.lines(rng, shape), ONSET_AGE - disease.origin)[1].mean())
+        return math.log(mean_sojourn_years(PRESETS[preset].disease(dict.fromkeys(_RATES, math.exp(log_factor)))))
 
     if sojourn_factor == 1:
         return 1

@@ -26,7 +26,7 @@ class Pathway(Settings):
     )
 
 
-def chance_positive(level: Floats, noise_sd: Floats, cut: float) -> Floats:
+def chance_positive(level: Floats, noise_sd: Floats, cut: Floats | float) -> Floats:
     """That a log result, which is the true level plus normal noise, is above the cut."""
     return np.asarray(special.ndtr((level - cut) / noise_sd))
 

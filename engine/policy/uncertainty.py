@@ -61,10 +61,10 @@ class Estimate(NamedTuple):
         return {name: float(self.value), f"{name}_low": float(self.low), f"{name}_high": float(self.high)}
 
     def _decimals(self, scale: float, most: int) -> int:
-        """Down to the last digit whose unit is at least the error, but always the first."""
+        """Down to the last digit whose unit is at least the error: at least one digit, and at most four."""
         value, error = scale * abs(float(self.value)), scale * float(self.error)
-        reliable = -math.ceil(math.log10(error)) if error > 1e-12 else most
-        return min(most, max(reliable, -math.floor(math.log10(max(value, error, 1e-12)))))
+        first, last = -math.floor(math.log10(max(value, error, 1e-12))), -math.ceil(math.log10(max(error, 1e-12)))
+        return min(most, first + 3, max(first, last))
 
     def in_words(self, share: bool = False, signed: bool = False, decimals: int = 1) -> tuple[str, str]:
         """The value and its interval, which is rounded outward, and is empty if it has no width."""

@@ -1,8 +1,10 @@
 """What models calibrated to US incidence report, each beside what the presets give. Nothing was tuned to it."""
 
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..policy.life_table import us_life_table
 from ..policy.outcomes import run_programmes
@@ -10,6 +12,7 @@ from ..policy.population import Lives
 from ..policy.presets import PRESETS
 from ..policy.programmes import Programme, ProgrammeSettings
 from ..policy.uncertainty import BATCHES, Estimate
+from . import inoue
 
 PROGRAMME = Programme(start=55, stop=69, interval=2, threshold=4)
 ADULT_AGE = 35
@@ -39,6 +42,7 @@ class Published(NamedTuple):
         return cells
 
 
+@cache
 def published_results() -> list[Published]:
     life_table, onset, overdiagnosed, lead = us_life_table("male"), {}, {}, {}
     for key in PRESETS:
@@ -53,3 +57,20 @@ def published_results() -> list[Published]:
         Published("Lead time of the others, in years", "years", 5.4, 6.9, lead),
         Published(f"Men aged {ADULT_AGE} who have an onset in life", "share", 0.20, 0.33, onset),
     ]
+
+
+def all_published() -> pd.DataFrame:
+    """Those ranges, and then Inoue's own figures, which only that paper's preset is meant to give."""
+    rows = [
+        (one.name, one.low, one.high, *(float(one.presets[key].value) for key in ("gulati", "inoue")))
+        for one in published_results()
+    ]
+    for name, paper, ours, unit, matched in inoue.printed_results():
+        name += ("" if unit == "share" else f", {unit}") + (" (set to match)" if matched else "")
+        rows.append((name, paper, paper, np.nan, ours))
+    for measure, printed in inoue.PAPER_TABLE_4.items():
+        for age, paper, ours in zip(inoue.AGES, printed, inoue.table_4().preset[measure], strict=True):
+            rows.append((f"{measure.capitalize()} at age {age}", paper, paper, np.nan, ours))
+    return pd.DataFrame(rows, columns=["result", "published_low", "published_high", "gulati", "inoue"]).set_index(
+        "result"
+    )

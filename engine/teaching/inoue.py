@@ -1,5 +1,6 @@
 """Inoue's printed results (section 4), each beside what the preset gives."""
 
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -70,6 +71,7 @@ def _median_man(disease: Disease, years: Floats) -> tuple[Floats, Floats]:
     return np.exp(man.at(onset + years, onset))[0], -np.expm1(-h.cumulative(hazard, years))[0]
 
 
+@cache
 def table_4() -> Table4:
     """The preset's Table 4, and the two variants that account for most of its distance from the paper's."""
     life_table, settings = us_life_table("male"), OverdiagnosisSettings(ages=AGES, thresholds=(THRESHOLD,))

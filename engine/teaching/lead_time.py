@@ -21,6 +21,7 @@ from .lesson import LessonSettings
 from .simulated import CohortFile
 
 MEN, THRESHOLD = 50_000, 4
+LIKE_US_MEN = 3  # the slowness that overdiagnoses about as much as `realistic_share`, at every age
 
 
 class LeadTimeSettings(LessonSettings):
