@@ -79,6 +79,7 @@ def test_what_is_passed_over_is_named():
         ("1.2 / undetectable / 1.4", PSA, "Row 2: “undetectable” is not one result"),
         ("1,234 5", PSA, "could be 1.234 or 1234"),
         ("950 / 1.020", PSA, "could be 1.02 or 1020"),
+        ("2.2 / 1,200", PSA, "could be 1.2 or 1200"),
         ("12,15", PSA, "one result or two"),
         ("1.1 1..4", PSA, "not a number"),
         ("1.1 / 3 U/L", PSA, "is in U/L, not in ng/mL"),

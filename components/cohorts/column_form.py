@@ -137,12 +137,14 @@ def _spellings(table: Arranged, columns: Columns) -> list[View]:
             )
             for name, usual in (("case", "1, yes or case"), ("control", "0, no or control"))
         ),
-        ui.multi_select(field("competing"), "Outcomes that are competing events", statuses, columns.competing),
+        ui.multi_select(
+            field("competing"), "Competing events", statuses, columns.competing, placeholder="such as a transplant"
+        ),
         _choice("date_order", columns),
         _choice("decimal", columns),
         _tags("missing", codes, data=["-9", "-99", "-999", "999", "none"]),
-        _tags("read_as", columns.read_as, placeholder="Above range=1000"),
-        _tags("only", columns.only, placeholder="specimen=serum"),
+        _tags("read_as", columns.read_as, description="Such as Above range=1000"),
+        _tags("only", columns.only, description="Such as specimen=serum"),
         ui.multi_select(field("ignore"), QUESTIONS["ignore"], table.names, columns.ignore, **_ANNOUNCED),
         _tags("units", columns.units, **rare),
         *(_choice(name, columns, **rare) for name in ("end_unit", "swapped_dates", "similar_ids", "short_rows")),

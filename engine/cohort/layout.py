@@ -69,8 +69,9 @@ class Arranged:
 
 def arrange(table: Table, columns: Columns) -> Arranged:
     """Apply the layout and join the people table, as far as the roles chosen so far allow."""
-    if wrong := [one for one in columns.read_as if "=" not in one]:
-        raise Question("read_as", f"Say what {quoted(wrong)} is to be read as, like this: Above range=1000.")
+    for text in (one.rpartition("=")[0] or one for one in columns.read_as):
+        if text in columns.read_as or re.fullmatch(r"[-\d.,]{1,7}|\(blank\)", text):  # any column may hold these
+            raise Question("read_as", f"Say in which column “{text}” is to be read as what, like this: AFP:0=0.5.")
     table, findings = _chosen_rows(table, columns)
     arranged = Arranged({name: table.cells[name].copy for name in table.names}, _rows(table))
     if columns.layout == "wide":

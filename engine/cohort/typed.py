@@ -19,6 +19,7 @@ from .tokens import tokens
 WHEN = -1  # the column of the dates, beside those of the markers
 _YEARS = range(1950, 2101)
 _LIFETIME = 125
+_FAR = 30  # times, from all of a patient's other results
 _MARKS = ("point", "comma")
 _PLAIN = re.compile(r"[<>≤≥= ]*(-?[0-9]*\.?[0-9]+)(?![\d.,]| \d)")
 Place = tuple[int, int]  # a row and a column
@@ -30,11 +31,14 @@ def typed_number(text: str, marks: Collection[str] = _MARKS) -> float:
     if not readings:
         raise InputError(f"“{text[:40]}” is not a number. Write one such as 1.4.")
     if len(set(readings.values())) > 1 and len(marks) > 1:
-        small, large = sorted(readings.values(), key=abs)
         if "," in text:
-            raise InputError(f"“{text[:40]}” could be {small:g} or {large:.15g}. Write the one that you mean.")
+            raise InputError(_either(text, *sorted(readings.values(), key=abs)))
         return readings["point"]
     return next((value for mark, value in readings.items() if mark in marks), next(iter(readings.values())))
+
+
+def _either(text: str, small: float, large: float) -> str:
+    return f"“{text[:40]}” could be {small:g} or {large:.15g}. Write {small:.4f} or {large:.15g}."
 
 
 def typed_numbers(text: str) -> list[float]:
@@ -186,15 +190,10 @@ class _Reader:
             return ""
         if text.isdigit() and value in _YEARS and not when and others.min() < value / 10:
             return f"“{text}” may be a year. Move it to the date or, if it is a result, write {text}.0."
-        parts = grammar.result(text)
-        if (
-            parts
-            and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", parts.digits)
-            and len(self.marks) > 1
-            and others.max() > 30 * value
-        ):
-            large = f"{1000 * value:.15g}"
-            return f"“{parts.digits}” could be {value:g} or {large}. Write {large}, or {parts.digits}0."
+        readings = sorted({grammar.number(text, mark) for mark in _MARKS}, key=abs)
+        is_far = not others.min() / _FAR < value < others.max() * _FAR
+        if is_far and len(readings) > 1 and np.isfinite(readings).all():
+            return _either(text, *readings)
         return ""
 
     def years(self, used: list[int], answer: DateOrder | None) -> tuple[Floats, bool]:
