@@ -133,6 +133,7 @@ def show(address: Address, entered: dict[str, Any] | None) -> View:
     ):
         return _as_judged(study, study.settings.rescaled(alone))
     frozen, reminder = study.frozen(study.rule) if study else ready_rule(id), None
+    signs: person.Signs = {}
     if alone:
         names = marker_match.read(address.get("match"), frozen, alone)
         if question := marker_match.question(frozen, alone, names):
@@ -154,11 +155,14 @@ def show(address: Address, entered: dict[str, Any] | None) -> View:
                 "Type the patient’s results above", "Their thresholds and flags, or their risk, will appear here."
             )
         alone = typed.cohort()
+        signs = {f"value[{name}]": [row[k] for row in typed.signs] for k, name in enumerate(typed.markers)}
     table, cut_offs = frozen.table(alone), None
     if frozen.triaged_by:
         triage.reveal(address, frozen.triaged_by)
         table = triaged(table, cut_offs := triage.read(address, frozen.triaged_by))
-    shown = person.results(alone, [(frozen.settings, table)], frozen.describe(), frozen.rule, cut_offs, frozen.reaches)
+    shown = person.results(
+        alone, [(frozen.settings, table)], frozen.describe(), frozen.rule, cut_offs, frozen.reaches, signs
+    )
     return [doubt(frozen, id), reminder, *shown]
 
 

@@ -91,7 +91,7 @@ def numeric_times(rng, frame, names):
 
 
 def time_left(rng, frame, names):
-    names["end"] = rng.choice(["days_to_dx", "days until diagnosis"])
+    names["end"] = rng.choice(["days_to_dx", "days until diagnosis", "remaining"])
     return frame.assign(end=(frame["end"] - frame["date"]).dt.days)
 
 

@@ -154,7 +154,7 @@ def test_the_first_likely_column_does_not_beat_a_better_one(clean, extra, rename
     assert_is_the_cohort(reading.cohort)
 
 
-@pytest.mark.parametrize("name", ["CNSR", "alive", "cancer_free", "gesund"])
+@pytest.mark.parametrize("name", ["CNSR", "alive", "cancer_free", "gesund", "group"])
 def test_a_status_that_may_be_the_wrong_way_round_is_asked_about(clean, name):
     swapped = clean.assign(status=1 - clean["status"]).rename(columns={"status": name})
     with pytest.raises(Question, match="not clear that “1” means a case"):

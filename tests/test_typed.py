@@ -77,7 +77,7 @@ def test_what_is_passed_over_is_named():
     ("text", "wanted", "message"),
     [
         ("1.2 / undetectable / 1.4", PSA, "Row 2: “undetectable” is not one result"),
-        ("1,234 5", PSA, "could be 1.234 or 1234"),
+        ("1,234 5", PSA, "could be 1.2340 or 1234"),
         ("950 / 1.020", PSA, "could be 1.02 or 1020"),
         ("2.2 / 1,200", PSA, "could be 1.2 or 1200"),
         ("12,15", PSA, "one result or two"),
@@ -127,6 +127,8 @@ def test_values_stay_with_the_marker_that_they_were_typed_for():
     changed = Sheet().updated(text, AFP, {}).updated(text, DCP, {})
     assert (read_rows(changed.rows, DCP).problems.keys(), changed.pasted.unnamed) == ({(0, 0), (1, 0)}, ["DCP"])
     assert read_rows(changed.updated(text, DCP, {"DCP": "AFP"}).rows, DCP).values.tolist() == [[5], [45]]
+    both = Sheet().updated(text, AFP, {}).updated(text, PANEL, {}).updated(lines("2023 5 30 / 2024 45"), PANEL, {})
+    assert both.rows == (("2023", ("5", "30")), ("2024", ("45", "")))
     assert read_rows(changed.updated(lines("2023 30 / 2024 31"), DCP, {}).rows, DCP).values.tolist() == [[30], [31]]
 
 

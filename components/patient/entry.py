@@ -134,13 +134,16 @@ class Entry:
                 sheet.called.get(name),
                 placeholder="None of them",
                 allowDeselect=True,
+                maw=320,
             )
             for k, name in enumerate(sheet.markers)
             if name in sheet.pasted.unnamed
         ]
         if len(orders := date_readings([row.when.strip() for row in sheet.rows])) > 1:
             choices = {str(one): DATE_ORDERS[one] for one in orders}
-            asked.append(ui.select(self._answer(_ORDER), "The dates are", choices, order, placeholder="Choose"))
+            asked.append(
+                ui.select(self._answer(_ORDER), "The dates are", choices, order, placeholder="Choose", maw=320)
+            )
         return asked
 
 

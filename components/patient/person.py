@@ -1,6 +1,7 @@
 """One person's results under a rule."""
 
 from collections.abc import Collection, Sequence
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from sojourn.engine.base.words import figure
 from sojourn.engine.cohort.data import LOCALIZED, METASTATIC, Cohort
 from sojourn.engine.cohort.scale import scales_in, shown_values
 from sojourn.engine.figures.patient import timeline
-from sojourn.engine.multimarker.risk import Triage
+from sojourn.engine.multimarker.risk import REVIEW, Triage
 from sojourn.engine.screening.reach import Reach
 from sojourn.engine.screening.rules import BayesRule, PebRule, Rule, RuleSettings
 from sojourn.engine.screening.visits import BEYOND, NOT_FLAGGED, NOT_SCORED
@@ -24,6 +25,7 @@ from .triage import tag
 
 _LINES = {"fixed": "Fixed cut-off", "peb": "PEB"}  # short, for a phone: the marker is named beside them
 Tables = list[tuple[RuleSettings, pd.DataFrame]]  # the person's visits under the rule, and then under any comparator
+Signs = dict[str, Sequence[str]]  # for a column of typed values, each visit's `<` or `>`
 
 
 def flags(table: pd.DataFrame) -> Bools:
@@ -31,7 +33,13 @@ def flags(table: pd.DataFrame) -> Bools:
 
 
 def results(
-    person: Cohort, tables: Tables, about: str, rule: Rule, triage: Triage | None = None, reaches: Sequence[Reach] = ()
+    person: Cohort,
+    tables: Tables,
+    about: str,
+    rule: Rule,
+    triage: Triage | None = None,
+    reaches: Sequence[Reach] = (),
+    signs: Signs | None = None,
 ) -> list[View]:
     """`rule` is the first of the tables', as it was fitted. With `triage`, that table has its advice."""
     falling = {scale.marker.name for scale in scales_in(rule) if scale.marker.falls}
@@ -51,7 +59,7 @@ def results(
         risk,
         ui.card(*summary, ui.small(f"{about} A reassuring result does not rule cancer out.")),
         ui.grid(*_figures(person, tables, end, not risk, falling)),
-        ui.card(_visits(person, tables), title="Visits", hint=_ranges(table, reaches)),
+        ui.card(_visits(person, tables, signs or {}), title="Visits", hint=_ranges(table, reaches)),
     ]
 
 
@@ -69,7 +77,7 @@ def _unscored(person: Cohort, table: pd.DataFrame) -> str:
 
 
 def _ranges(table: pd.DataFrame, reaches: Sequence[Reach]) -> str:
-    if not table["beyond_range"].any():
+    if not table.filter(["result", "triage"]).isin([BEYOND, REVIEW]).any(axis=None):
         return ""
     limits = some((f"{one.marker} {'down' if one.falls else 'up'} to {figure(one.limit)}" for one in reaches), 10)
     text = "“Beyond range” is a level that hardly any cancer-free person had in the rule’s training cohort."
@@ -98,6 +106,8 @@ def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame) -> str:
     flagged, years = flags(table), figure(person.lag[0] if person.has_outcomes else person.time[-1] - person.time[0], 2)
     stage = {LOCALIZED: " with localized cancer", METASTATIC: " with metastatic cancer"}.get(int(person.stage[0]), "")
     fate, when = f"had no diagnosis in {years} years" if person.has_outcomes else f"was followed for {years} years", ""
+    if person.competing[0]:
+        fate = f"had a competing event {years} years after the first visit"
     if person.is_case[0]:
         fate, months = (
             f"was diagnosed{stage} {years} years after the first visit",
@@ -155,7 +165,7 @@ def _figures(
     return cards
 
 
-def _visits(person: Cohort, tables: Tables) -> View:
+def _visits(person: Cohort, tables: Tables, signs: Signs) -> View:
     table = tables[0][1]
     times = "age" if person.time_unit == "years" and abs(person.birth[0]) < 1e-6 else person.time_unit or "date"
     columns: list[tuple[str, list[View]]] = [
@@ -164,7 +174,12 @@ def _visits(person: Cohort, tables: Tables) -> View:
     for name in table.columns:
         kind, _, marker = name.removesuffix("]").partition("[")
         if marker:
-            columns.append((marker if kind == "value" else f"Threshold, {marker}", list(map(figure, table[name]))))
+            columns.append(
+                (
+                    marker if kind == "value" else f"Threshold, {marker}",
+                    [sign + figure(one) for sign, one in zip(signs.get(name, repeat("")), table[name], strict=False)],
+                )
+            )
     if "triage" in table:
         columns += [measure_column(table), ("Triage", list(map(tag, table["triage"])))]
     for rule, other in tables:

@@ -47,7 +47,7 @@ def _check_status(profile: Profile, columns: Columns, status: str, is_chosen: bo
         and (columns.last_seen or named(columns.end, "diagnosis"))
     ):
         shown = int(filled.equals(says_yes == 1)) - int(filled.equals(says_yes == 0))
-    if shown == 0 and only_named(status, "outcome", "status", "group", "of a status"):
+    if shown == 0 and only_named(status, "outcome", "status", "of a status"):
         return
     is_negated = named(status, "no outcome")
     if shown == 0 and not is_negated:

@@ -44,7 +44,7 @@ _NUMBER = {
 }
 _GAPS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _RESULT = re.compile(
-    rf"'?(?P<sign>{SIGN}?) ?(?P<digits>[-+]?[\d.,]+(?:e[-+]?\d+)?)"
+    rf"'?(?:{FLAG} )?(?P<sign>{SIGN}?) ?(?P<digits>[-+]?[\d.,]+(?:e[-+]?\d+)?)"
     rf"(?: ?{FLAG})??(?: ?(?P<unit>{UNIT}))?(?: ?(?:{FLAG}|{RANGE})){{0,3}}",
     re.IGNORECASE,
 )
@@ -53,7 +53,9 @@ LARGEST = 1e15
 _PREFIXES = {"": 0, "k": 3, "d": -1, "m": -3, "mc": -6, "μ": -6, "u": -6, "n": -9, "p": -12, "f": -15}
 _CONCENTRATION = re.compile("({0})(g|mol|kat|i?u|ui|ie|au)/({0})l".format("|".join(_PREFIXES)))
 
-_CLOCK = re.compile(CLOCK + ".*$")
+_WEEKDAY = r"^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? "
+_ORACLE_TIME, _HL7_TIME = r" \d\d\.\d\d\.\d\d\b.*", r"(?<=^(?:19|20)\d{6})\d{4}(?:\d\d)?$"
+_CLOCK = re.compile(f"{_WEEKDAY}|{CLOCK}.*|{_ORACLE_TIME}|{_HL7_TIME}")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = rf"(?P<month>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _DAY, _YEAR, _CENTURY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)", r"(?P<year>(?:19|20)\d\d)"

@@ -206,7 +206,7 @@ class _Guesser:
             return self.profile.is_status(one) and self.profile.says_yes(one).equals(self.profile.says_yes(other))
         gaps = np.abs(self.values(one) - self.values(other))
         is_same = bool(np.isfinite(gaps).any() and np.nanmax(gaps) == 0)
-        return is_same or (role == "time" and not self.holds_dates(one) and self.move_together(one, other))
+        return is_same or (role == "time" and not self.holds_dates(one) and self.in_step(one, other) != 0)
 
     def guess_status(self) -> None:
         profile = self.profile
@@ -257,7 +257,7 @@ class _Guesser:
             among=visits,
         )
         if not self.roles.time and not self.roles.end:
-            self.choose("time", self.names_time_left, among=names)
+            self.choose("time", lambda name: bool(named_unit(name)) or self.names_time_left(name), among=names)
         if (
             self.roles.time
             and self.names_time_left(self.roles.time)
@@ -273,6 +273,7 @@ class _Guesser:
         """A column that only the cases fill is their diagnosis, whatever its name; another then ends the rest."""
         profile, is_case = self.profile, self.profile.cases(self.roles)
         ends = [name for name in self.free() if self.names_end(name) or self.is_personal_date(name)]
+        ends = ends or list(filter(self.counts_down, self.free()))
         ends = [name for name in ends if not self.holds_dates(name) or self.follows_visit(name, "min")] or ends
 
         def is_of_cases(name: str) -> bool:
@@ -310,8 +311,13 @@ class _Guesser:
         return self.holds_dates(name) == is_dated or (is_dated and self.names_time_left(name))
 
     def names_end(self, name: str) -> bool:
+        is_time_of_event = named(name, "outcome") and named(name, "time", "age") and self.profile.is_personal(name)
         is_other_scale = named(name, "age") and not named(str(self.roles.time), "age")
-        return (named(name, "end") or self.names_time_left(name)) and self.is_like_time(name) and not is_other_scale
+        return (
+            (named(name, "end") or is_time_of_event or self.names_time_left(name))
+            and self.is_like_time(name)
+            and not is_other_scale
+        )
 
     def is_birth(self, name: str) -> bool:
         if not (self.roles.time and named(name, "birth")):
@@ -356,20 +362,32 @@ class _Guesser:
             return False
         if not self.profile.varies(name) or self.holds_dates(name) or self.profile.is_status(name):
             return False
-        return not self.is_counter(name) and not (self.roles.time and self.move_together(name, self.roles.time))
+        return not self.is_counter(name) and not (self.roles.time and self.in_step(name, self.roles.time))
 
     def is_counter(self, name: str) -> bool:
-        """Whether it numbers the rows, each person's visits, the samples or a few kinds of them."""
+        """Whether it numbers the rows, each person's visits, the samples or the tests."""
         values = self.values(name)
         known = values[np.isfinite(values)]
         if len(known) < _ENOUGH_ROWS or not (known == np.round(known)).all():
             return False
         distinct = len(np.unique(known))
         is_serial = distinct == len(known) and np.ptp(known) < max(2 * len(known), known.min() / 2)
-        is_code = distinct <= 3 and len(known) > 5 * _ENOUGH_ROWS
-        return bool(is_serial or is_code or (self.by_person(values).diff().dropna() == 1).mean() > 0.9)
+        steps = self.by_person(values).diff().dropna()
+        counts_up = (steps == 1).mean() > 0.9 or ((steps == 1).mean() > 0.5 and (steps >= 0).all())
+        return bool(is_serial or counts_up or (distinct < len(known) / _ENOUGH_ROWS and self.names_tests(name)))
 
-    def move_together(self, one: str, other: str) -> bool:
-        """As the visits' times and the time since entry do."""
+    def names_tests(self, name: str) -> bool:
+        """Whether it differs among the rows of one visit, where there are often several."""
+        if not self.roles.time:
+            return False
+        visits = pd.Series(self.values(name)).groupby([self.profile.person, self.values(self.roles.time)])
+        return bool((visits.nunique() > 1).mean() > 0.25)
+
+    def counts_down(self, name: str) -> bool:
+        return bool(self.roles.time) and not self.holds_dates(name) and self.in_step(name, str(self.roles.time)) < 0
+
+    def in_step(self, one: str, other: str) -> int:
+        """1 if they move together, as two clocks do; −1 if one counts down as the other counts up; otherwise 0."""
         steps = pd.DataFrame({k: self.by_person(self.values(name)).diff() for k, name in enumerate((one, other))})
-        return bool(abs(steps.corr(min_periods=_ENOUGH_ROWS).to_numpy()[0, 1]) > 0.999)
+        correlation = steps.corr(min_periods=_ENOUGH_ROWS).to_numpy()[0, 1]
+        return int(np.sign(correlation)) if abs(correlation) > 0.999 else 0

@@ -39,11 +39,16 @@ class _Value(NamedTuple):
     when: str = ""
 
 
+class _Column(NamedTuple):
+    name: str
+    unit: str = ""
+
+
 @dataclass
 class _Line:
     whens: list[str]
     values: list[_Value] = field(default_factory=list)
-    heading: list[tuple[str, str]] = field(default_factory=list)  # each column's name and unit
+    heading: list[_Column] = field(default_factory=list)
 
 
 def split(
@@ -142,47 +147,33 @@ class _Splitter:
         runs = [list(run) for is_gap, run in groupby(found, lambda one: one.kind == "gap") if not is_gap]
         words = [one for one in found if one.kind in _WORDS]
         is_test = [one.kind == "name" or bool(re.search(r"[A-Za-z][ -]?\d", one.text)) for one in words]
-        if words and not line.whens and (is_test[-1] or (any(is_test) and len(runs) > 1 and self.is_named(runs))):
+        has_columns = len(runs) > 1 and (self.markers[0] == "" or sum(is_test) > 1)
+        if words and not line.whens and (is_test[-1] or has_columns):
             line.heading = [column for run in runs for column in _columns(run)]
         elif words:
             label = words.pop(0).text if words[0].kind == "name" and words[1:] else ""
             line.values = [_Value(label, " ".join(one.text for one in words))]
         elif units := [one.text for one in found if one.kind == "unit"]:
-            line.heading = [("", units[0])]
+            line.heading = [_Column("", units[0])]
         return line
-
-    def is_named(self, runs: list[list[Token]]) -> bool:
-        return sum(any(one.kind == "name" for one in run) for run in runs) > 1
 
     def labelled(self, lines: list[_Line]) -> Iterator[_Value]:
         """Each value with its test and its date."""
-        usual = columns = [(name, "") for name in self.columns]
+        heading: list[_Column] = []
         is_list = sum(bool(line.values) for line in lines) == 1
         for line in lines:
-            when = "; ".join(line.whens)
-            if line.heading:
-                is_unit = not line.heading[0][0]
-                columns = [(name, line.heading[0][1]) for name, _ in columns] if is_unit else line.heading
-                continue
-            values = line.values if len(line.values) <= len(columns) else _without_dashes(line.values)
-            if columns is usual and not any(one.label for one in values) and len(self.markers) == 1 == len(columns):
-                heads = [("" if columns[0][0] == self.markers[0] else columns[0][0], "")]
+            if line.heading and line.heading[0].name:
+                heading = line.heading
+            elif line.heading:
+                heading = [one._replace(unit=line.heading[0].unit) for one in heading or self.usual_columns(line)]
             else:
-                heads = columns
-            if len(line.whens) == len(values) > 1:  # a row of dates above a row of results
-                label = values[0].label or heads[0][0]
-                yield from (_Value(label, one.text, own) for one, own in zip(values, line.whens, strict=True))
-            elif values and all(one.label for one in values):
-                yield from (one._replace(when=when) for one in values)
-            elif len(values) == len(heads) and not any(one.label for one in values):
-                yield from (
-                    _Value(name, _with(one.text, unit), when) for one, (name, unit) in zip(values, heads, strict=True)
-                )
-            elif is_list and not when and len(heads) == 1 and not any(one.label for one in values[1:]):
-                yield from (_Value(values[0].label or heads[0][0], _with(one.text, heads[0][1])) for one in values)
-            else:
-                unclear = "; ".join(f"{one.label} {one.text}".strip() for one in values)
-                yield _Value("", f"{unclear}; …" if len(values) == 1 else unclear, when)
+                yield from _in_columns(line, heading or self.usual_columns(line), is_list)
+
+    def usual_columns(self, line: _Line) -> list[_Column]:
+        """Those that the text was typed for, unless the line fits only the markers that are wanted now."""
+        fits_markers = len(line.values) == len(self.markers) != len(self.columns)
+        names = list(self.markers if fits_markers else self.columns)
+        return [_Column("")] if names == [*self.markers] and len(names) == 1 else list(map(_Column, names))
 
     def rows(self, values: list[_Value], called: Mapping[str, str]) -> Pasted:
         labels = list({plain(one.label): one.label for one in reversed(values) if one.label}.values())[::-1]
@@ -226,17 +217,36 @@ class _Splitter:
         (free[0] if free else rows[-1][1])[k] = text
 
 
-def _columns(run: list[Token]) -> list[tuple[str, str]]:
+def _in_columns(line: _Line, columns: list[_Column], is_list: bool) -> list[_Value]:
+    """`is_list` if no other line has values, so that several on this one may be several results of one test."""
+    values = line.values if len(line.values) <= len(columns) else _without_dashes(line.values)
+    when, labels = "; ".join(line.whens), [one.label for one in values]
+    if len(line.whens) == len(values) > 1:  # a row of dates above a row of results
+        whens, columns = line.whens, [columns[0]._replace(name=labels[0] or columns[0].name)] * len(values)
+    elif values and all(labels):
+        return [one._replace(when=when) for one in values]
+    elif len(values) == len(columns) and not any(labels):
+        whens = [when] * len(values)
+    elif is_list and not when and len(columns) == 1 and not any(labels[1:]) and values:
+        whens, columns = [""] * len(values), [columns[0]._replace(name=labels[0] or columns[0].name)] * len(values)
+    else:
+        unclear = "; ".join(f"{one.label} {one.text}".strip() for one in values)
+        return [_Value("", f"{unclear}; …" if len(values) == 1 else unclear, when)]
+    return [
+        _Value(column.name, _with(one.text, column.unit), own)
+        for one, column, own in zip(values, columns, whens, strict=True)
+    ]
+
+
+def _columns(run: list[Token]) -> list[_Column]:
     """`AFP DCP` heads two columns, and `free PSA (ng/mL)` one."""
-    found: list[tuple[str, str]] = []
+    found: list[_Column] = []
     is_closed = True
     for kind, text in run:
         if kind == "unit" and found:
-            found[-1] = found[-1][0], text
-        elif kind in _WORDS and is_closed:
-            found.append((text, ""))
+            found[-1] = found[-1]._replace(unit=text)
         elif kind in _WORDS:
-            found[-1] = f"{found[-1][0]} {text}", ""
+            found.append(_Column(text if is_closed else f"{found.pop().name} {text}"))
         is_closed = kind != "word"
     return found
 

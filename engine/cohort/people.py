@@ -175,7 +175,8 @@ def births(people: People, column: Column, age: Floats, time: Floats) -> Floats:
             "age_kind",
             f"The ages of person “{clash[0]}” do not advance with the visit times: column “{column.name}” has "
             f"{clash[1]}. "
-            "Correct them, or say that it is the age at the first visit.",
+            "Say that it is the age at the first visit, or what unit the times are in.",
             "entry_age",
+            "time_unit",
         )
     return people.reduce(time - age, "mean")

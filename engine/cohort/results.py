@@ -13,7 +13,9 @@ from .cells import Column, Question
 from .data import Transform
 from .layout import Arranged
 
-_LOGGED = re.compile(r"^(?:log|ln|lg)(?:2|10)?(?![a-z])|^log(?!in|ic)|(?<![a-z])(?:log|ln)(?:2|10)?(?![a-z])")
+_LOGGED = re.compile(
+    r"^(?:log|ln|lg)(?:2|10)?(?![a-z])|^log(?!in|ic)|^ln[a-z]{3}|(?<![a-z])(?:log|ln)(?:2|10)?(?![a-z])"
+)
 _UNIT_WORDS = {"unit", "units", "uom", "einheit"}
 _ANY_RESULT = {"result", "lab", "test", "of"}
 

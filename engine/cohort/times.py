@@ -25,7 +25,7 @@ _UNITS: dict[TimeUnit, str] = {
 }
 _EPOCH_YEAR = 1970
 _SERIAL_DAYS = 20_000, 60_000  # a spreadsheet's numbers for the dates from 1954 to 2064
-_LONGEST_USUAL_GAP = 3  # years between visits
+_LONGEST_USUAL_GAP, _LONGEST_USUAL_STUDY = 3, 30  # years between visits, and from the first to the last
 _ROUNDING = 1.01  # in the end's unit
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 
@@ -112,6 +112,8 @@ class Clock:
         gaps = np.diff(values[order])[np.diff(self.people.of_row[order]) == 0]
         gap = float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else np.nan
         is_odd = unit != "years" and gap < UNITS_PER_YEAR[unit] / 12  # it took the end's unit, which may not be its own
+        longest = (self.people.reduce(values, "max") - self.people.reduce(values, "min")) > _LONGEST_USUAL_STUDY
+        is_odd |= unit == "years" and gap > 2 and bool(longest.any())  # as quarterly visits in months are
         if is_odd or gap > _LONGEST_USUAL_GAP * UNITS_PER_YEAR[unit]:
             raise Question(
                 "time_unit",

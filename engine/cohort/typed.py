@@ -38,7 +38,8 @@ def typed_number(text: str, marks: Collection[str] = _MARKS) -> float:
 
 
 def _either(text: str, small: float, large: float) -> str:
-    return f"“{text[:40]}” could be {small:g} or {large:.15g}. Write {small:.4f} or {large:.15g}."
+    plain = f"{small:g}" if round(small, 2) == small else f"{small:.4f}"  # three decimals would be in doubt again
+    return f"“{text[:40]}” could be {plain} or {large:.15g}. Write the one that you mean."
 
 
 def typed_numbers(text: str) -> list[float]:
