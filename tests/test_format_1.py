@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 
 from sojourn import engine
-from sojourn.engine.analyses.jobs import JOBS
 from sojourn.engine.cli.parser import execute
+from sojourn.engine.mcmc.sampler import sample
 from sojourn.engine.workspace.archive import import_archive
 from sojourn.engine.workspace.folder import DataFolder
 from sojourn.engine.workspace.jobs import result_of
@@ -100,14 +100,15 @@ def test_a_fits_folder_opens():
     [("bayes", ["panel.csv", "--validate", OLD / "second.csv"]), ("fixed", ["second.csv"]), ("men", ["men.csv"])],
 )
 def test_a_reports_settings_give_the_same_answers(name, files, tmp_path, monkeypatch):
-    def with_that_releases_draws(settings, cohort, runner, per_person=True):
-        """A hundred draws by another sampler would differ by their Monte Carlo error."""
-        fit, drawn = run(settings, cohort, runner, per_person), pd.read_csv(OLD / "report-men-draws.csv")
-        assert (fit.posterior.keys, fit.posterior.draws.shape[:2]) == (list(drawn), (1, len(drawn)))
-        return replace(fit, posterior=replace(fit.posterior, draws=drawn.to_numpy()[None]))
+    def with_that_releases_draws(*arguments):
+        """So few draws by another sampler would differ by their Monte Carlo error."""
+        posterior, drawn = sample(*arguments), pd.read_csv(OLD / f"report-{name}-draws.csv")
+        if posterior.keys != list(drawn):  # another model of a comparison
+            return posterior
+        return replace(posterior, draws=drawn.to_numpy().reshape(posterior.draws.shape))
 
-    run = JOBS["natural-history"].run
-    monkeypatch.setitem(JOBS, "natural-history", JOBS["natural-history"]._replace(run=with_that_releases_draws))
+    for module in ("analyses.fit", "screening.rules.bayes"):
+        monkeypatch.setattr(f"sojourn.engine.{module}.sample", with_that_releases_draws)
     words = [
         "report",
         OLD / files[0],
@@ -123,6 +124,9 @@ def test_a_reports_settings_give_the_same_answers(name, files, tmp_path, monkeyp
             assert_the_same_programmes(tmp_path / "r.html", now, then)
         elif then.startswith("The data cannot tell"):  # the better model comes first; the margin now has less error
             assert re.findall(r"M\d", now) == re.findall(r"M\d", then)
+        elif " signals in about " in then:  # from the cases' own draws, which are new
+            numbers = [[int(one) for one in re.findall(r"\d+", lead)] for lead in (now, then)]
+            assert (re.sub(r"\d+", "", now), numbers[0]) == (re.sub(r"\d+", "", then), pytest.approx(numbers[1], abs=3))
         else:
             assert now == then
 

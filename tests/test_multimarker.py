@@ -6,7 +6,6 @@ from scipy import stats
 from sojourn.engine.analyses.saved import load_fit
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import on_all_cores
-from sojourn.engine.multimarker import sweep
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.multimarker.score import Scorer
 from sojourn.engine.multimarker.simulate import draw_leads
@@ -47,33 +46,15 @@ def test_the_score_matches_brute_force(values, horizon):
     )
 
 
-def test_the_sums_give_the_likelihood_of_every_value():
-    cohort = small_cohort(small_study(2, missing=0.25))
-    setup, sampler = prepare(BRIEF, cohort)
-    rng = np.random.default_rng(0)
-    sampler.advance(state := sampler.start(rng), rng, 0, 20)
-    assert state.signals[1].any()
-    scatter = sweep._take_out_rises(sampler.data, state, 1, state.group_scratch)
-
-    def fast(mean, between, within):
-        return sweep._noise_log_likelihood(state.group_scratch, scatter, mean - sampler.data.centre[1], between, within)
-
-    def slow(mean, between, within):
-        total, values = 0, setup.values(cohort)[1]
-        for i in range(len(cohort.ids)):
-            mine, c = (cohort.person == i) & ~np.isnan(values), cohort.is_case[:i].sum()
-            rise = (
-                np.exp(state.log_slope[1, c]) * np.maximum(state.lead[1, c] - cohort.lag[mine], 0)
-                if cohort.is_case[i] and state.signals[1, c]
-                else 0
-            )
-            if mine.any():
-                total += stats.multivariate_normal(
-                    np.full(mine.sum(), mean), between + within * np.eye(mine.sum())
-                ).logpdf(values[mine] - rise)
-        return total
-
-    assert fast(1, 0.6, 0.2) - fast(0.7, 1.1, 0.1) == pytest.approx(slow(1, 0.6, 0.2) - slow(0.7, 1.1, 0.1))
+@pytest.mark.parametrize("rise", [0, 2, 9])
+def test_the_score_of_weekly_visits_matches_brute_force(rise):
+    times = np.arange(130) / 52
+    values = np.random.default_rng(rise).normal(2.4, 0.5, 130) + rise * np.maximum(times - 2.1, 0)
+    setup, _ = prepare(BRIEF.replace(markers=["a"]), small_cohort(small_study(1), transforms={"a": "none"}))
+    visits = pd.DataFrame({"id": ["p"] * 130 + ["q"], "time": [*times, 0], "a": [*values, 1]})
+    draws = np.array(DRAWS)[:, [*range(7), -2, -1]]
+    score = Scorer(setup=setup, draws=draws.tolist()).score(read(visits, no_outcomes=True, markers=["a"]).cohort)[129]
+    assert score == pytest.approx(naive.multimarker_score(draws, 1, 2, 1, times, values[None]), abs=0.03)
 
 
 def test_the_seed_alone_decides_the_draws_and_they_survive_saving(liver, tmp_path):
@@ -124,21 +105,6 @@ def test_what_cannot_be_fitted_says_why(first_id, priors, message):
     study = small_study(5)
     with pytest.raises(InputError, match=message):
         prepare(BRIEF.replace(priors=priors), small_cohort(study[study.id >= first_id]))
-
-
-@pytest.mark.parametrize(
-    ("terms", "prior"),
-    [((2.1, 0.17), (2, 1.2)), ((2.4, 0.45), (-0.5, 0.17)), ((-3.0, 1.0), (2, 0.7)), ((0.0, 0.0), (2, 0.7))],
-    ids=["one clear value", "out of the prior's reach", "a fall", "no visit"],
-)
-def test_no_slope_weighs_so_much_that_a_chain_would_stick_to_it(terms, prior):
-    log_slopes = np.linspace(-8, 8, 4001)
-    weights = [sweep._weigh(terms, prior, log_slope, 0.5)[1] for log_slope in log_slopes]
-    drawn = [sweep._weigh(terms, prior, np.nan, uniform)[1] for uniform in (np.arange(4000) + 0.5) / 4000]
-    (a, b), slopes = terms, np.exp(log_slopes)
-    ratio = np.exp(a * slopes - b * slopes**2 / 2) @ stats.norm.pdf(log_slopes, prior[0], prior[1] ** 0.5) * 16 / 4000
-    assert np.exp(drawn).mean() == pytest.approx(ratio, rel=1e-3)
-    assert np.exp(max(weights)) < 5 * ratio
 
 
 @pytest.mark.parametrize("mean", [-1, 0.7, 3])

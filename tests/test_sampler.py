@@ -12,7 +12,7 @@ from sojourn.engine.mcmc.chains import Sampling
 from sojourn.engine.mcmc.coordinates import prior_table, to_coordinates
 from sojourn.engine.mcmc.priors import Parameter, prior
 from sojourn.engine.mcmc.sampler import sample
-from sojourn.engine.mcmc.target import Likelihood, Target, parameters_at
+from sojourn.engine.mcmc.target import Likelihood, Model, Target, parameters_at
 
 EVERY_PRIOR = tuple(
     Parameter(name=f"p{i}", support=support, prior=prior(family, first, second))
@@ -34,7 +34,7 @@ STANDARD = (Parameter(name="x", support="real", prior=prior("normal", 0, 1)),)
 
 
 @dataclass(frozen=True)
-class Toy(Likelihood):
+class Toy(Model, Likelihood):
     """Two wells at ±`wells` in the first parameter. Levels below `right_from` tilt it, as a bad quadrature would."""
 
     parameters: tuple
@@ -53,6 +53,9 @@ class Toy(Likelihood):
 
     def finer(self, thetas, level):
         return np.array([self(theta, theta.copy()) for theta in thetas])
+
+    def latents(self, thetas, rng):
+        return {}
 
     def __call__(self, theta, gradient):
         x, depth = theta[0], 50 * bool(self.wells)

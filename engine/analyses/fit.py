@@ -22,11 +22,12 @@ from ..cohort.data import Cohort
 from ..cohort.stored import ARRAYS_FILE, CohortFacts, facts_of, save_arrays
 from ..figures import posterior as figures
 from ..figures.base import Plot
-from ..mcmc import sampler as hamiltonian
 from ..mcmc.band import Band
-from ..mcmc.chains import Posterior, sample
+from ..mcmc.chains import Posterior
 from ..mcmc.diagnostics import Summary
 from ..mcmc.priors import Parameter, Variant
+from ..mcmc.sampler import sample
+from ..mcmc.target import Model
 from ..multimarker.model import MultimarkerSettings, MultimarkerSetup
 from ..natural_history.models import chance_in_order
 from ..natural_history.setup import NaturalHistorySettings, NaturalHistorySetup
@@ -71,7 +72,7 @@ class Fit(ABC):
 
     @classmethod
     @abstractmethod
-    def prepare(cls, settings: Any, cohort: Cohort) -> tuple[Setup, Any]:
+    def prepare(cls, settings: Any, cohort: Cohort) -> tuple[Setup, Model]:
         """All that comes before sampling. It is quick, and raises whatever is wrong with the cohort or the settings."""
 
     @classmethod
@@ -95,12 +96,12 @@ class Fit(ABC):
     @classmethod
     def usual_priors(cls, settings: Any, cohort: Cohort) -> tuple[Parameter, ...]:
         """The priors that stand wherever the settings change nothing."""
-        return tuple(cls.prepare(settings.replace(priors={}), cohort)[1].parameters)
+        return cls.prepare(settings.replace(priors={}), cohort)[1].parameters
 
     @classmethod
     def run(cls, settings: FitSettings, cohort: Cohort, runner: Runner = HERE, per_person: bool = True) -> Self:
-        setup, sampler = cls.prepare(settings, cohort)
-        posterior = (hamiltonian.sample if hasattr(sampler, "finer") else sample)(sampler, settings, runner, per_person)
+        setup, model = cls.prepare(settings, cohort)
+        posterior = sample(model, settings, runner, per_person)
         reported = [setup.reports(one.name) for one in posterior.parameters]
         return cls(settings, setup, cohort.counts, posterior.only(reported), cohort)
 

@@ -19,10 +19,10 @@ from ..figures.base import Plot
 from ..figures.screening import roc
 from ..mcmc.priors import Parameter, Variant
 from ..multimarker import findings
+from ..multimarker.marginal import MultimarkerModel
 from ..multimarker.model import MEANINGS, MultimarkerSettings, MultimarkerSetup, set_up, set_up_defaults
 from ..multimarker.predictive import STATISTICS, Check, predictive_check
 from ..multimarker.risk import Calibration, reliability
-from ..multimarker.sampler import MultimarkerSampler
 from ..screening.bootstrap import Bootstrap, Roc
 from ..screening.evaluate import Evaluation
 from ..screening.frozen import FrozenRule
@@ -50,9 +50,9 @@ class MultimarkerFit(Fit):
     _scored: dict[str, Any] = field(default_factory=dict)  # `scores` and `rule`, once they are known
 
     @classmethod
-    def prepare(cls, settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSetup, MultimarkerSampler]:
+    def prepare(cls, settings: MultimarkerSettings, cohort: Cohort) -> tuple[MultimarkerSetup, MultimarkerModel]:
         setup, parameters = set_up(settings, cohort)
-        return setup, MultimarkerSampler.of(setup, parameters, cohort)
+        return setup, MultimarkerModel.of(setup, parameters, cohort)
 
     @classmethod
     def usual_priors(cls, settings: MultimarkerSettings, cohort: Cohort) -> tuple[Parameter, ...]:

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from ..base.arrays import Floats
+from ..mcmc.coordinates import log_prior_density
 from ..mcmc.priors import LOWEST, PRIOR_SHARES, Parameter
-from ..mcmc.walk import log_prior_density
 from .base import BLUE, GREY, SERIES, Figure, axis, faint, graph, line
 
 MOST_POINTS = 500  # of each chain's trace

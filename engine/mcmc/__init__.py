@@ -1,1 +1,1 @@
-"""What both samplers share: priors, the adaptive random walk, chains and their diagnostics."""
+"""The one sampler for both models, with priors and diagnostics."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..base.arrays import Floats
-from .shape import Shape
+from .shape import Shape, triangular
 from .target import Target
 
 _WIDEST = 3.0  # SD along any axis at a mode; coordinates are logs, logits and prior SDs
@@ -51,4 +51,4 @@ def _curvature(target: Target, point: Floats, root: Floats) -> Floats:
     bends = np.array([target.at(point - axis)[1] - target.at(point + axis)[1] for axis in axes]) / 2
     hessian = np.linalg.solve(axes, bends)
     values, vectors = np.linalg.eigh(hessian + hessian.T)
-    return np.asarray(vectors / np.sqrt(np.maximum(np.abs(values) / 2, _WIDEST**-2)))
+    return triangular(vectors / np.sqrt(np.maximum(np.abs(values) / 2, _WIDEST**-2)))

@@ -11,13 +11,13 @@ from ..base.arrays import Floats
 from ..base.errors import InputError
 from ..base.running import Runner
 from . import hamiltonian as hmc
-from .chains import MOST_DRAWS, Posterior, Sampling, evenly
+from .chains import MOST_DRAWS, Latents, Posterior, Sampling, evenly
 from .clock import timed
 from .coordinates import prior_table, to_coordinates
 from .diagnostics import MIN_ESS, summarise
 from .modes import find_modes
 from .shape import Shape, learn_shape
-from .target import Latents, Model, Target, parameters_at
+from .target import Model, Target, parameters_at
 
 Result = TypeVar("Result")
 WINDOWS = (25, 50, 50, 25)  # of warm-up, in draws per chain; the shape is learned anew between them
@@ -30,7 +30,7 @@ CHECKS = 32  # the draws at which it is checked
 # SDs, which is the Monte Carlo error of a fit that has just converged.
 MOST_ERROR = MIN_ESS**-0.5
 FINEST_LEVEL = 4
-_MOST_SEARCHES = 4
+_MOST_SEARCHES, _PROBES = 4, 64
 _WIDER = 1.4  # pilots and first states are spread so much more widely than the posterior
 
 
@@ -58,18 +58,26 @@ def quadrature_error(model: Model, target: Target, thetas: Floats, level: int) -
 
 
 def _target(model: Model, points: Floats, level: int) -> Target:
-    priors = prior_table(model.parameters, model.ordered)
+    priors = prior_table(model.working, model.ordered)
     return Target(priors, model.likelihood(parameters_at(priors, points), level))
+
+
+def _skewed(target: Target, shape: Shape, rng: np.random.Generator) -> Shape:
+    """The shape that the gradients show, at draws from the normal approximation. Its tails reach further."""
+    points = shape.point(rng.standard_normal((max(_PROBES, 3 * len(shape.root)), len(shape.root))))
+    heights, gradients = map(np.array, zip(*map(target.at, points), strict=True))
+    usable = heights > target.at(shape.origin)[0] - 2 * len(shape.root)
+    return learn_shape(shape, points[usable], gradients[usable]) if usable.mean() > 0.5 else shape
 
 
 def _prepare(model: Model, chains: int, rng: np.random.Generator) -> tuple[Target, Shape, list[Chain]]:
     """Each chain climbs from a start of its own, and begins at some distance from the mode that it finds."""
-    priors = prior_table(model.parameters, model.ordered)
+    priors = prior_table(model.working, model.ordered)
     starts = to_coordinates(priors, np.array([model.start(rng) for _ in range(max(STARTS, chains))]))
-    modes, shape = find_modes(_target(model, starts, 0), starts[:chains])
+    modes, shape = find_modes(target := _target(model, starts, 0), starts[:chains])
     for _ in range(_MOST_SEARCHES):  # until a rule that was made for the modes leaves them about where they were
-        offsets = _WIDER * rng.standard_normal((PILOTS, len(priors))) @ shape.root.T
-        target, before = _target(model, np.resize(modes, offsets.shape) + offsets, 1), modes
+        skewed, noise = _skewed(target, shape, rng), _WIDER * rng.standard_normal((PILOTS, len(priors)))
+        target, before = _target(model, skewed.point(noise) + np.resize(modes - shape.origin, noise.shape), 1), modes
         modes, shape = find_modes(target, modes, shape.root)
         if (np.abs(modes - before) < 2 * np.linalg.norm(shape.root, axis=1)).all():
             break
@@ -93,6 +101,7 @@ class _Run:
     target: Target = field(init=False)
     shape: Shape = field(init=False)
     chains: list[Chain] = field(init=False)
+    draws: Floats = field(init=False)  # the latest thetas, (chains, draws, parameters)
     level: int = 1
     cpu_seconds: float = 0.0
 
@@ -116,8 +125,7 @@ class _Run:
             pieces.append(np.stack([draws for _, draws in results]))
         return np.concatenate(pieces, axis=1)
 
-    def warm_up(self, runner: Runner) -> Floats:
-        """Returns the later draws, (chains, draws, parameters)."""
+    def warm_up(self, runner: Runner) -> None:
         windows: list[Floats] = []
         for count, part in zip(WINDOWS, runner.steps(len(WINDOWS)), strict=True):
             if windows:
@@ -129,27 +137,28 @@ class _Run:
             windows.append(self.advance(1 / np.sqrt(2 + np.arange(count)), part, "Warming up"))
             log_step = float(np.mean([chain.log_step for chain in self.chains]))
             self.chains = [chain._replace(log_step=log_step) for chain in self.chains]
-        return np.concatenate(windows[1:], axis=1)[:, :, 0]
+        self.draws = np.concatenate(windows[1:], axis=1)[:, :, 0]
 
-    def is_accurate(self, draws: Floats) -> bool:
-        error = self.call(quadrature_error, self.model, self.target, evenly(draws, CHECKS), self.level)
+    def is_accurate(self) -> bool:
+        error = self.call(quadrature_error, self.model, self.target, evenly(self.draws, CHECKS), self.level)
         return bool(error <= MOST_ERROR)
 
-    def refine(self, draws: Floats) -> None:
-        z = self.shape.z(to_coordinates(self.target.priors, evenly(draws, PILOTS * (self.level + 1))))
+    def refine(self) -> None:
+        z = self.shape.z(to_coordinates(self.target.priors, evenly(self.draws, PILOTS * (self.level + 1))))
         self.level += 1
         self.target = self.call(_target, self.model, self.shape.point(_WIDER * z), self.level)
 
     def draw(self, count: int | None, runner: Runner) -> Posterior:
         """So many draws in each chain, or as many as they need to converge."""
-        draws, wanted = np.empty((len(self.chains), 0, len(self.model.parameters))), count or FIRST_DRAWS
+        self.draws, wanted = self.draws[:, :0], count or FIRST_DRAWS
         while True:
-            had = draws.shape[1]
+            had = self.draws.shape[1]
             stage = "Drawing more, to converge" if had else "Drawing"
             more = self.advance(np.zeros(wanted - had), runner.part(had / wanted, 1), stage)
-            draws = np.concatenate([draws, more[:, :, 0]], axis=1)
+            self.draws = np.concatenate([self.draws, more[:, :, 0]], axis=1)
             runner.report("Checking convergence", 1.0)
-            accurate, summaries = self.is_accurate(draws), tuple(runner.call(summarise, draws))
+            draws = self.model.shown(self.draws)
+            accurate, summaries = self.is_accurate(), tuple(runner.call(summarise, draws))
             posterior = Posterior(self.model.parameters, draws, summaries, self.cpu_seconds, accurate=accurate)
             if count or not accurate or posterior.converged or wanted >= MOST_DRAWS:
                 return posterior
@@ -164,17 +173,16 @@ def sample(model: Model, sampling: Sampling, runner: Runner, latents: bool = Fal
     runner.report("Finding the best fit", 0.0)
     run.target, run.shape, run.chains = run.call(_prepare, model, sampling.chains, preparing)
     while True:
-        draws = run.warm_up(runner.part(0.1, 0.3))
-        if run.level == FINEST_LEVEL or run.is_accurate(draws):
+        run.warm_up(runner.part(0.1, 0.3))
+        if run.level == FINEST_LEVEL or run.is_accurate():
             posterior = run.draw(sampling.draws, runner.part(0.3, 0.9 if latents else 1))
             if run.level == FINEST_LEVEL or posterior.accurate:
                 break
-            draws = posterior.draws
-        run.refine(draws)
-    return replace(posterior, latents=_latents(model, posterior, people, runner.part(0.9, 1))) if latents else posterior
+        run.refine()
+    return replace(posterior, latents=_latents(model, run.draws, people, runner.part(0.9, 1))) if latents else posterior
 
 
-def _latents(model: Model, posterior: Posterior, rng: np.random.Generator, runner: Runner) -> Latents:
-    parts = np.array_split(np.resize(evenly(posterior.draws, SNAPSHOTS), (SNAPSHOTS, len(model.parameters))), 2)
+def _latents(model: Model, draws: Floats, rng: np.random.Generator, runner: Runner) -> Latents:
+    parts = np.array_split(np.resize(evenly(draws, SNAPSHOTS), (SNAPSHOTS, len(model.parameters))), 2)
     found = runner.map(model.latents, zip(parts, rng.spawn(len(parts)), strict=True), "Fitting each person")
     return {name: np.concatenate([part[name] for part in found]) for name in found[0]}

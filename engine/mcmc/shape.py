@@ -46,7 +46,7 @@ class Shape(NamedTuple):
 
     @classmethod
     def normal(cls, mean: Floats, root: Floats) -> "Shape":
-        return cls(np.zeros(len(mean)), np.ascontiguousarray(root), mean, np.zeros(len(mean)))
+        return cls(np.zeros(len(mean)), root, mean, np.zeros(len(mean)))
 
     def point(self, z: Floats) -> Floats:
         """Of one z, or of each row."""
@@ -91,4 +91,10 @@ def _normal_root(old: Floats, y: Floats, slopes: Floats) -> Floats:
     few = _OLD_DRAWS * np.eye(len(old))
     half = np.linalg.cholesky(forces.T @ forces + few)
     values, vectors = np.linalg.eigh(half.T @ (z.T @ z + few) @ half)
-    return np.asarray(old @ np.linalg.solve(half.T, vectors * values**0.25))
+    return triangular(old @ np.linalg.solve(half.T, vectors * values**0.25))
+
+
+def triangular(root: Floats) -> Floats:
+    """Cholesky's root of the same covariance. Unlike eigenvectors, it changes little when the covariance does."""
+    upper = np.linalg.qr(root.T).R
+    return np.ascontiguousarray(upper.T * np.sign(upper.diagonal()))

@@ -2,17 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..base.arrays import Floats
 from . import hamiltonian
+from .chains import Latents
 from .coordinates import add_priors, to_parameters
 from .priors import Parameter
-
-Latents = dict[str, NDArray[np.float32]]
 
 
 class Likelihood(ABC):
@@ -32,25 +30,38 @@ class Likelihood(ABC):
         hamiltonian.fly(type(self).__call__, self, flight)
 
 
-class Model(Protocol):
-    """A model with its data. A `theta` holds the values of its `parameters`, and `thetas` has one in each row."""
+class Model(ABC):
+    """A model with its data. A `theta` holds a value for each of its `working` parameters, and `thetas` has rows."""
+
+    parameters: tuple[Parameter, ...]
 
     @property
-    def parameters(self) -> tuple[Parameter, ...]: ...
+    def working(self) -> tuple[Parameter, ...]:
+        """The parameters, with their priors, on the scales on which the model computes."""
+        return self.parameters
+
+    def shown(self, thetas: Floats) -> Floats:
+        """On the scales of `parameters`."""
+        return thetas
 
     @property
     def ordered(self) -> Sequence[tuple[int, int]]:
         """Pairs of positions among the parameters, where the later is held above the earlier."""
+        return ()
 
+    @abstractmethod
     def start(self, rng: np.random.Generator) -> Floats:
         """A plausible theta. Those of different calls lie well apart."""
 
+    @abstractmethod
     def likelihood(self, thetas: Floats, level: int) -> Likelihood:
         """With a rule that suits these thetas. Level 0 is only for finding modes; each further one is finer."""
 
+    @abstractmethod
     def finer(self, thetas: Floats, level: int) -> Floats:
         """The log likelihood of each, by a much finer quadrature than that level's."""
 
+    @abstractmethod
     def latents(self, thetas: Floats, rng: np.random.Generator) -> Latents:
         """A draw of people's hidden quantities for each theta, along the first axis."""
 

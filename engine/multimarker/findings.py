@@ -117,4 +117,4 @@ def prior_trajectories(
 def control_correlations(setup: MultimarkerSetup, cohort: Cohort) -> pd.DataFrame:
     """Between the markers at controls' visits. The model takes them all to be zero."""
     values = setup.values(cohort).T * [scale.sign for scale in setup.scales]
-    return pd.DataFrame(values[~cohort.is_case_visit], columns=list(setup.markers)).corr()
+    return pd.DataFrame(values[cohort.is_control_visit], columns=list(setup.markers)).corr()

@@ -18,11 +18,12 @@ import numpy as np
 from ..base.arrays import Floats, Ints
 from ..base.compiled import kernel
 from .model import BASELINE, BETWEEN, SLOPE_MEAN, SLOPE_VARIANCE, WIDTH, WITHIN
-from .rise import field_log_weights, log_mean_ratio, person_level, rise_sums, rise_terms
+from .rise import START, field_log_weights, fill_pieces, log_mean_ratio, person_level, piece_at, rise_sums, rise_terms
 
 CELLS = 12  # of δ
 MOST_NODES = 2_000  # of s, for one marker at one visit
 _TOLERANCE = 0.1  # a panel is halved while its greatest possible mass × roughness² is over this share of the integral
+_MOST_KINKS = 64  # with more visits than this within the longest lead, the panels span several
 _NEGLIGIBLE = 12.0  # in log G, below its peak
 
 
@@ -34,19 +35,18 @@ class Draws(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    lags: Floats  # (markers, most visits): one person's values so far, latest first
-    values: Floats
-    sums: Floats  # (markers, 3): their count, mean and sum of squared deviations
+    recent: Floats  # (2, most visits): the lags and values within the longest lead, latest first
+    pieces: Floats  # (markers, most visits + 1, COLUMNS)
+    sums: Floats  # (markers, 4): one person's values so far: their count, mean, scatter, and the number of pieces
     panels: Floats  # (MOST_NODES, 5): start, stop, and log G at the start, middle and stop
     ratios: Floats  # (markers, CELLS + 1): R(δ) relative to e^peak, then the peak
     field: Floats  # (2, markers + 1)
     logs: Floats  # (2, draws): the log likelihoods with and without disease
 
 
-class Visits(NamedTuple):
+class Given(NamedTuple):
     """All that G needs, besides the visits."""
 
-    visits: int
     level: tuple[float, float]
     within: float
     slope_mean: float
@@ -54,22 +54,21 @@ class Visits(NamedTuple):
 
 
 @kernel
-def _log_g(lags: Floats, values: Floats, e: Visits, s: float, peak: float) -> float:
-    a, b = rise_terms(rise_sums(lags, values, 0, e.visits, s), e.level, e.within)
+def _log_g(pieces: Floats, e: Given, s: float, peak: float) -> float:
+    a, b = rise_terms(rise_sums(pieces, s), e.level, e.within)
     return log_mean_ratio(a, b, e.slope_mean, e.slope_variance, peak - _NEGLIGIBLE / 2)
 
 
 @kernel
-def _panels(lags: Floats, values: Floats, e: Visits, max_lead: float, panels: Floats) -> tuple[int, float]:
+def _panels(pieces: Floats, e: Given, max_lead: float, panels: Floats) -> tuple[int, float]:
     """Cut (0, max_lead) into panels on which Simpson's rule fits G. Returns their number and the peak of log G."""
-    count, peak, start, left, visit = 0, 0.0, 0.0, 0.0, 0
+    count, peak, start, left = 0, 0.0, 0.0, 0.0
     while start < max_lead:  # G has a kink at each visit, and changes fastest near s = 0
-        while visit < e.visits and lags[visit] <= start:
-            visit += 1
+        following = piece_at(pieces, start * (1.3 if len(pieces) > _MOST_KINKS + 1 else 1.0)) + 1
         stop = min(max_lead, start + max(max_lead / 16, min(2 * start, max_lead / 3)))
-        if visit < e.visits and count < MOST_NODES // 2:
-            stop = min(stop, lags[visit])
-        middle, right = _log_g(lags, values, e, (start + stop) / 2, peak), _log_g(lags, values, e, stop, peak)
+        if following < len(pieces) and count < MOST_NODES // 2:
+            stop = min(stop, pieces[following, START])
+        middle, right = _log_g(pieces, e, (start + stop) / 2, peak), _log_g(pieces, e, stop, peak)
         panels[count, 0], panels[count, 1], panels[count, 2], panels[count, 3], panels[count, 4] = (
             start,
             stop,
@@ -100,7 +99,7 @@ def _panels(lags: Floats, values: Floats, e: Visits, max_lead: float, panels: Fl
         )
         panels[worst, 1], panels[worst, 4] = (start + stop) / 2, middle
         for j in (worst, count):
-            panels[j, 3] = _log_g(lags, values, e, (panels[j, 0] + panels[j, 1]) / 2, peak)
+            panels[j, 3] = _log_g(pieces, e, (panels[j, 0] + panels[j, 1]) / 2, peak)
             peak = max(peak, panels[j, 3])
         count += 1
     return count, peak
@@ -116,10 +115,10 @@ def _cdf(table: Floats, position: float) -> float:
 
 
 @kernel
-def _marker_ratios(model: Draws, scratch: Scratch, draw: int, k: int, e: Visits) -> None:
+def _marker_ratios(model: Draws, scratch: Scratch, draw: int, k: int, e: Given) -> None:
     """Fill row k of `scratch.ratios` with the mean of R over each cell of δ."""
     panels, ratios, table = scratch.panels, scratch.ratios, model.lead_cdf[draw, k]
-    count, peak = _panels(scratch.lags[k], scratch.values[k], e, model.max_leads[k], panels)
+    count, peak = _panels(scratch.pieces[k, : int(scratch.sums[k, 3])], e, model.max_leads[k], panels)
     cell, steps = model.horizon / CELLS, (len(table) - 1) / model.max_leads[k]
     base = math.exp(-peak)
     for m in range(CELLS):
@@ -172,16 +171,38 @@ def _log_sum_exp(logs: Floats) -> float:
 
 
 @kernel
-def _add_marker(model: Draws, scratch: Scratch, draw: int, k: int, sums: tuple[int, float, float]) -> float:
+def _add_marker(model: Draws, scratch: Scratch, draw: int, k: int) -> float:
     """Work out marker k's ratios, and return the log likelihood of its values without disease, less a constant."""
-    theta, (count, mean, scatter) = model.theta[draw, k * WIDTH :], sums
-    level = person_level(count, count * mean, theta[BASELINE], theta[BETWEEN], theta[WITHIN])
-    _marker_ratios(
-        model, scratch, draw, k, Visits(count, level, theta[WITHIN], theta[SLOPE_MEAN], theta[SLOPE_VARIANCE])
+    theta, count, mean, scatter = (
+        model.theta[draw, k * WIDTH :],
+        scratch.sums[k, 0],
+        scratch.sums[k, 1],
+        scratch.sums[k, 2],
     )
+    level = person_level(count, count * mean, theta[BASELINE], theta[BETWEEN], theta[WITHIN])
+    _marker_ratios(model, scratch, draw, k, Given(level, theta[WITHIN], theta[SLOPE_MEAN], theta[SLOPE_VARIANCE]))
     spread = theta[WITHIN] + count * theta[BETWEEN]
     squares = scatter / theta[WITHIN] + count * (mean - theta[BASELINE]) ** 2 / spread
     return float(-0.5 * (squares + (count - 1) * math.log(theta[WITHIN]) + math.log(spread)))
+
+
+@kernel
+def _take_visit(times: Floats, values: Floats, max_lead: float, scratch: Scratch, k: int) -> None:
+    """Bring marker k's sums and pieces up to the last of a person's visits so far."""
+    sums, lags, recent, count = scratch.sums[k], scratch.recent[0], scratch.recent[1], 0
+    if not math.isnan(values[-1]):
+        change = values[-1] - sums[1]
+        sums[0] += 1
+        sums[1] += change / sums[0]
+        sums[2] += change * (values[-1] - sums[1])
+    for j in range(len(times) - 1, -1, -1):
+        if times[-1] - times[j] >= max_lead:
+            break
+        if not math.isnan(values[j]):
+            lags[count], recent[count] = times[-1] - times[j], values[j]
+            count += 1
+    fill_pieces(lags[:count], recent[:count], scratch.pieces[k])
+    sums[3] = count + 1
 
 
 @kernel
@@ -189,26 +210,19 @@ def score_visits(model: Draws, first: Ints, times: Floats, values: Floats, scrat
     """Score each visit from it and the person's earlier ones. A visit with none of the markers is left as it is."""
     markers, draws = len(values), len(model.theta)
     for person in range(len(first) - 1):
+        scratch.sums[:] = 0.0
         for visit in range(first[person], first[person + 1]):
             seen = False
             for k in range(markers):
                 seen |= not math.isnan(values[k, visit])
-                count, total, scatter = 0, 0.0, 0.0
-                for j in range(visit, first[person] - 1, -1):
-                    if not math.isnan(values[k, j]):
-                        scratch.lags[k, count], scratch.values[k, count] = times[visit] - times[j], values[k, j]
-                        count, total = count + 1, total + values[k, j]
-                mean = total / max(count, 1)
-                for j in range(count):
-                    scatter += (scratch.values[k, j] - mean) ** 2
-                scratch.sums[k, 0], scratch.sums[k, 1], scratch.sums[k, 2] = count, mean, scatter
+                so_far = slice(first[person], visit + 1)
+                _take_visit(times[so_far], values[k, so_far], model.max_leads[k], scratch, k)
             if not seen:
                 continue
             for draw in range(draws):
                 healthy = 0.0
                 for k in range(markers):
-                    sums = int(scratch.sums[k, 0]), scratch.sums[k, 1], scratch.sums[k, 2]
-                    healthy += _add_marker(model, scratch, draw, k, sums)
+                    healthy += _add_marker(model, scratch, draw, k)
                 scratch.logs[0, draw] = healthy + _log_joint_ratio(model.theta[draw], scratch.ratios, scratch.field)
                 scratch.logs[1, draw] = healthy
             out[visit] = _log_sum_exp(scratch.logs[0]) - _log_sum_exp(scratch.logs[1])

@@ -14,7 +14,7 @@ from ..base.arrays import Floats, Ints
 from ..base.compiled import kernel
 from ..cohort.data import Cohort
 from ..mcmc.priors import Parameter
-from .rise import log_mean_ratio, person_level, rise_sums, rise_terms
+from .rise import COLUMNS, fill_pieces, log_mean_ratio, person_level, rise_sums, rise_terms
 
 LIMITS = (2.0, 5.0, 10.0, 20.0, 30.0)  # in years; the first is Tayob's
 STRONG_EVIDENCE = math.log(20)  # what it takes to prefer a longer limit (Kass and Raftery, 1995)
@@ -83,7 +83,8 @@ def _case_ratios(
     cases = np.unique(np.linspace(0, len(first) - 2, _MOST_CASES).round().astype(np.int64))
     logs = np.empty((len(cases), len(means), len(variances), len(_LEADS)))
     spans = np.column_stack([first[cases], first[cases + 1]])
-    _fill_ratios(cohort.lag[visits], values[visits], spans, baseline, (means, variances, _LEADS), logs)
+    pieces = np.empty((np.diff(first).max() + 1, COLUMNS))
+    _fill_ratios(cohort.lag[visits], values[visits], spans, baseline, (means, variances, _LEADS), pieces, logs)
     return logs
 
 
@@ -94,6 +95,7 @@ def _fill_ratios(
     spans: Ints,
     baseline: tuple[float, float, float],
     grids: tuple[Floats, Floats, Floats],
+    pieces: Floats,
     out: Floats,
 ) -> None:
     mean, between, within = baseline
@@ -103,8 +105,9 @@ def _fill_ratios(
         for j in range(first, stop):
             total += values[j]
         level = person_level(stop - first, total, mean, between, within)
+        fill_pieces(lags[first:stop], values[first:stop], pieces)
         for n in range(len(leads)):
-            a, b = rise_terms(rise_sums(lags, values, first, stop, leads[n]), level, within)
+            a, b = rise_terms(rise_sums(pieces[: stop - first + 1], leads[n]), level, within)
             for m in range(len(means)):
                 for v in range(len(variances)):
                     out[c, m, v, n] = log_mean_ratio(a, b, means[m], variances[v], np.inf)  # Laplace is close enough

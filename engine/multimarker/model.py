@@ -181,7 +181,7 @@ def set_up_defaults(settings: MultimarkerSettings, cohort: Cohort) -> tuple[Mult
     for scale in scales:
         name, values = scale.marker.name, scale.visit_values(cohort)
         limits = _with_enough_cases(_allowed_limits(settings.max_lead, changes, name), cohort, values, name)
-        controls = ~cohort.is_case_visit & ~np.isnan(values)
+        controls = cohort.is_control_visit & ~np.isnan(values)
         (mean,), between, within = fit_reml(
             values[controls], np.empty((controls.sum(), 0)), cohort.person[controls], name
         )

@@ -67,6 +67,7 @@ class Check(NamedTuple):
 
 def predictive_check(setup: MultimarkerSetup, posterior: Posterior, cohort: Cohort) -> Check:
     rng = np.random.default_rng(0)
+    cohort = cohort.subset(~cohort.competing)
     cohort = cohort.subset(cohort.is_case | (rng.permutation(len(cohort.ids)) < MOST_CONTROLS))
     values = setup.values(cohort)
     made = [
@@ -93,7 +94,7 @@ def _statistics(cohort: Cohort, cohorts: Floats, observed: Floats) -> Floats:
         [
             values[:, ~is_case].mean(axis=1),
             changes[:, within].std(axis=1),
-            (centred**3).mean(axis=1) / centred.std(axis=1) ** 3,
+            (centred * centred * centred).mean(axis=1) / centred.std(axis=1) ** 3,
             changes[:, within].mean(axis=1),
             (changes[:, 1:] * changes[:, :-1])[:, pairs].sum(axis=1) / (changes[:, 1:] ** 2)[:, pairs].sum(axis=1),
             *np.quantile(values[:, last] - values[:, first], [0.5, 0.9], axis=1),

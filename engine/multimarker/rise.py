@@ -14,20 +14,42 @@ from ..base.compiled import kernel
 _HERMITE = np.polynomial.hermite_e.hermegauss(7)
 _NODES = tuple(_HERMITE[0][4:])  # the positive ones
 _WEIGHTS = tuple((_HERMITE[1] / math.sqrt(2 * math.pi) * np.exp(_HERMITE[0] ** 2 / 2))[3:])  # from the centre out
+# A piece is the leads between two visits. Its row has its start, the number of visits since a changepoint within it,
+# Σy over those, and Σx, Σx² and Σxy at its start.
+START, VISITS, Y, X, XX, XY, COLUMNS = range(7)
 
 
 @kernel
-def rise_sums(lags: Floats, values: Floats, first: int, stop: int, lead: float) -> tuple[float, float, float]:
-    """Σx, Σx² and Σxy for a changepoint `lead` years back, over visits `first` to `stop`, which go back in time."""
-    sx = sxx = sxy = 0.0
-    for j in range(first, stop):
-        x = lead - lags[j]
-        if x <= 0:
-            break
-        sx += x
-        sxx += x * x
-        sxy += x * values[j]
-    return sx, sxx, sxy
+def fill_pieces(lags: Floats, values: Floats, pieces: Floats) -> None:
+    """One more piece than there are visits, which go back in time."""
+    pieces[0, :COLUMNS] = 0.0
+    for m in range(len(lags)):
+        pieces[m + 1, X], pieces[m + 1, XX], pieces[m + 1, XY] = sums_within(pieces, m, lags[m] - pieces[m, START])
+        pieces[m + 1, START], pieces[m + 1, VISITS], pieces[m + 1, Y] = lags[m], m + 1, pieces[m, Y] + values[m]
+
+
+@kernel
+def sums_within(pieces: Floats, m: int, further: float) -> tuple[float, float, float]:
+    """Σx, Σx² and Σxy for a changepoint that is so much further back than the start of piece m."""
+    x = pieces[m, X] + pieces[m, VISITS] * further
+    return x, pieces[m, XX] + further * (pieces[m, X] + x), pieces[m, XY] + further * pieces[m, Y]
+
+
+@kernel
+def piece_at(pieces: Floats, lead: float) -> int:
+    """The last that starts at or before this lead."""
+    m, count = 0, len(pieces)
+    while count > 1:
+        half = count // 2
+        m, count = m + half * (pieces[m + half, START] <= lead), count - half
+    return m
+
+
+@kernel
+def rise_sums(pieces: Floats, lead: float) -> tuple[float, float, float]:
+    """Σx, Σx² and Σxy for a changepoint `lead` years back."""
+    m = piece_at(pieces, lead)
+    return sums_within(pieces, m, lead - pieces[m, START])
 
 
 @kernel

@@ -15,6 +15,7 @@ from ..cohort.data import Cohort
 from ..mcmc.chains import Posterior
 from . import integrate
 from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_VARIANCE, WIDTH, WITHIN, MultimarkerSetup
+from .rise import COLUMNS
 
 MOST_DRAWS, FEWEST_DRAWS = 24, 8
 _CASE_DRAWS = 4_800  # cases × draws: more cases give a narrower posterior, whose average takes fewer draws
@@ -81,9 +82,9 @@ class Scorer(Record):
 def _score_people(model: integrate.Draws, first: Ints, times: Floats, values: Floats) -> Floats:
     markers, most_visits = len(values), int(np.diff(first).max())
     scratch = integrate.Scratch(
-        lags=np.empty((markers, most_visits)),
-        values=np.empty((markers, most_visits)),
-        sums=np.empty((markers, 3)),
+        recent=np.empty((2, most_visits)),
+        pieces=np.empty((markers, most_visits + 1, COLUMNS)),
+        sums=np.empty((markers, 4)),
         panels=np.empty((integrate.MOST_NODES, 5)),
         ratios=np.empty((markers, integrate.CELLS + 1)),
         field=np.empty((2, markers + 1)),

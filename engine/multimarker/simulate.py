@@ -58,7 +58,9 @@ def simulate_values(
     return np.array(values)
 
 
-def draw_leads(rng: np.random.Generator, mean: Floats, variance: Floats, max_lead: float, count: int) -> Floats:
+def draw_leads(
+    rng: np.random.Generator, mean: Floats, variance: Floats, max_lead: float, count: int | tuple[int, ...]
+) -> Floats:
     sd = np.sqrt(variance) * np.where(mean < max_lead / 2, -1, 1)  # work in the nearer tail, which keeps its digits
     first, last = (special.ndtr((edge - mean) / sd) for edge in (0, max_lead))
     return np.asarray(np.clip(mean + sd * special.ndtri(first + (last - first) * rng.random(count)), 0, max_lead))

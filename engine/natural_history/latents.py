@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from ..mcmc.target import Latents
+from ..mcmc.chains import Latents
 from . import hazards as h
 from .gauss import durations, unit_rule
 from .histories import Histories

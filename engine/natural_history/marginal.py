@@ -9,8 +9,9 @@ import numpy as np
 from ..base.arrays import Floats
 from ..base.lanes import LANES
 from ..cohort.data import Cohort
+from ..mcmc.chains import Latents
 from ..mcmc.priors import Parameter
-from ..mcmc.target import Latents
+from ..mcmc.target import Model
 from . import hazards as h
 from .histories import Histories, with_design
 from .latents import draw_latents
@@ -26,7 +27,7 @@ _PILOTS, _TOLERANCE = 16, 0.03  # at level 1
 
 
 @dataclass(frozen=True, eq=False)
-class NaturalHistoryModel:
+class NaturalHistoryModel(Model):
     setup: NaturalHistorySetup
     parameters: tuple[Parameter, ...]
     free: Free

@@ -14,8 +14,6 @@ from ..analyses.multimarker import MultimarkerFit
 from ..analyses.natural_history import NaturalHistoryFit
 from ..analyses.study import ScreenSettings, Study
 from ..examples import EXAMPLES
-from ..mcmc.chains import Sampler
-from ..mcmc.diagnostics import summarise
 from ..multimarker.model import MultimarkerSettings, set_up
 from ..multimarker.score import Scorer
 from ..natural_history.outlook import outlook
@@ -76,7 +74,6 @@ def _begin_worker() -> None:
         os.nice(15)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    summarise(np.random.default_rng(0).random((2, 10, 1)))  # imports what diagnostics need
 
 
 def _exit_with_parent() -> None:
@@ -87,7 +84,7 @@ def _exit_with_parent() -> None:
 
 def _warm_multimarker() -> None:
     """Compile the kernels, or load them from their cache, before anyone is waiting."""
-    _take_a_step(MultimarkerFit.prepare(MultimarkerSettings(), EXAMPLES["liver"].read().cohort)[1])
+    MultimarkerFit.run(MultimarkerSettings(chains=1, draws=10), EXAMPLES["liver"].read().cohort)
     warm_pages()
 
 
@@ -95,9 +92,3 @@ def _warm_natural_history() -> None:
     NaturalHistoryFit.run(
         NaturalHistorySettings(chains=1, draws=10), EXAMPLES["prostate"].read().cohort, per_person=False
     )
-
-
-def _take_a_step(sampler: Sampler) -> None:
-    state = sampler.start(rng := np.random.default_rng(0))
-    sampler.advance(state, rng, 0, 1)
-    sampler.latents(state, rng)

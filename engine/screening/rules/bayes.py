@@ -10,11 +10,11 @@ from ...base.errors import InputError
 from ...base.running import Runner
 from ...baseline.peb import Variances, histories
 from ...cohort.data import Cohort
-from ...mcmc.chains import sample
+from ...mcmc.sampler import sample
+from ...multimarker.marginal import MultimarkerModel
 from ...multimarker.model import BETWEEN, WIDTH, WITHIN, ChangepointOptions, MultimarkerSettings, set_up
 from ...multimarker.predictive import predictive_check
 from ...multimarker.risk import Calibration
-from ...multimarker.sampler import MultimarkerSampler
 from ...multimarker.score import Scorer
 from .base import Rule, RuleSettings
 
@@ -46,7 +46,7 @@ class BayesRule(Scorer, Rule):
     @classmethod
     def fit(cls, settings: RuleSettings, cohort: Cohort, runner: Runner) -> Self:
         setup, parameters = set_up(MultimarkerSettings.of(settings), cohort)
-        posterior = sample(MultimarkerSampler.of(setup, parameters, cohort), settings, runner)
+        posterior = sample(MultimarkerModel.of(setup, parameters, cohort), settings, runner)
         return cls.fitted(setup, posterior, predictive_check(setup, posterior, cohort).misfit)
 
     def calibrated(self, training: Cohort, scores: Floats) -> Self:
