@@ -106,6 +106,16 @@ class Frontier(OfPopulation):
         """One row for each programme tried, per 1,000 people, with the simulation's standard errors."""
         return pd.DataFrame(self.rows()).set_index("words")
 
+    def short_rows(self) -> list[list[str]]:
+        """A row for each programme that nothing beats: its words, then the measures that are `shown`."""
+        return [
+            [self.searched.programmes[i].words(), *(self.words(i, one) for one in self.shown)] for i in self.ranked()
+        ]
+
+    @property
+    def _brief(self) -> pd.DataFrame:
+        return pd.DataFrame(self.short_rows(), columns=["unbeaten", *self.shown]).set_index("unbeaten")
+
     def figure(self) -> Figure:
         named, tried = self.confirmed.settings.programmes, self.searched.programmes
         marked = {label(name): tried.index(one) for name, one in named.items() if one in tried}

@@ -148,6 +148,11 @@ class Programmes(OfPopulation):
         """The table under each disease, with `compare_diseases`."""
         return pd.concat({one.source: one.table for one in (self, *self.others)}, names=["disease"])
 
+    @property
+    def _brief(self) -> pd.DataFrame:
+        values = {name: [self.words(name, measure) for measure in self.measures] for name in self.estimates}
+        return pd.DataFrame(values, list(self.measures))
+
     def figure(self) -> Figure:
         benefit = "spread_averted" if self.staged else "found_earlier"
         return figures.trade_off({label(name): one for name, one in self.estimates.items()}, benefit)

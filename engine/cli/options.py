@@ -44,7 +44,7 @@ def _usual(name: str, option: Option) -> dict[str, Any]:
     flag = "--" + (name.removesuffix("s") if option.many else name).replace("_", "-")
     default = " and ".join(map(str, option.default)) if option.many and option.default else option.default
     notes = [option.title, option.help, "Repeat for more" if option.many else ""]
-    text = ". ".join(filter(None, notes)) + (f" ({default})" if default and option.type is not bool else "")
+    text = ". ".join(filter(None, notes)) + (f" ({default})" if default and option.type not in (bool, dict) else "")
     how = {"flags": [flag], "help": text.replace("%", "%%")}
     if option.type is bool:
         return how | {"action": argparse.BooleanOptionalAction if option.default else "store_true"}

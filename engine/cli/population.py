@@ -109,17 +109,13 @@ def frontier(parser: Parser) -> Run:
 
 def _frontier(arguments: Namespace) -> None:
     result = find_frontier(FrontierSettings.of(vars(arguments)), _fit(arguments), life_table_of(arguments))
-    rows = [
-        [result.searched.programmes[i].words(), *(result.words(i, name) for name in result.shown)]
-        for i in result.ranked()
-    ]
     content = {
         "answer": result.answer(),
         "best": result.best.words(),
         "rows": result.rows(),
         "confirmed": _content(result.confirmed),
     }
-    unbeaten = table(["Nothing beats", *(MEASURES[name].title for name in result.shown)], rows)
+    unbeaten = table(["Nothing beats", *(MEASURES[name].title for name in result.shown)], result.short_rows())
     paragraphs = result.answer(), result.confirmation(), unbeaten, result.about()
     _show(arguments, result, content, *paragraphs, *_paragraphs(result.confirmed))
 

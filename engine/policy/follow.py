@@ -43,24 +43,6 @@ class _Plan(NamedTuple):
     alive: Floats  # the chance of living to each age
 
 
-def follow(
-    lives: Lives, tests: Tests, programmes: Sequence[tuple[Programme, Limits]], life_table: LifeTable, group_size: int
-) -> Floats:
-    """What each programme does to each group of consecutive people: (programmes, groups, COUNTS)."""
-    alive, alive_at_diagnosis = (1 - life_table.dies_between(0, ages) for ages in (tests.ages, lives.diagnosis))
-    onset, eligible_until = np.array([lives.onset, lives.eligible_until], np.float32)
-    people = _People(onset, eligible_until, lives.metastasis, lives.diagnosis, alive_at_diagnosis)
-    state = _State(*np.empty((4, group_size), np.int32), *np.empty((2, group_size), np.float32))
-    counts = np.zeros((len(programmes), len(onset) // group_size, COUNTS))
-    for (programme, limits), out in zip(programmes, counts, strict=True):
-        ages, intervals = programme.ages, (programme.interval, programme.low_interval or programme.interval)
-        after_usual, after_low = (np.searchsorted(ages, ages + years - 1e-5) for years in intervals)
-        row, low = np.searchsorted(tests.ages, ages), math.log(programme.low_limit or 1e-300)
-        plan = _Plan(ages, row, after_usual, after_low, low, programme.repeat, limits, alive[row])
-        _follow(people, tests, plan, state, out)
-    return counts
-
-
 class _People(NamedTuple):
     onset: Floats
     eligible_until: Floats
@@ -78,6 +60,24 @@ class _State(NamedTuple):
     visits: Ints
     distance: Floats  # of their results from the usual ones, added up
     limit: Floats
+
+
+def follow(
+    lives: Lives, tests: Tests, programmes: Sequence[tuple[Programme, Limits]], life_table: LifeTable, group_size: int
+) -> Floats:
+    """What each programme does to each group of consecutive people: (programmes, groups, COUNTS)."""
+    alive, alive_at_diagnosis = (1 - life_table.dies_between(0, ages) for ages in (tests.ages, lives.diagnosis))
+    onset, eligible_until = np.array([lives.onset, lives.eligible_until], np.float32)
+    people = _People(onset, eligible_until, lives.metastasis, lives.diagnosis, alive_at_diagnosis)
+    state = _State(*np.empty((4, group_size), np.int32), *np.empty((2, group_size), np.float32))
+    counts = np.zeros((len(programmes), len(onset) // group_size, COUNTS))
+    for (programme, limits), out in zip(programmes, counts, strict=True):
+        ages, intervals = programme.ages, (programme.interval, programme.low_interval or programme.interval)
+        after_usual, after_low = (np.searchsorted(ages, ages + years - 1e-5) for years in intervals)
+        row, low = np.searchsorted(tests.ages, ages), math.log(programme.low_limit or 1e-300)
+        plan = _Plan(ages, row, after_usual, after_low, low, programme.repeat, limits, alive[row])
+        _follow(people, tests, plan, state, out)
+    return counts
 
 
 @kernel

@@ -28,7 +28,7 @@ class FrontierSettings(ProgrammeSettings):
     programmes: Lettered = Field(
         {"A": Programme()},
         title="Programmes",
-        description="Your own, written as for `programmes`. The first is the one to beat",
+        description="Your own, written as for `programmes`. The first is the one to beat (50 70 2 fixed 4)",
     )
     lives: int = Field(100_000, ge=10_000, le=5_000_000, title="Simulated lives")
     benefit: Benefit | None = Field(
