@@ -8,15 +8,21 @@ from scipy import special
 
 from ..base.arrays import Floats
 
-RECENT_YEARS = 2.0  # the time since onset is integrated on the scale of log(1 + it / this)
+_RECENT_YEARS = 0.7
 _MOST_HERMITE = 5
 
 
-def durations(x: Floats, end: Floats) -> tuple[Floats, Floats]:
-    """The years from onset to the `end`, which are none at x = 0 and all of time at x = 1; and their slope in x."""
-    span = np.log1p(end / RECENT_YEARS)
-    years = RECENT_YEARS * np.expm1(x * span)
-    return years, span * (years + RECENT_YEARS)
+def onset_times(x: Floats, end: Floats) -> tuple[Floats, Floats]:
+    """The time of onset, from `end` at x = 0 back to zero at x = 1; and the years in each unit of x.
+
+    Recent years are stretched by a log, since a rise changes fast. So are the first, by a cube: M1's density of onset
+    may be infinite at zero.
+    """
+    whole = np.maximum(end, 1e-9)
+    span = np.log1p(whole / _RECENT_YEARS)
+    back = _RECENT_YEARS * np.expm1(x * span)
+    left = np.maximum(1 - back / whole, 0)
+    return end * left * left * left, 3 * left * left * span * (back + _RECENT_YEARS) * end / whole
 
 
 @cache

@@ -5,7 +5,7 @@ import numpy as np
 from ..base.arrays import Floats, Ints
 from ..mcmc.chains import Latents
 from . import hazards as h
-from .gauss import durations, unit_rule
+from .gauss import onset_times, unit_rule
 from .histories import Histories
 from .likelihood import Free
 from .lives import Lines, years_to_metastasis
@@ -55,8 +55,8 @@ def _choose(
     rows, widths = who[:, None], unit_rule(_GRID)[1]
     shares = (np.arange(CANDIDATES) + rng.random((len(who), 1))) / CANDIDATES
     cell = np.clip(np.searchsorted(below, rows + shares) - rows * _GRID, 0, _GRID - 1)
-    years, stretch = durations(widths.cumsum()[cell] - widths[cell] * rng.random(cell.shape), end := people.end[rows])
-    onset = np.maximum(end - years, 0)
+    onset, stretch = onset_times(widths.cumsum()[cell] - widths[cell] * rng.random(cell.shape), people.end[rows])
+    years = people.end[rows] - onset
     with np.errstate(all="ignore"):
         lines, weight = _lines(theta, people, rows, onset, rng)
         exponent, factor = h.onset_density(theta, form, onset)

@@ -22,7 +22,7 @@ from ..mcmc import hamiltonian
 from ..mcmc.priors import Parameter
 from ..mcmc.target import Likelihood
 from . import hazards as h
-from .gauss import durations, normal_rule, unit_rule
+from .gauss import onset_times, normal_rule, unit_rule
 from .hazards import Value
 from .histories import Histories
 from .models import MODELS, ModelName
@@ -177,7 +177,7 @@ class Free(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """A quadrature rule for each history. Onsets are on the scale of `gauss.durations`."""
+    """A quadrature rule for each history. Onsets are on the scale of `gauss.onset_times`."""
 
     sizes: Ints  # (histories, 4): how many ONSETS, SLOPES, GROWTHS and LEVELS
     x: Floats  # (histories, most onsets)
@@ -237,8 +237,7 @@ class Quadrature(Likelihood):
         people[:, 8:] = np.column_stack([sizes[:, SLOPES] > 1, firsts, firsts + sizes])[..., None]
         row = np.arange(len(who)).repeat(sizes[:, ONSETS])
         owner, place = who[row], (np.arange(len(row)) - firsts[row, ONSETS])[:, None]
-        years, stretch = durations(rule.x[owner, place], end := histories.end[owner])
-        onsets = np.maximum(end - years, 0)
+        onsets, stretch = onset_times(rule.x[owner, place], histories.end[owner])
         nodes = np.stack([*histories.rise(owner, onsets), onsets, stretch * rule.weights[owner, place]], axis=1)
         cost = LANES * rule._replace(sizes=sizes).nanoseconds().sum() / 1e9
         return cls(free, edges, people, nodes, *np.divmod(seat, LANES), cost)

@@ -23,7 +23,7 @@ from .setup import NaturalHistorySetup
 from .trajectory import Sums
 
 _ROUGH_ONSETS = 16
-_PILOTS, _TOLERANCE = 16, 0.03  # at level 1
+_PILOTS, _TOLERANCE = 24, 0.025  # at level 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class NaturalHistoryModel(Model):
         return Quadrature.of(self.free, self.histories, rule)
 
     def rule(self, pilots: Floats, level: int) -> Rule:
-        return tailored_rule(self.free, self.histories, pilots, _TOLERANCE / level**2, level)
+        return tailored_rule(self.free, self.histories, pilots, _TOLERANCE / 2 ** (level - 1), level)
 
     def finer(self, thetas: Floats, level: int) -> Floats:
         return fine_log_likelihoods(self.free, self.finer_histories, thetas, level) @ self.finer_histories.weight

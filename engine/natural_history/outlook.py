@@ -10,7 +10,7 @@ from ..base.errors import InputError
 from ..mcmc.band import Band
 from . import hazards as h
 from .cut_lines import cut_lines_at
-from .gauss import durations, normal_rule, unit_rule
+from .gauss import onset_times, normal_rule, unit_rule
 from .histories import Histories
 from .lives import Disease, chance_localized
 from .trajectory import bend, course, line
@@ -67,8 +67,8 @@ def outlook(disease: Disease, ages: Floats, results: Floats) -> Outlook:
     if unusual.min() > _MOST_SDS:
         raise _too_high("Every result")
     now, (x, widths), step = times[-1], unit_rule(96), 0.25
-    years, stretch = durations(x, now)
-    onset = np.r_[now - years, now + np.arange(step / 2, YEARS_AHEAD[-1], step)][:, None]
+    past, stretch = onset_times(x, now)
+    onset = np.r_[past, now + np.arange(step / 2, YEARS_AHEAD[-1], step)][:, None]
     widths = np.r_[widths * stretch, np.full(len(onset) - len(x), step)][:, None]
     theta, form, u = disease.theta[..., None], disease.form, np.maximum(now - onset, 1e-12)
     with np.errstate(all="ignore"):

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from .gauss import Measure, durations, unit_rule
+from .gauss import Measure, onset_times, unit_rule
 from .histories import Histories
 from .likelihood import GROWTHS, LEVELS, ONSETS, SLOPES, Free, Quadrature, Rule, seating
 
@@ -61,7 +61,7 @@ def onset_posteriors(free: Free, histories: Histories, thetas: Floats, count: in
     """Averaged over the thetas, as a density in x at the nodes of a plain rule; and that rule's log likelihoods."""
     rule = rough_rule(histories, count)
     parts = [Quadrature.of(free, histories.only(who), rule.only(who)).onset_density(thetas) for who in _pieces(rule)]
-    density = np.vstack([part[0] for part in parts]) * durations(rule.x, histories.end[:, None])[1]
+    density = np.vstack([part[0] for part in parts]) * onset_times(rule.x, histories.end[:, None])[1]
     return density, np.hstack([part[1] for part in parts])
 
 
@@ -79,7 +79,7 @@ def tailored_rule(free: Free, histories: Histories, thetas: Floats, tolerance: f
             nodes, masses = Measure(x, (density[who] + floor[who]) * widths).rule(count)
             rule.x[who, :count] = nodes
             there = Quadrature.of(free, some, rule.only(who)).onset_density(thetas, exact[:, who])[0]
-            rule.weights[who, :count] = masses / (there * durations(nodes, some.end[:, None])[1] + floor[who])
+            rule.weights[who, :count] = masses / (there * onset_times(nodes, some.end[:, None])[1] + floor[who])
         return log_likelihoods(free, some, rule.only(who), thetas)
 
     everyone = np.arange(len(density))
