@@ -23,7 +23,8 @@ from .setup import NaturalHistorySetup
 from .trajectory import Sums
 
 _ROUGH_ONSETS = 16
-_PILOTS, _TOLERANCE = 24, 0.025  # at level 1
+_EARLY_YEARS, _PLAUSIBLE = 2.0, 30.0  # the second is a fall in the log likelihood
+_PILOTS, _TOLERANCE = 20, 0.025  # at level 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +61,20 @@ class NaturalHistoryModel(Model):
         return theta
 
     def likelihood(self, thetas: Floats, level: int) -> Quadrature:
-        """Tailored to those of the thetas that fit the data better, since the worst lie far outside the posterior."""
-        rule = rough_rule(self.histories, _ROUGH_ONSETS)
-        if level:
-            fits = log_likelihoods(self.free, self.histories, rule, thetas) @ self.histories.weight
-            better = np.argsort(-fits)[: len(thetas) * (level + 1) // (level + 2)]
-            rule = self.rule(thetas[better[:: -max(1, len(better) // (_PILOTS * level))]], level)
+        rule = self.rule(self._pilots(thetas, level), level) if level else rough_rule(self.histories, _ROUGH_ONSETS)
         return Quadrature.of(self.free, self.histories, rule)
+
+    def _pilots(self, thetas: Floats, level: int) -> Floats:
+        """Some of those that fit the data better, since the worst lie far outside the posterior.
+
+        The one with the most early onsets is added: in M1 and M2, those can be a hundred times as many in a tail.
+        """
+        rough = rough_rule(self.histories, _ROUGH_ONSETS)
+        fits = log_likelihoods(self.free, self.histories, rough, thetas) @ self.histories.weight
+        better = np.argsort(-fits)[: len(thetas) * 2 // 3]
+        spared = h.log_onset_survival(self.free.whole(thetas), MODELS[self.free.model].form, _EARLY_YEARS)
+        earliest = np.where(fits > fits[better[0]] - _PLAUSIBLE, spared, 0).argmin()
+        return thetas[[earliest, *better[:: -max(1, len(better) // (_PILOTS * (1 + level // 3)))]]]
 
     def rule(self, pilots: Floats, level: int) -> Rule:
         return tailored_rule(self.free, self.histories, pilots, _TOLERANCE / 2 ** (level - 1), level)

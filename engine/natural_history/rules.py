@@ -12,6 +12,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints
 from .gauss import Measure, onset_times, unit_rule
+from .hazards import UNDIAGNOSED
 from .histories import Histories
 from .likelihood import GROWTHS, LEVELS, ONSETS, SLOPES, Free, Quadrature, Rule, seating
 
@@ -45,12 +46,14 @@ def log_likelihoods(free: Free, histories: Histories, rule: Rule, thetas: Floats
 def fine_log_likelihoods(free: Free, histories: Histories, thetas: Floats, level: int = 1) -> Floats:
     """With nothing tailored: many onsets with a rough line, and a few more to find what a fine line would change."""
     found, is_blank = np.empty((len(thetas), len(histories.end))), histories.is_blank
-    if (who := np.flatnonzero(~is_blank)).size:
-        people = histories.only(who)
-        fine = Rule.plain(np.tile(np.array([4, 0, 1, 1]) + level * np.array([12, 3, 3, 2]), (len(who), 1)))
-        rules = rough_rule(people, 3 * _GRID << level - 1), fine, rough_rule(people, fine.sizes[0, ONSETS])
-        many, finely, roughly = (log_likelihoods(free, people, rule, thetas) for rule in rules)
-        found[:, who] = many + finely - roughly
+    is_case = histories.outcome != UNDIAGNOSED
+    for chosen, onsets in ((~is_case, 12), (is_case, 32)):
+        if (who := np.flatnonzero(chosen & ~is_blank)).size:
+            people, sizes = histories.only(who), [onsets * level, 2 + level, 2 + 2 * level, 2 + level]
+            fine = Rule.plain(np.tile(sizes, (len(who), 1)))
+            rules = rough_rule(people, 3 * _GRID << level - 1), fine, rough_rule(people, onsets * level)
+            many, finely, roughly = (log_likelihoods(free, people, rule, thetas) for rule in rules)
+            found[:, who] = many + finely - roughly
     if (who := np.flatnonzero(is_blank)).size:
         fine = Rule.plain(np.tile(np.array([12, 5, 10, 2]) + level * np.array([12, 3, 2, 2]), (len(who), 1)))
         found[:, who] = log_likelihoods(free, histories.only(who), fine, thetas)
@@ -66,8 +69,8 @@ def onset_posteriors(free: Free, histories: Histories, thetas: Floats, count: in
 
 
 def tailored_rule(free: Free, histories: Histories, thetas: Floats, tolerance: float, level: int = 1) -> Rule:
-    """Each kind of node may add `tolerance` to the SD, over these thetas, of the log likelihood's error."""
-    grid, ladders = _GRID << level, {what: one if level > 1 else one[:-1] for what, one in _LADDERS.items()}
+    """Over these thetas, the onsets may give the log likelihood an error of SD `tolerance`; each other kind, half."""
+    grid, ladders = _GRID << level, {what: one if level > 2 else one[:-1] for what, one in _LADDERS.items()}
     (density, exact), (x, widths) = onset_posteriors(free, histories, thetas, grid), unit_rule(grid)
     floor = _EVERYWHERE * density.mean(axis=1, keepdims=True) + 1e-100
     shape = len(density), ladders[ONSETS][-1]
@@ -83,16 +86,16 @@ def tailored_rule(free: Free, histories: Histories, thetas: Floats, tolerance: f
         return log_likelihoods(free, some, rule.only(who), thetas)
 
     everyone = np.arange(len(density))
+    _climb(partial(resize, ONSETS), ladders.pop(ONSETS), everyone[:, None], exact, histories.weight, tolerance)
+    rows = seating(histories, rule)  # a row costs as much as its dearest history, so all in it have as many nodes
+    most = rule.sizes[rows, ONSETS].max(axis=1, keepdims=True)
+    for count in np.unique(most):
+        if (who := np.unique(rows[(most == count) & (rule.sizes[rows, ONSETS] < count)])).size:
+            resize(ONSETS, who, count)
+    rows = seating(histories, rule)
     for what, ladder in ladders.items():
-        best = exact if what == ONSETS else resize(what, everyone, ladder[-1])
-        teams = everyone[:, None] if what == ONSETS else seating(histories, rule)
-        _climb(partial(resize, what), ladder, teams, best, histories.weight, tolerance)
-        if what == ONSETS:  # a row costs as much as its dearest history, so the others may as well have as many nodes
-            rows = seating(histories, rule)
-            most = rule.sizes[rows, ONSETS].max(axis=1, keepdims=True)
-            for count in np.unique(most):
-                if (who := np.unique(rows[(most == count) & (rule.sizes[rows, ONSETS] < count)])).size:
-                    resize(ONSETS, who, count)
+        best = resize(what, everyone, ladder[-1])
+        _climb(partial(resize, what), ladder, rows, best, histories.weight, tolerance / 2)
     return rule
 
 
