@@ -2,7 +2,7 @@
 
 from dash import Input
 
-from sojourn.components.models import individuals, natural_history, posterior, prior_check
+from sojourn.components.models import history_checks, individuals, natural_history, posterior, prior_check
 from sojourn.components.models.job_page import OF_COHORT, JobPage, Tabs
 from sojourn.components.models.priors import PriorsEditor
 from sojourn.components.shared import controls, people, ui, visitor
@@ -36,7 +36,7 @@ TABS: Tabs = {
     "spread": ("Spread", natural_history.spread),
     "cases": ("Cases", individuals.cases),
     "new": ("New patient", lambda fit, _: individuals.new_patient(page.name, fit.marker)),
-    "checks": ("Checks", lambda fit, address: [natural_history.incidence(fit), prior_check.offer(fit, address)]),
+    "checks": ("Checks", lambda fit, address: [*history_checks.checks(fit), prior_check.offer(fit, address)]),
     **posterior.TABS,
 }
 jobs = JobPage(

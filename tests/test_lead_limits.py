@@ -14,10 +14,11 @@ from sojourn.engine.cli.parser import execute
 from sojourn.engine.cohort.data import Marker
 from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.mcmc.band import Band
+from sojourn.engine.mcmc.predictive import MISFIT
 from sojourn.engine.mcmc.priors import parse_priors
 from sojourn.engine.multimarker import findings
 from sojourn.engine.multimarker.model import MultimarkerSettings, set_up
-from sojourn.engine.multimarker.predictive import MISFIT, STATISTICS, Check
+from sojourn.engine.multimarker.predictive import STATISTICS, Check
 from sojourn.engine.multimarker.score import Scorer
 from sojourn.engine.multimarker.simulate import simulate_study
 from sojourn.engine.screening.evaluate import WINDOWS, Evaluation

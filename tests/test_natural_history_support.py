@@ -83,6 +83,7 @@ def test_a_preset_judges_the_latest_result_and_says_that_it_teaches():
 
 def test_a_fit_that_holds_gives_a_chance_and_remembers_being_simulated(tmp_path):
     fit = run_fit(SHORT, engine.load(engine.example("prostate"), "cohort").cohort)
+    assert fit.misfit == ""
     assert fit.checks_by_level.observed[:2].sum() == fit.counts["cases"]
     assert fit.checks_by_level.expected[:2].sum() == pytest.approx(fit.counts["cases"], rel=0.2)
     fit.save(tmp_path)
@@ -103,3 +104,4 @@ def test_no_chance_is_given_where_cases_are_simply_higher(prostate):
     with pytest.raises(InputError, match=r"5.5, is high.* withheld, because the model does not fit"):
         person_outlook(INOUE, CREEPING, fit)
     assert "onset_chance" not in fit.people
+    assert "cases’ levels before diagnosis. Also, after" in fit.verdict

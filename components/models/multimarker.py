@@ -12,9 +12,10 @@ from sojourn.engine.baseline.peb import USUAL_FPR
 from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import multimarker as figures
 from sojourn.engine.figures.screening import roc
+from sojourn.engine.mcmc.predictive import MISFIT, REPLICATES
 from sojourn.engine.multimarker import findings
 from sojourn.engine.multimarker.model import MultimarkerSettings, set_up
-from sojourn.engine.multimarker.predictive import MISFIT, REPLICATES, STATISTICS
+from sojourn.engine.multimarker.predictive import STATISTICS
 from sojourn.engine.screening.rules import RuleSettings
 
 from ..screening.risk import calibration_card

@@ -12,7 +12,6 @@ from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import natural_history as figures
 from sojourn.engine.mcmc.band import Band
 from sojourn.engine.natural_history import curves
-from sojourn.engine.natural_history.by_level import HIGH, RAISED
 from sojourn.engine.natural_history.setup import (
     GIVEN_OUTCOMES,
     NaturalHistoryOptions,
@@ -23,6 +22,7 @@ from ..shared import controls, ui
 from ..shared.address import Address
 from ..shared.choose_cohort import example_button
 from ..shared.ui import View
+from .history_checks import verdict
 from .posterior import in_words
 
 HEADLINE_DRAWS = 2_000  # the ends of a printed interval need more than a band does
@@ -51,7 +51,7 @@ def course(fit: NaturalHistoryFit, *actions: View) -> View:
         reason = ui.withheld("Onset, the sojourn time and overdiagnosis are", setup.withheld_because)
         if not setup.given_outcomes:
             return [ui.withheld("Growth is", _FACE_VALUE), reason]
-        return [ui.card(ui.lead(rise), ui.stats(*growth), intervals, ui.small(GIVEN_OUTCOMES)), reason]
+        return [ui.card(ui.lead(rise, *verdict(fit)), ui.stats(*growth), intervals, ui.small(GIVEN_OUTCOMES)), reason]
     disease, finer = fit.disease(), fit.disease(HEADLINE_DRAWS)
     onset = _tile(curves.onset_by_age(finer, np.array([age])).at(0), f"have an onset by age {age:g}", percent)
     silent, (brief, long) = curves.sojourn_years(disease, age)
@@ -64,10 +64,11 @@ def course(fit: NaturalHistoryFit, *actions: View) -> View:
                 " of people. It then stays silent for ",
                 html.B(f"{sojourn[0]} years"),
                 " on average.",
+                *verdict(fit),
             ),
             ui.stats(onset, sojourn, *growth),
             intervals,
-            ui.proviso(f"But {because}.") if (because := fit.chances_withheld_because) else None,
+            ui.proviso("Each person’s chance is withheld; see the checks.") if fit.chances_withheld_because else None,
             ui.small(
                 f"Growth is that of {marker} in a typical person. From one cancer to another, 95% of "
                 f"sojourn times lie between {figure(brief, 2)} and {figure(long, 2)} years."
@@ -142,26 +143,6 @@ def typical(fit: NaturalHistoryFit, address: Address) -> View:
         ui.grid(*plots),
         None if setup.staged else ui.withheld("Metastasis is", "no case has a stage"),
     ]
-
-
-def incidence(fit: NaturalHistoryFit) -> View:
-    if fit.setup.withheld_because:
-        return None
-    hint = "The cohort’s diagnoses, with 95% confidence intervals, against the fit’s, with its 95% credible band."
-    by_age = ui.card(figures.incidence(fit.incidence), title="Does the fit give the cohort’s incidence?", hint=hint)
-    rows = [
-        [one.results.capitalize(), f"{one.observed:,}", figure(one.expected, 2), one.verdict.capitalize()]
-        for one in fit.level_checks
-    ]
-    because = fit.chances_withheld_because
-    by_level = ui.card(
-        ui.withheld("Each person’s chance is", because) if because else None,
-        ui.table(["Diagnoses after", "Observed", "Expected", ""], rows),
-        title="Does it hold at high levels too?",
-        hint=f"Diagnoses before the next test. A raised result is above those of {percent(RAISED)} of people that age "
-        f"with no disease, and a high one above {percent(HIGH)}.",
-    )
-    return [by_age, by_level]
 
 
 def unsuitable(cohort: Cohort, path: str) -> View:

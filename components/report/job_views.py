@@ -11,7 +11,7 @@ from sojourn.engine.analyses.prior_check import PriorCheckSettings
 from sojourn.engine.analyses.report import Report
 from sojourn.engine.workspace.records import Job
 
-from ..models import comparison, multimarker, natural_history, posterior, prior_check
+from ..models import comparison, history_checks, multimarker, natural_history, posterior, prior_check
 from ..screening import chosen
 from ..shared import status, ui, visitor
 from ..shared.ui import View
@@ -61,7 +61,7 @@ JOB_VIEWS = {
     "multimarker": JobView(
         "Multi-marker model", _fit(multimarker.screening, multimarker.markers, multimarker.risk, multimarker.checks)
     ),
-    "natural-history": JobView("Natural history", _fit(natural_history.course, natural_history.incidence)),
+    "natural-history": JobView("Natural history", _fit(natural_history.course, history_checks.checks)),
     "comparison": JobView("Model comparison", _comparison),
     "prior-check": JobView(href=_beside_its_fit),
     "held-out": JobView(href=_in_its_study),

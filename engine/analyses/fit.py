@@ -102,8 +102,14 @@ class Fit(ABC):
     def run(cls, settings: FitSettings, cohort: Cohort, runner: Runner = HERE, per_person: bool = True) -> Self:
         setup, model = cls.prepare(settings, cohort)
         posterior = sample(model, settings, runner, per_person)
+        setup = cls._examined(setup, posterior, cohort, runner)
         reported = [setup.reports(one.name) for one in posterior.parameters]
         return cls(settings, setup, cohort.counts, posterior.only(reported), cohort)
+
+    @classmethod
+    def _examined(cls, setup: Any, posterior: Posterior, cohort: Cohort, runner: Runner) -> Any:
+        """The set-up, with anything that is kept from the whole posterior before parts of it are withheld."""
+        return setup
 
     def __repr__(self) -> str:
         chains, draws, parameters = self.posterior.draws.shape

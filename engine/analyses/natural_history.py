@@ -1,26 +1,30 @@
 """A fit of one of Inoue's natural-history models."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from ..base.errors import InputError
-from ..base.running import HERE, Runner
+from ..base.running import Runner
 from ..cohort.data import Cohort
+from ..figures import history_checks
 from ..figures import natural_history as figures
 from ..figures.base import Figure, Plot
 from ..mcmc.band import Band
+from ..mcmc.chains import Posterior
+from ..mcmc.predictive import MISFIT
 from ..mcmc.priors import Variant
 from ..natural_history import curves
-from ..natural_history.by_level import check_by_level, misfit
+from ..natural_history.by_level import check_by_level, mismatch
 from ..natural_history.lives import Disease, Lines
 from ..natural_history.marginal import NaturalHistoryModel
 from ..natural_history.parameters import PARAMETERS
-from ..natural_history.setup import LevelCheck, NaturalHistorySettings, NaturalHistorySetup, set_up
-from .fit import Fit, FitSettings, summarise_people
+from ..natural_history.predictive import check_marker, is_outside, marker_misfit
+from ..natural_history.setup import LevelCheck, MarkerCheck, NaturalHistorySettings, NaturalHistorySetup, set_up
+from .fit import Fit, summarise_people
 
 CURVE_DRAWS = 200
 
@@ -43,9 +47,12 @@ class NaturalHistoryFit(Fit):
         return setup, NaturalHistoryModel.of(setup, parameters, cohort)
 
     @classmethod
-    def run(cls, settings: FitSettings, cohort: Cohort, runner: Runner = HERE, per_person: bool = True) -> Self:
-        fit = super().run(settings, cohort, runner, per_person)
-        return fit if fit.setup.withheld_because else replace(fit, setup=fit.setup.replace(by_level=fit.level_checks))
+    def _examined(
+        cls, setup: NaturalHistorySetup, posterior: Posterior, cohort: Cohort, runner: Runner
+    ) -> NaturalHistorySetup:
+        runner.report("Checking the fit", 1.0)
+        by_level = None if setup.withheld_because else runner.call(check_by_level, setup, posterior, cohort)
+        return setup.replace(by_level=by_level, marker_checks=runner.call(check_marker, setup, posterior, cohort))
 
     @classmethod
     def name(cls, settings: NaturalHistorySettings, cohort: Cohort) -> str:
@@ -109,7 +116,34 @@ class NaturalHistoryFit(Fit):
             return self.setup.withheld_because
         if not (self.setup.by_level or self.fitted_on):
             return "this fit is from an earlier release, which did not check it at high levels"
-        return misfit(self.level_checks)
+        return (wrong := mismatch(self.level_checks)) and f"the model does not fit this cohort: {wrong}"
+
+    @cached_property
+    def predictive(self) -> tuple[MarkerCheck, ...]:
+        """A fit from release 0.1.0 has none stored, and can be checked only with its people and all its parameters."""
+        if self.setup.marker_checks or self.setup.withheld_because or not self.fitted_on:
+            return self.setup.marker_checks
+        return check_marker(self.setup, self.posterior, self.cohort)
+
+    @property
+    def marker_checks(self) -> pd.DataFrame:
+        """The marker by age and by time to diagnosis, and its residuals, each with the model's 95% range."""
+        rows = [one.model_dump(exclude={"aspect", "at"}) | {"outside": is_outside(one)} for one in self._checked]
+        return pd.DataFrame(rows).set_index("name")
+
+    @property
+    def _checked(self) -> tuple[MarkerCheck, ...]:
+        if not self.predictive:
+            raise InputError("This fit is from an earlier release, which did not check the marker. Fit it again.")
+        return self.predictive
+
+    @property
+    def misfit(self) -> str:
+        can_tell = not self.setup.withheld_because and (self.setup.by_level or self.fitted_on)
+        marker, by_level = marker_misfit(self.predictive), mismatch(self.level_checks) if can_tell else None
+        if not by_level:
+            return marker
+        return f"{marker} Also, {by_level}." if marker else f"{MISFIT}: {by_level}."
 
     @property
     def simulated(self) -> bool:
@@ -126,6 +160,18 @@ class NaturalHistoryFit(Fit):
     def plot_incidence(self) -> Plot:
         """The cohort's diagnoses by age, against the fit's."""
         return figures.incidence(self.incidence).plotly()
+
+    def plot_marker_by_age(self) -> Plot:
+        """Controls' results, against the model's range."""
+        return history_checks.by_age(self._checked, self.marker).plotly()
+
+    def plot_marker_before_diagnosis(self) -> Plot:
+        """Cases' results, against the model's range."""
+        return history_checks.before_diagnosis(self._checked, self.marker).plotly()
+
+    def plot_residuals(self) -> Plot:
+        """Percentiles of controls' log results about their own lines, against the model's range."""
+        return history_checks.residuals(self._checked).plotly()
 
     def plot_person(self, id: object) -> Plot:
         """One person's results, their fitted level, and the ages of onset and metastasis."""

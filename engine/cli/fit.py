@@ -46,9 +46,12 @@ def _run(settings: FitSettings, arguments: Namespace) -> None:
     summaries = dict(zip(posterior.keys, posterior.summaries, strict=True))
     content: dict[str, Any] = {
         "converged": posterior.converged,
+        "misfit": fit.misfit,
         "sampling_cpu_seconds": posterior.cpu_seconds,
         "parameters": {key: summary.model_dump() for key, summary in summaries.items()},
     }
+    if isinstance(fit, NaturalHistoryFit):
+        content["marker_checks"] = fit.marker_checks.reset_index().to_dict("records")
     if isinstance(fit.setup, NaturalHistorySetup) and fit.setup.withheld_because:
         content["withheld"] = f"Onset and detection are withheld, because {fit.setup.withheld_because} (--design)."
         note(f"{content['withheld']} {GIVEN_OUTCOMES}")
@@ -59,7 +62,6 @@ def _run(settings: FitSettings, arguments: Namespace) -> None:
     leads = ""
     if isinstance(fit, MultimarkerFit):
         content["max_lead"] = dict(zip(fit.setup.markers, fit.setup.max_leads, strict=True))
-        content["misfit"] = fit.misfit
         leads = fit.limits
     if check:
         content["prior_check"] = check.model_dump()["refits"]

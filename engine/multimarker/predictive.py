@@ -3,20 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from ..base.arrays import Bools, Floats
 from ..base.errors import some
 from ..cohort.data import Cohort
 from ..mcmc.band import Band
 from ..mcmc.chains import Posterior
+from ..mcmc.predictive import MOST_CONTROLS, REPLICATES, failure, outside
 from .model import MultimarkerSetup
 from .simulate import simulate_values
-
-REPLICATES, MOST_CONTROLS = 200, 1_500
-MISFIT = "The model does not fit the data it learned from"
-_BY_CHANCE = 0.01  # so many checks fail this rarely when the model is true
-_FAR = 2.5  # times as far from the median as the interval's end: about five SDs
 
 
 class Statistic(NamedTuple):
@@ -45,24 +40,18 @@ class Check(NamedTuple):
 
     @property
     def surprising(self) -> Bools:
-        return self._beyond(1)
-
-    def _beyond(self, times: float) -> Bools:
-        made, gap = self.replicated, self.observed - self.replicated.median
-        return np.asarray((gap < times * (made.low - made.median)) | (gap > times * (made.high - made.median)))
+        return outside(self.observed, self.replicated)
 
     @property
     def misfit(self) -> str:
-        """What the model gets wrong; or nothing, unless more checks fail than chance explains, or one fails by far."""
-        failed, made = int(self.surprising.sum()), int(np.isfinite(self.observed).sum())
-        if not failed or (special.bdtrc(failed - 1, made, 0.05) > _BY_CHANCE and not self._beyond(_FAR).any()):
+        """What the model gets wrong; or nothing."""
+        if not (failed := failure(self.observed, self.replicated)):
             return ""
         wrong: dict[str, dict[str, None]] = {}
         for s, k in np.argwhere(self.surprising.T):
             wrong.setdefault(STATISTICS[s].aspect, {})[self.markers[k]] = None
         aspects = [f"{one} ({some(names)})" if len(self.markers) > 1 else one for one, names in wrong.items()]
-        verb = "fails" if failed == 1 else "fail"
-        return f"{MISFIT}: {failed} of {made} checks {verb}. It is wrong about {some(aspects, len(aspects))}."
+        return f"{failed} It is wrong about {some(aspects, len(aspects))}."
 
 
 def predictive_check(setup: MultimarkerSetup, posterior: Posterior, cohort: Cohort) -> Check:

@@ -69,15 +69,12 @@ def check_by_level(setup: NaturalHistorySetup, posterior: Posterior, cohort: Coh
     return tuple(checks)
 
 
-def misfit(checks: Sequence[LevelCheck]) -> str | None:
+def mismatch(checks: Sequence[LevelCheck]) -> str | None:
     """The worst mismatch, in words; None if there is none."""
     if not (failed := [one for one in checks if one.verdict == "does not match"]):
         return None
     worst = max(failed, key=lambda one: one.observed / one.expected)
-    return (
-        f"the model does not fit this cohort: after {worst.results} it expects {figure(worst.expected, 2)} diagnoses, "
-        f"and there were {worst.observed:,}"
-    )
+    return f"after {worst.results} it expects {figure(worst.expected, 2)} diagnoses, and there were {worst.observed:,}"
 
 
 def untested(checks: Sequence[LevelCheck], share_below: float) -> str | None:

@@ -22,7 +22,7 @@ from ..mcmc import hamiltonian
 from ..mcmc.priors import Parameter
 from ..mcmc.target import Likelihood
 from . import hazards as h
-from .gauss import onset_times, normal_rule, unit_rule
+from .gauss import normal_rule, onset_times, unit_rule
 from .hazards import Value
 from .histories import Histories
 from .models import MODELS, ModelName

@@ -10,7 +10,7 @@ from ..base.errors import InputError
 from ..mcmc.band import Band
 from . import hazards as h
 from .cut_lines import cut_lines_at
-from .gauss import onset_times, normal_rule, unit_rule
+from .gauss import normal_rule, onset_times, unit_rule
 from .histories import Histories
 from .lives import Disease, chance_localized
 from .trajectory import bend, course, line

@@ -58,6 +58,21 @@ class LevelCheck(Record):
     verdict: Literal["matches", "too few to tell", "does not match"]
 
 
+Aspect = Literal["usual", "high", "cases", "residuals", "runs", "scatter"]
+
+
+class MarkerCheck(Record):
+    """A statistic of the cohort's marker, with its median and 95% range in cohorts that the fit makes."""
+
+    aspect: Aspect
+    name: str
+    at: float = 0.0  # the age, the years before diagnosis or the percentile
+    observed: float
+    expected: float
+    low: float
+    high: float
+
+
 class NaturalHistorySetup(Record):
     kind: Literal["natural-history"] = "natural-history"
     model: ModelName
@@ -74,6 +89,7 @@ class NaturalHistorySetup(Record):
     given_outcomes: bool = False  # the likelihood is conditioned on who is a case; release 0.1.0 never did that
     simulated: bool = False  # the cohort was
     by_level: tuple[LevelCheck, ...] | None = None  # added after sampling, so that a fit saved without people has it
+    marker_checks: tuple[MarkerCheck, ...] = ()  # likewise; they need the parameters that a design may withhold
 
     def reports(self, name: str) -> bool:
         return not (self.withheld_because and name.startswith(("onset_", "detection_")))

@@ -82,7 +82,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     for tab, text in (
         ("Spread", "Five years after an onset at"),
         ("Cases", "The disease probably began at"),
-        ("Checks", "cohort’s incidence"),
+        ("Checks", "Residuals about each control’s own line"),
         ("New patient", "Has the disease begun?"),
     ):
         user.clicks(tab, "tab")
