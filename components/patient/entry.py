@@ -117,7 +117,7 @@ class Entry:
             cells.append(html.Span(number, className="small"))
             for k, (name, text) in enumerate(zip(headings, (row.when, *row.cells), strict=True), WHEN):
                 cells.append(_field(self._cell(id, k), text, f"Row {number}: {name}"))
-        grid = html.Div(cells, className="cells", style={"--columns": len(headings)})
+        grid = html.Div(cells, className="cells", style={"--columns": len(sheet.markers)})
         passed_over = sheet.pasted.passed_over
         return [
             *self._questions(sheet, order),

@@ -234,7 +234,8 @@ class _Builder:
     def marker_values(self, name: str) -> Floats:
         """The results in one column of the table."""
         values = self.numbers(column := self.column(name))
-        is_text = np.isnan(values) & ~cells.is_missing(column)
+        is_text = np.isnan(values)
+        is_text[is_text] = ~cells.is_missing(column[is_text])
         values[self.find_codes(column, values)] = np.nan
         if np.isnan(values).all():
             raise InputError(f"Column “{name}” holds no numbers, so it cannot be a marker. Choose another column.")

@@ -155,7 +155,8 @@ def holds_words(column: Column) -> bool:
 
 def holds_dates(column: Column) -> bool:
     """Whether most of the first filled cells are dates."""
-    first = column[~is_missing(column)].head(200)
+    part = top if (~is_missing(top := column.head(_FIRST_CELLS))).sum() >= 200 else column
+    first = part[~is_missing(part)].head(200)
     return bool(where(first, grammar.is_date).sum() > len(first) / 2)
 
 

@@ -63,6 +63,9 @@ class People:
 
     def reduce(self, values: Floats, how: str) -> Floats:
         """Each person's `min`, `max`, `mean`, `first` or `count` of the values that are not NaN."""
+        if how in ("min", "max"):  # several times faster than pandas
+            (np.fmin if how == "min" else np.fmax).at(found := np.full(len(self.ids), np.nan), self.of_row, values)
+            return found
         return pd.Series(values).groupby(self.of_row).agg(how).to_numpy(dtype=float)
 
     def clash(self, values: Floats, column: Column, slack: float = 0) -> tuple[str, str] | None:

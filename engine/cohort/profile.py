@@ -25,7 +25,7 @@ _NAMES = {
     "group": "group",
     "of a status": "is|has|had|flag|ind|indicator|yn|final|patient",
     "no outcome": "censor.*|cnsr|cens|alive|living|surviv.*|.*free|no|not|non.*|neg.*|absent|without|control|healthy",
-    "end": "end|ende|exit|stop|diagnosis|dx|last|follow|followup|fu|futime|censor|censoring|d",
+    "end": "end|ende|exit|stop|diagnosis|dx|last|follow|followup|fu|futime|censor|censoring",
     "exit": "end|ende|exit|stop",
     "diagnosis": "diagnosis|dx",
     "before": "before|prior|pre|until|till|to",

@@ -100,10 +100,10 @@ def _holds_units(column: Column) -> bool:
 
 def in_one_unit(column: Column, values: Floats, beside: "Column | None", target: str, audit: Audit) -> Floats:
     """The results in the `target` unit. Without one, units that are not equal are asked about."""
-    written = column.where(np.isfinite(values) & audit.kept, "")
-    has_units = bool(re.search("[/%]", "".join(np.asarray(written))))
-    if beside is None and not has_units:
+    has_units = "/" in (everything := "".join(np.asarray(column))) or "%" in everything
+    if not has_units and (beside is None or (beside.nunique() == 1 and not target)):
         return values
+    written = column.where(np.isfinite(values) & audit.kept, "")
     units = cells.rewritten(written, _unit_of) if has_units else written.str.slice(0, 0)
     if beside is not None:
         is_given = cells.is_blank(units) & ~cells.is_blank(written) & ~cells.is_missing(beside)

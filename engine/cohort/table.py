@@ -252,7 +252,9 @@ def _named(grid: _Grid, header: Sequence[str], first_row: int, separator: str) -
     unnamed_end = filled[max((i + 1 for i, name in enumerate(header) if name), default=0) :]
     if separator and (overflowing := np.any(unnamed_end, axis=0)).any():
         raise _too_many_cells(some(np.flatnonzero(overflowing) + first_row))
-    repeats = np.all([column == name for column, name in zip(grid, header, strict=True)], axis=0)
+    repeats = np.ones(len(grid[0]), dtype=bool)
+    for column, name in zip(grid, header, strict=True):
+        repeats[repeats] = column[repeats] == name
     audit.set_aside(repeats[used], "The row repeats the column names")
     summaries = [row for row in used[-5:] if _SUMMARY.fullmatch(next(column[row] for column in grid if column[row]))]
     audit.set_aside(np.isin(used, summaries), "The row is a total or an average")
