@@ -1,10 +1,11 @@
 """Fit one of Inoue's natural-history models, and browse it."""
 
-from dash import Input
+from typing import Any
 
 from sojourn.components.models import history_checks, individuals, natural_history, posterior, prior_check
 from sojourn.components.models.job_page import OF_COHORT, JobPage, Tabs
 from sojourn.components.models.priors import PriorsEditor
+from sojourn.components.patient.entry import Entry
 from sojourn.components.shared import controls, people, ui, visitor
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.page import Page
@@ -35,7 +36,7 @@ TABS: Tabs = {
     "course": ("Onset", _course),
     "spread": ("Spread", natural_history.spread),
     "cases": ("Cases", individuals.cases),
-    "new": ("New patient", lambda fit, _: individuals.new_patient(page.name, fit.marker)),
+    "new": ("New patient", lambda fit, _: individuals.new_patient(page.name, entry, fit.marker)),
     "checks": ("Checks", lambda fit, address: [*history_checks.checks(fit), prior_check.offer(fit, address)]),
     **posterior.TABS,
 }
@@ -84,6 +85,9 @@ def show_person(address: Address) -> View:
     return individuals.one_person(fit, people.chosen(address, fit.cohort))
 
 
-@page.fills("natural-history-outlook", also=(Input("natural-history-typed", "value"),), follows=False)
-def show_outlook(address: Address, text: str | None) -> View:
-    return individuals.typed_outlook(text, DiseaseSettings(), jobs.result(address))
+entry: Entry = Entry(page, "natural-history-typed", lambda address: individuals.wanted(jobs.result(address)))
+
+
+@page.fills("natural-history-outlook", also=(entry.changed,), follows=False)
+def show_outlook(address: Address, entered: dict[str, Any] | None) -> View:
+    return individuals.typed_outlook(entered, DiseaseSettings(), jobs.result(address))

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from dash import Input, Output, callback, clientside_callback, html
 
 from sojourn.components.models import individuals
+from sojourn.components.patient.entry import Entry
 from sojourn.components.policy import chosen, frontier, one_screen, programme_form, programmes
 from sojourn.components.policy.chosen import LIFE_TABLES, Population
 from sojourn.components.shared import controls, convergence, manage, ui, visitor
@@ -145,7 +146,9 @@ def show_form(address: Address, source: str, tab: str) -> View:
     except InputError:  # the results say why
         population, disease = None, DiseaseSettings().disease()
     if tab == "person":
-        return individuals.new_patient(page.name, population.fit.marker if population and population.fit else "PSA")
+        return individuals.new_patient(
+            page.name, entry, population.fit.marker if population and population.fit else "PSA"
+        )
     if tab == "programmes":
         return programme_form.form(address, disease)
     if tab == "frontier":
@@ -221,10 +224,13 @@ def _as_it_is_now(disease: Disease) -> str:
     )
 
 
-@page.fills("overdiagnosis-outlook", also=(Input("overdiagnosis-typed", "value"),))
-def show_outlook(address: Address, text: str | None) -> View:
+entry = Entry(page, "overdiagnosis-typed", lambda address: individuals.wanted(Population.of(address).fit))
+
+
+@page.fills("overdiagnosis-outlook", also=(entry.changed,))
+def show_outlook(address: Address, entered: dict[str, Any] | None) -> View:
     population = Population.of(address)
-    return individuals.typed_outlook(text, DiseaseSettings.of(population.settings), population.fit)
+    return individuals.typed_outlook(entered, DiseaseSettings.of(population.settings), population.fit)
 
 
 @page.on_click("overdiagnosis-download")

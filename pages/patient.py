@@ -11,7 +11,7 @@ from dash.exceptions import PreventUpdate
 
 from sojourn.components.patient import marker_match, person, triage
 from sojourn.components.patient.applied import doubt, ready_rule, ready_rules
-from sojourn.components.patient.entry import Entry
+from sojourn.components.patient.entry import Entry, read_entered
 from sojourn.components.screening import chosen as screening
 from sojourn.components.screening import headline
 from sojourn.components.screening.controls import rule_names
@@ -149,7 +149,7 @@ def show(address: Address, entered: dict[str, Any] | None) -> View:
             raise InputError(
                 "This rule needs covariates. Upload the new patients as a file, and apply the rule to that."
             )
-        typed = entry.read(_wanted(address), entered).typed
+        typed = read_entered(_wanted(address), entered).typed
         if not len(typed.rows):
             return ui.empty(
                 "Type the patient’s results above", "Their thresholds and flags, or their risk, will appear here."

@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import Input, clientside_callback, html
 
 from sojourn.components.patient import references
-from sojourn.components.patient.entry import Entry
+from sojourn.components.patient.entry import Entry, read_entered
 from sojourn.components.shared import controls, ui
 from sojourn.components.shared.address import Address
 from sojourn.components.shared.page import Page
@@ -68,7 +68,7 @@ def layout(address: Address) -> View:
     also=(entry.changed, Input("threshold-marks", "value")),
 )
 def show(address: Address, entered: dict[str, Any] | None, marks: list[str]) -> list[View]:
-    marker, (typed, ids) = references.read(address), entry.read(_wanted(address), entered)
+    marker, (typed, ids) = references.read(address), read_entered(_wanted(address), entered)
     values, ticks = typed.values[:, 0].tolist(), _ticks(ids, marks)
     left_out, restarts = ([i for i, mark in ticks[kind].items() if mark in marks] for kind in (_LEAVE_OUT, _RESTART))
     settings = ThresholdSettings.of(

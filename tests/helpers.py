@@ -11,7 +11,9 @@ from sojourn.engine.cohort.build import build_cohort
 from sojourn.engine.cohort.columns import Columns
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.cohort.guess import guess_columns
+from sojourn.engine.cohort.pasted import split
 from sojourn.engine.cohort.table import read_table
+from sojourn.engine.cohort.typed import Wanted, read_rows
 from sojourn.engine.workspace.jobs import carry_out, checked, store_result
 from sojourn.engine.workspace.records import Job
 
@@ -71,3 +73,7 @@ def run_now(workspace, cohort_id, settings, validation_id=None):
     job = workspace.add(job)
     store_result(workspace, job, result := carry_out(workspace, job, HERE))
     return workspace.update(job.replace(status="done", converged=bool(result.converged)))
+
+
+def typed_visits(text, markers):
+    return read_rows(split(text, markers, timed=True).rows, Wanted(tuple(markers), timed=True)).cohort()

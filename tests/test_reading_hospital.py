@@ -145,10 +145,12 @@ def test_an_adlb_data_set_loads_with_the_answers_in_the_docs(plain, reference):
     adlb = adlb.assign(AVISITN=rows.number, ADT=rows.date, AVAL=rows.afp, DTYPE="")
     adlb = pd.concat([adlb, adlb.tail(1).assign(ADT="2017-01-01", DTYPE="LOCF")])
     adtte = pd.DataFrame({"USUBJID": "S1-" + people.id, "ADT": people.end, "CNSR": 1 - people.status})
+    adtte = with_other_test(adtte.assign(PARAMCD="TTHCC"), PARAMCD="OS", CNSR=1)
     answers = {"analyte": "PARAMCD", "value": "AVAL", "status": "CNSR", "case": "0"}
+    event = {"PARAMCD (people table)": "TTHCC"}
     with pytest.raises(Question, match="“LOCF” in column “DTYPE”"):
-        engine.load(adlb, people=adtte, **answers)
-    assert visits(engine.load(adlb, people=adtte, only={"DTYPE": ""}, **answers)) == reference
+        engine.load(adlb, people=adtte, only=event, **answers)
+    assert visits(engine.load(adlb, people=adtte, only=event | {"DTYPE": ""}, **answers)) == reference
 
 
 def test_an_omop_measurement_table_loads_with_the_answers_in_the_docs(plain, reference):
@@ -159,5 +161,6 @@ def test_an_omop_measurement_table_loads_with_the_answers_in_the_docs(plain, ref
     table = with_other_test(table, measurement_concept_id=3006923, value_as_number=40.0, unit_concept_id=8645)
     ends = {"condition_start_date": people.end.where(people.status == 1), "observation_period_end_date": people.end}
     answers = {"analyte": "measurement_concept_id", "define": {"AFP": "3009306"}, "status": "condition_start_date"}
+    answers["markers"] = ["AFP"]
     found = engine.load(table, people=pd.DataFrame({"person_id": people.id.str[1]} | ends), **answers)
     assert (found.cohort.marker_names, visits(found)) == (("AFP",), reference)

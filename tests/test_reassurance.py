@@ -14,12 +14,11 @@ from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.cli.parser import execute
 from sojourn.engine.cohort.blanks import with_blank_visits
 from sojourn.engine.cohort.stored import facts_of, save_arrays
-from sojourn.engine.cohort.typed import typed_visits
 from sojourn.engine.multimarker.risk import Triage
 from sojourn.engine.screening.reach import Reach
 from sojourn.engine.screening.rules import RULES
 
-from .helpers import read, small_cohort, small_study
+from .helpers import read, small_cohort, small_study, typed_visits
 
 OLD = Path(__file__).with_name("format-1")
 STEADY = "\n".join(f"{year} 400 400" for year in range(8))

@@ -11,7 +11,6 @@ from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.base.running import HERE, on_all_cores
 from sojourn.engine.cohort.data import Design, Marker
 from sojourn.engine.cohort.study import cohort_of_study
-from sojourn.engine.cohort.typed import typed_visits
 from sojourn.engine.examples import LIVER, LIVER_FIELD
 from sojourn.engine.multimarker import findings
 from sojourn.engine.multimarker.model import MultimarkerSettings
@@ -21,7 +20,7 @@ from sojourn.engine.multimarker.simulate import simulate_study, simulate_values
 from sojourn.engine.screening.frozen import FrozenRule
 from sojourn.engine.screening.rules import RuleSettings
 
-from .helpers import run_fit, small_cohort, small_study
+from .helpers import run_fit, small_cohort, small_study, typed_visits
 
 THETA = np.r_[*LIVER.values(), LIVER_FIELD]
 BRIEF = MultimarkerSettings(chains=2, draws=200)

@@ -94,6 +94,7 @@ def test_what_is_passed_over_is_named():
         ("2024 5 30 / 2024 45 30", PANEL, "Row 2: “2024” is there twice"),
         ("2022 0 30 / 2023 5 30 / 2024 6 30", PANEL, "Row 1: “0” has no logarithm"),
         ("2023 5 ng/mL / 2024 950 pg/mL", AFP, "but others are in ng/mL"),
+        ("2024 5", Wanted(("PSA",), timed=True, by_age=True), "Give the age"),
         ("2024 5", PANEL, "not one result for AFP"),
     ],
 )

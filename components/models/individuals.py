@@ -1,5 +1,7 @@
 """What a natural-history fit says about single people: the cohort's own, and one who is typed in."""
 
+from typing import Any
+
 import numpy as np
 from dash import html
 
@@ -7,11 +9,12 @@ from sojourn.engine.analyses.natural_history import NaturalHistoryFit
 from sojourn.engine.analyses.population import PersonOutlook, person_outlook
 from sojourn.engine.base.errors import counted
 from sojourn.engine.base.words import percent
-from sojourn.engine.cohort.typed import typed_visits
+from sojourn.engine.cohort.typed import Wanted
 from sojourn.engine.figures import natural_history as figures
 from sojourn.engine.mcmc.band import Band
 from sojourn.engine.policy.presets import DiseaseSettings
 
+from ..patient.entry import Entry, read_entered
 from ..shared import people, ui
 from ..shared.address import Address
 from ..shared.ui import View
@@ -75,22 +78,27 @@ def one_person(fit: NaturalHistoryFit, person: int) -> View:
     return [html.P(story), ui.graph(picture)]
 
 
-def new_patient(page: str, marker: str) -> View:
-    box = ui.results_box(
-        id=f"{page}-typed",
-        label=f"Age and {marker}, one test on each line",
+def wanted(fit: NaturalHistoryFit | None) -> Wanted:
+    """The presets are of PSA."""
+    return Wanted((fit.marker if fit else "PSA",), timed=True, by_age=True, units=None if fit else {"PSA": "ng/mL"})
+
+
+def new_patient(page: str, entry: Entry, marker: str) -> View:
+    box = entry.box(
+        f"Age and {marker}, one test on each line",
         description="For someone who has not been diagnosed. The values are not stored.",
         placeholder="60  1.1\n63  1.4\n66  3.9",
         maw=420,
     )
-    return ui.card(box, ui.live(f"{page}-outlook"), title="Has the disease begun?")
+    return ui.card(*box, ui.live(f"{page}-outlook"), title="Has the disease begun?")
 
 
-def typed_outlook(text: str | None, settings: DiseaseSettings, fit: NaturalHistoryFit | None) -> View:
-    if not (text or "").strip():
+def typed_outlook(entered: dict[str, Any] | None, settings: DiseaseSettings, fit: NaturalHistoryFit | None) -> View:
+    typed = read_entered(wanted(fit), entered).typed
+    measured = np.isfinite(typed.values[:, 0])
+    if not measured.any():
         return ui.small("Type a history to see the chance of onset and of metastasis, now and over the next ten years.")
-    visits = typed_visits(str(text), [fit.marker if fit else "PSA"], dates=False)
-    return _outlook(person_outlook(settings, np.column_stack([visits.time[visits.result_visit], visits.results]), fit))
+    return _outlook(person_outlook(settings, np.column_stack([typed.years, typed.values])[measured], fit))
 
 
 def _outlook(result: PersonOutlook) -> View:

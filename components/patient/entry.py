@@ -30,12 +30,22 @@ class Entered(NamedTuple):
     ids: list[str]  # of its rows
 
 
+def read_entered(wanted: Wanted, entered: dict[str, Any] | None) -> Entered:
+    """From the value of an `Entry`'s `changed`. It refuses as long as a cell needs correcting."""
+    entered = entered or {"sheet": {}, "refusal": "", "order": None}
+    if entered["refusal"]:
+        raise InputError(entered["refusal"])
+    sheet = Sheet(**entered["sheet"])
+    typed = read_rows(sheet.rows if sheet.markers == wanted.markers else (), wanted, entered["order"]).checked()
+    return Entered(typed, [sheet.ids[i] for i in typed.rows])
+
+
 class Entry:
     """`wanted` says, from the page's address, what the rows are to hold."""
 
     def __init__(self, page: Page, box: str, wanted: Callable[[Address], Wanted]) -> None:
         self.box_id, self.wanted = box, wanted
-        self.changed = Input(f"{box}-entered", "data")  # for the page's own callback, which passes it to `read`
+        self.changed = Input(f"{box}-entered", "data")  # for the page's own callback
         cells, answers = self._cell(ALL, ALL), Input(self._answer(ALL), "value")
         callback(
             Output(f"{box}-rows", "children"),
@@ -70,15 +80,6 @@ class Entry:
             *stores,
         ]
 
-    def read(self, wanted: Wanted, entered: dict[str, Any] | None) -> Entered:
-        """It refuses as long as a cell needs correcting."""
-        if entered and entered["refusal"]:
-            raise InputError(entered["refusal"])
-        sheet = Sheet(**entered["sheet"]) if entered else Sheet()
-        rows = sheet.rows if sheet.markers == wanted.markers else ()
-        typed = read_rows(rows, wanted, (entered and entered["order"]) or None).checked()
-        return Entered(typed, [sheet.ids[i] for i in typed.rows])
-
     def _split(self, text: str | None, address: dict[str, Any], _: Any, stored: dict[str, Any] | None, __: Any) -> View:
         if not (text or stored):
             raise PreventUpdate
@@ -111,7 +112,10 @@ class Entry:
         return [entered, [place in typed.problems for place in places], [typed.notes.get(place) for place in places]]
 
     def _rows(self, sheet: Sheet, wanted: Wanted, order: str | None) -> View:
-        headings = ["Date, year or age" if wanted.timed else "Date", *(name or "Result" for name in sheet.markers)]
+        headings = [
+            "Age" if wanted.by_age else "Date or year" if wanted.timed else "Date",
+            *(name or "Result" for name in sheet.markers),
+        ]
         cells: list[View] = [html.Span(), *(html.Span(name, className="field-label") for name in headings)]
         for number, (id, row) in enumerate(zip(sheet.ids, sheet.rows, strict=True), 1):
             cells.append(html.Span(number, className="small"))

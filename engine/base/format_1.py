@@ -91,6 +91,7 @@ def _report(recipe: Json) -> Json:
     model = next((job["rule"] for job in jobs if job["kind"] == "trial"), None)
     deaths, grid = screens.get("deaths", "male"), screens.get("grid") or {}
     sex = {"sex": deaths if isinstance(deaths, str) else "male"}
+    recipe["columns"]["end_unit"] = recipe["columns"].get("time_unit")  # whatever its name said
     return {
         "format": 2,
         "cohort": {key: recipe[key] for key in ("columns", "design", "simulated") if key in recipe},

@@ -15,7 +15,7 @@ from ..cohort.columns import Columns
 from ..cohort.data import Design
 from ..cohort.guess import guess_columns
 from ..cohort.ids import find_people
-from ..cohort.layout import VISIT_NUMBER
+from ..cohort.layout import OF_PEOPLE, VISIT_NUMBER
 from ..cohort.reading import age_of, columns_of, design_of, with_transforms
 from ..cohort.table import Table, read_file
 from ..cohort.wide import repeats
@@ -105,7 +105,7 @@ def _like_the_first(table: Table, first: Reading, options: Mapping[str, Any]) ->
     renamed = {name: own for name, own in zip(known.markers, own_markers, strict=False) if own.lower() != name.lower()}
     names = {name.casefold() for name in (*table.names, *(table.people.names if table.people else ()))}
     names |= {stem.casefold() for stem in repeats(table.names).stems} | {VISIT_NUMBER}
-    names |= {f"{name} (people table)" for name in names}
+    names |= {name + OF_PEOPLE for name in names}
     lapsed = [role for role in _SPELLINGS if options[role]]
     lapsed += [role for role in _SPELLINGS if (name := getattr(known, role)) and name.casefold() not in names]
     lapsed += [field for role in lapsed for field in _SPELLINGS[role]]

@@ -83,21 +83,22 @@ class Reading:
 def build_cohort(table: Table, columns: Columns, design: Design) -> Reading:
     """Read the table by the given roles. Nothing is guessed here, and nothing is dropped without a finding."""
     columns.check_layout()
-    _check_short_rows(table, columns)
+    for one in filter(None, (table, table.people)):
+        _check_short_rows(one, columns, "" if one is table else f" of {cells.PEOPLE_TABLE}")
     arranged = arrange(table, columns)
     columns = columns.replace(markers=(*columns.markers, *arranged.defined)).resolve(arranged)
     columns.check()
     _check_made(arranged, columns)
-    return _Builder(table, arranged, columns).build(design)
+    return _Builder(arranged, columns).build(design)
 
 
-def _check_short_rows(table: Table, columns: Columns) -> None:
+def _check_short_rows(table: Table, columns: Columns, which: str) -> None:
     if table.short and not columns.short_rows:
         first = table.separator.join(table.cells.loc[list(table.short)].iloc[0]).rstrip(table.separator)
         raise Question(
             "short_rows",
-            f"There are fewer cells than column names on row {some(table.short)}: “{first[:100]}”. If a cell is lost "
-            "from the middle, the later ones are in the wrong columns. Say whether to keep or skip such rows.",
+            f"There are fewer cells than column names on row {some(table.short)}{which}: “{first[:100]}”. If a cell is "
+            "lost from the middle, the later ones are in the wrong columns. Say whether to keep or skip such rows.",
             "short_rows=skip",
             "short_rows=keep",
         )
@@ -113,11 +114,11 @@ def _check_made(arranged: Arranged, columns: Columns) -> None:
 class _Builder:
     """The steps of `build_cohort`, which share the table's rows, the people they belong to and the audit."""
 
-    def __init__(self, table: Table, arranged: Arranged, columns: Columns) -> None:
-        self.table, self.arranged, self.columns = table, arranged, columns
+    def __init__(self, arranged: Arranged, columns: Columns) -> None:
+        self.table, self.arranged, self.columns = arranged.table, arranged, columns
         self.column, self.times = cache(self._column), cache(self._times)
         self.audit = Audit(arranged.rows, arranged.visits)
-        self.audit.findings += [*table.findings, *arranged.findings]
+        self.audit.findings += self.table.findings
         sources = dict.fromkeys(name for marker in columns.markers for name in arranged.sources(marker))
         self.unused = [name for name in columns.unused(arranged.names) if name not in sources]
         self.units = results.unit_columns(arranged, self.unused, sources)
@@ -167,8 +168,7 @@ class _Builder:
     def set_aside_empty(self) -> None:
         columns = self.columns
         if columns.analyte and columns.value:
-            read = self.table.cells.loc[self.arranged.rows] if self.arranged.findings else self.table.cells
-            tests, values = (read[self.table.find(name)] for name in (columns.analyte, columns.value))
+            tests, values = (self.table.cells[self.table.find(name)] for name in (columns.analyte, columns.value))
             unused = np.all([cells.is_blank(self.arranged.as_written(name)) for name in self.values], axis=0)
             other = unused & ~cells.is_blank(values)
             self.audit.set_aside(other, f"The result is of another test: {quoted(tests[other].unique())}")

@@ -90,9 +90,10 @@ def check_people(people: Table, key: str, found: Ints, similar: SimilarIds | Non
     facts = people.cells.drop(columns=key).to_numpy()
     differs = (facts != facts[first]).any(axis=1)
     if (twice := differs & (first >= 0)).any():
-        raise InputError(
+        raise Question(
+            "only",
             f"One person is listed more than once: {cells.examples(listed, first == first[twice.argmax()])}. "
-            "Keep one row for each person."
+            "Say which rows to read, so that each person has one.",
         )
     if (found < 0).all():
         raise InputError(

@@ -12,7 +12,7 @@ import pandas as pd
 from ..base.arrays import Bools, Ints
 from ..base.errors import InputError, find_name, quoted
 from . import cells
-from .audit import Audit, Finding
+from .audit import Audit
 from .cells import BLANK, Column, Question
 from .columns import Columns
 from .grammar import MISSING
@@ -22,7 +22,7 @@ from .people import word
 from .table import Table
 from .wide import repeats
 
-VISIT_NUMBER = "(visit number)"
+VISIT_NUMBER, OF_PEOPLE = "(visit number)", " (people table)"
 _SPACING = re.compile(r"[\s_]|-(?=\w)")  # CA 125, CA-125 and CA125 are one test
 
 
@@ -30,6 +30,7 @@ _SPACING = re.compile(r"[\s_]|-(?=\w)")  # CA 125, CA-125 and CA125 are one test
 class Arranged:
     """Columns are made when asked for, because a laboratory's file may name hundreds of tests that are not wanted."""
 
+    table: Table  # without the rows that the user chose not to read
     makers: dict[str, Callable[[], Column]]
     rows: Ints
     visits: Ints | None = None  # of a wide file: the number in the names of each visit's columns
@@ -39,7 +40,6 @@ class Arranged:
     person_at: Ints | None = None  # each row's position in the people table; -1 if it has none
     defined: dict[str, tuple[str, ...]] = field(default_factory=dict)  # markers of the user's own, and their columns
     read_as: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()  # the rows that the user chose not to read
 
     @property
     def names(self) -> list[str]:
@@ -72,22 +72,34 @@ def arrange(table: Table, columns: Columns) -> Arranged:
     for text in (one.rpartition("=")[0] or one for one in columns.read_as):
         if text in columns.read_as or re.fullmatch(r"[-\d.,]{1,7}|\(blank\)", text):  # any column may hold these
             raise Question("read_as", f"Say in which column “{text}” is to be read as what, like this: AFP:0=0.5.")
-    table, findings = _chosen_rows(table, columns)
-    arranged = Arranged({name: table.cells[name].copy for name in table.names}, _rows(table))
+    table = _chosen_rows(table, columns)
+    arranged = Arranged(table, {name: table.cells[name].copy for name in table.names}, _rows(table))
     if columns.layout == "wide":
         arranged = _stacked(table)
     elif columns.analyte and columns.value:
         arranged = _spread(arranged, table.find(columns.analyte), table.find(columns.value))
     arranged = _joined(arranged, table.people, columns) if table.people else arranged
-    return replace(arranged, defined=_defined(arranged, columns), read_as=columns.read_as, findings=findings)
+    return replace(arranged, defined=_defined(arranged, columns), read_as=columns.read_as)
 
 
-def _chosen_rows(table: Table, columns: Columns) -> tuple[Table, tuple[Finding, ...]]:
-    audit, wanted = Audit(_rows(table)), defaultdict(set)
-    if columns.short_rows == "skip":
-        audit.set_aside(np.isin(audit.rows, table.short), "The row has too few cells")
+def _chosen_rows(table: Table, columns: Columns) -> Table:
+    """Of both tables. A column is the people table's if only that has it, or if its name says so."""
+    own: dict[str, set[str]] = defaultdict(set)
+    of_people: dict[str, set[str]] = defaultdict(set)
     for name, _, value in (one.partition("=") for one in columns.only):
-        wanted[table.find(name)].add(word(value) or BLANK)
+        if table.people and name.strip().casefold() not in map(str.casefold, table.names):
+            of_people[table.people.find(name.removesuffix(OF_PEOPLE))].add(word(value) or BLANK)
+        else:
+            own[table.find(name)].add(word(value) or BLANK)
+    skip_short = columns.short_rows == "skip"
+    return _with_only(table, own, skip_short).with_people(
+        table.people and _with_only(table.people, of_people, skip_short)
+    )
+
+
+def _with_only(table: Table, wanted: dict[str, set[str]], skip_short: bool) -> Table:
+    audit = Audit(_rows(table))
+    audit.set_aside(np.isin(audit.rows, table.short if skip_short else ()), "The row has too few cells")
     for name, values in wanted.items():
         said = cells.rewritten(table.cells[name], lambda text: BLANK if word(text) in MISSING else word(text))
         if (absent := values - set(said.unique())) and not table.is_sample:
@@ -96,7 +108,9 @@ def _chosen_rows(table: Table, columns: Columns) -> tuple[Table, tuple[Finding, 
         audit.set_aside(~said.isin(values).to_numpy(), f"{name} is not {quoted(sorted(values))}")
     if not audit.kept.any() and not table.is_sample:
         raise Question("only", "No row meets all those conditions. Leave one out.")
-    return (replace(table, cells=table.cells[audit.kept]) if audit.findings else table), tuple(audit.findings)
+    if not (audit.findings and audit.kept.any()):
+        return table
+    return replace(table, cells=table.cells[audit.kept], findings=(*table.findings, *audit.findings))
 
 
 def _defined(arranged: Arranged, columns: Columns) -> dict[str, tuple[str, ...]]:
@@ -154,7 +168,7 @@ def _stacked(table: Table) -> Arranged:
     makers |= {stem: partial(stack, stem) for stem in repeated}
     counters = [VISIT_NUMBER, *([f"({unit})"] if unit else [])]
     makers |= dict.fromkeys(counters, lambda: pd.Series(visit_numbers, index=rows).astype(str))
-    return Arranged(makers, rows, visit_numbers, made=(*repeated, *counters))
+    return Arranged(table, makers, rows, visit_numbers, made=(*repeated, *counters))
 
 
 def _spread(arranged: Arranged, analyte: str, value: str) -> Arranged:
@@ -193,7 +207,7 @@ def _joined(arranged: Arranged, people: Table, columns: Columns) -> Arranged:
         return pd.Series(np.append(people.cells[name].to_numpy(dtype=object), "")[at], index=rows, dtype=str)
 
     added = {
-        f"{name} (people table)" if name in arranged.makers else name: partial(facts, name)
+        name + OF_PEOPLE if name in arranged.makers else name: partial(facts, name)
         for name in people.names
         if name != key
     }

@@ -15,7 +15,7 @@ from . import grammar
 from .tokens import Token, plain, tokens
 
 MOST_RESULTS = 200
-_MOST_CHARACTERS = 50_000
+_MOST_CHARACTERS, _MOST_TOKENS = 30_000, 3_000
 _YEAR = re.compile(r"(19[5-9]|20\d)\d(\.\d+)?")
 _LIST_NUMBER = re.compile(r"\s*(\d{1,3})[.)]\s+(?=\S)")
 _WORDS = ("word", "name")
@@ -65,14 +65,18 @@ def split(
         called: What the text calls a marker, if the user has said.
         columns: What the values that have no name are of; by default the markers, in order.
     """
-    if len(text) > _MOST_CHARACTERS:
-        raise InputError(f"Enter at most {MOST_RESULTS} results.")
+    _check_size(len(text), _MOST_CHARACTERS)
     splitter = _Splitter(markers, timed, columns or markers)
     lines = [line for written in _unnumbered(text.splitlines()) for line in splitter.lines(written)]
+    _check_size(sum(len(line.whens) + len(line.values) for line in lines), _MOST_TOKENS)
     pasted = splitter.rows(list(splitter.labelled(_dated(lines))), called or {})
-    if len(pasted.rows) > MOST_RESULTS:
-        raise InputError(f"Enter at most {MOST_RESULTS} results.")
+    _check_size(len(pasted.rows), MOST_RESULTS)
     return pasted
+
+
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise InputError(f"Enter at most {MOST_RESULTS} results.")
 
 
 def _unnumbered(lines: list[str]) -> list[str]:

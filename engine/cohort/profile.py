@@ -12,7 +12,7 @@ from ..base.arrays import Floats, Ints
 from . import cells, grammar
 from .cells import Column
 from .columns import Columns
-from .layout import Arranged, arrange
+from .layout import OF_PEOPLE, Arranged, arrange
 from .people import STATUS_WORDS, word
 from .table import Table
 
@@ -57,7 +57,7 @@ def named(name: str, *roles: str) -> bool:
 
 def only_named(name: str, *roles: str) -> bool:
     """Whether every word of it is accounted for: `cancer` is an outcome, but `cancer_free` only mentions one."""
-    matches = _matches(name.removesuffix(" (people table)"), roles)
+    matches = _matches(name.removesuffix(OF_PEOPLE), roles)
     return bool(matches) and all(matches)
 
 

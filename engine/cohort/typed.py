@@ -9,12 +9,11 @@ from typing import get_args
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from ..base.errors import InputError, some
+from ..base.errors import InputError
 from . import grammar
 from .data import DAYS_PER_YEAR, Cohort, Design, Marker
 from .grammar import DateOrder
-from .pasted import Row, split
-from .tokens import tokens
+from .pasted import Row
 
 WHEN = -1  # the column of the dates, beside those of the markers
 _YEARS = range(1950, 2101)
@@ -44,7 +43,7 @@ def _either(text: str, small: float, large: float) -> str:
 
 def typed_numbers(text: str) -> list[float]:
     """A list of settings, such as ages. Words, such as units, are passed over."""
-    return [typed_number(one.text) for one in tokens(text, ()) if re.search(r"\d", one.text)]
+    return [typed_number(one.rstrip(".:")) for one in re.split(r"[\s;]+", text) if re.search(r"\d", one)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +98,7 @@ class Wanted:
 
     markers: tuple[str, ...]
     timed: bool = False  # the times matter, and not only the order
+    by_age: bool = False  # and they must be ages
     positive: Collection[str] = ()  # the markers on a log scale
     units: Mapping[str, str] | None = None  # of the markers, where known
 
@@ -200,7 +200,7 @@ class _Reader:
     def years(self, used: list[int], answer: DateOrder | None) -> tuple[Floats, bool]:
         """The time of each row that is used, and whether those are dates."""
         whens = [self.rows[i].when.strip() for i in used]
-        if not any(whens) and (not self.wanted.timed or len(used) < 2):
+        if not any(whens) and not self.wanted.by_age and (not self.wanted.timed or len(used) < 2):
             return np.full(len(used), np.nan), False
         if is_dated := any(map(grammar.is_date, whens)):
             years = self.days(used, whens, answer) / DAYS_PER_YEAR
@@ -227,12 +227,10 @@ class _Reader:
     def check_times(self, used: list[int], whens: list[str], years: Floats, is_dated: bool) -> None:
         known = years[np.isfinite(years)]
         for at, (i, text) in enumerate(zip(used, whens, strict=True)):
-            if not text:
-                need = (
-                    "each visit its date, or its time in years"
-                    if self.wanted.timed
-                    else "a date for each result, or for none"
-                )
+            if self.wanted.by_age and (is_dated or not 0 < years[at] < _LIFETIME):
+                self.problems[i, WHEN] = "Give the age at each test, in years."
+            elif not text:
+                need = "each visit its date or its year" if self.wanted.timed else "a date for each result, or for none"
                 self.problems[i, WHEN] = f"Give {need}."
             elif np.isnan(years[at]):
                 self.problems[i, WHEN] = (
@@ -244,12 +242,3 @@ class _Reader:
                 self.problems[i, WHEN] = (
                     f"“{text[:40]}” is there twice. Give each its own date, or leave one out with -."
                 )
-
-
-def typed_visits(text: str, markers: Sequence[str], dates: bool = True) -> Cohort:
-    """One patient, where there are no rows to correct. Each line has a date or a time in years, then its results."""
-    pasted = split(text, markers, timed=True)
-    typed = read_rows(pasted.rows, Wanted(tuple(markers), timed=True)).checked()
-    if not dates and (typed.is_dated or np.isnan(typed.years).any()):
-        raise InputError(f"Each line should hold an age, then {some(markers)}, with spaces between them.")
-    return typed.cohort()

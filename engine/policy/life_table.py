@@ -107,7 +107,7 @@ def _ages(table: Table) -> cells.Column:
 def _column(table: Table, name: str) -> LifeTable:
     age_column, qx_column = _ages(table), table.cells[name]
     ages = _years(age_column)
-    qx = cells.numbers(qx_column, None, table.separator)
+    qx = cells.rough_numbers(qx_column)
     if (bad := ~((qx >= 0) & (qx <= 1))).any():
         raise InputError(f"The life table has {cells.examples(qx_column, bad)}. Give chances of dying, from 0 to 1.")
     order = np.argsort(ages)
