@@ -47,6 +47,7 @@ class FitFile(Stored):
     setup: Setup
     counts: dict[str, int]
     converged: bool
+    accurate: bool = True
     misfit: str = ""
     sampling_cpu_seconds: float
     draws_per_chain: int | None = None  # format 1 does not say
@@ -159,6 +160,8 @@ class Fit(ABC):
         """Which parameters have not converged, the one with the smallest effective sample first."""
         posterior, after = self.posterior, f"After {self.posterior.draws.shape[1]:,} draws per chain"
         pairs = sorted(zip(posterior.parameters, posterior.summaries, strict=True), key=lambda pair: pair[1].least_ess)
+        if not posterior.accurate:
+            return "Some people’s results are too extreme for the model to weigh accurately. Check them, and the scale."
         if not (worst := [one for one, found in pairs if not found.converged]):
             return f"{after}, only parameters that this study design withholds have not settled."
         names = [f"“{self.meanings[one.name]}”" + (f" for {one.marker}" if one.marker else "") for one in worst]
@@ -245,7 +248,9 @@ class Fit(ABC):
                 with np.load(folder / "people.npz", allow_pickle=False) as arrays:
                     latents = dict(arrays)
         seconds = record.sampling_cpu_seconds
-        posterior = Posterior(record.parameters, draws, record.summaries, seconds, latents, record.converged)
+        posterior = Posterior(
+            record.parameters, draws, record.summaries, seconds, latents, record.converged, record.accurate
+        )
         fit = cls(record.settings, record.setup, record.counts, posterior, cohort, record.version, record.misfit)
         found = fit.settings, fit.counts, {one.shape[1:] for one in latents.values()}
         if cohort and found != (settings or fit.settings, cohort.counts, {fit._latent_shape}):

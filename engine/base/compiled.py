@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, UserProvidedCacheLocator
+from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -32,8 +33,10 @@ class _Cache(FunctionCache):
     """A damaged entry or a full disk costs a compile, and no more."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba's own first imports all that compiling needs, which takes longer than a small fit."""
         try:
-            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         except Exception:  # a cut pickle fails in many ways
             with suppress(OSError):
                 self.flush()  # type: ignore[no-untyped-call]

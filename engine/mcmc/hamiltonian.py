@@ -19,7 +19,7 @@ from .normal import normal_cdf
 from .shape import Shape, bent
 
 Data = TypeVar("Data")
-ACCEPTANCE = 0.85  # that warm-up aims for
+ACCEPTANCE = 0.88  # that warm-up aims for
 MOST_STEPS = 48  # in a quarter turn
 EXTRA_NOISE = 3  # a draw's normal variates beyond its momentum: for its turn, its steps and its acceptance
 Z, MOMENTUM, FORCE, POINT, THETA, GRADIENT, STRETCH, PULL, ROWS = range(9)  # of a place
@@ -72,7 +72,7 @@ def _launch(flight: Flight, draw: int) -> tuple[int, float]:
     for i in range(size):
         flight.here[MOMENTUM, i] = noise[i]
     _copy(flight.here, flight.there)
-    turn = math.pi / 2 * (0.8 + 0.4 * normal_cdf(noise[size]))
+    turn = math.pi / 2 * (0.9 + 0.4 * normal_cdf(noise[size]))
     steps = math.ceil(turn / math.exp(flight.log_step[0])) * (3 if noise[size + 1] > 1.75 else 1)
     return steps, turn / steps
 

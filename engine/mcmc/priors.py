@@ -75,11 +75,6 @@ class Parameter(Record):
         return self.name if self.marker is None else f"{self.name}[{self.marker}]"
 
     @property
-    def may_touch_zero(self) -> bool:
-        """Under a normal prior cut at zero, the posterior may lie against zero, where its log has a long tail."""
-        return self.support == "positive" and self.prior.family == "normal"
-
-    @property
     def distribution(self) -> str:
         """The prior's family in words, with any cut."""
         if self.prior.family != "normal" or self.support == "real":
@@ -118,7 +113,7 @@ class Parameter(Record):
         return float(np.abs(below - weights.cumsum() / weights.sum()).max())
 
     def log_normaliser(self) -> float:
-        """What `walk.log_prior` lacks of the log density."""
+        """What `coordinates.log_prior` lacks of the log density."""
         a, b = self.prior.first, self.prior.second
         match self.prior.family:
             case "normal":

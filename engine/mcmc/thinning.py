@@ -9,7 +9,7 @@ import numpy as np
 from ..base.arrays import Floats, Ints
 from ..base.compiled import kernel, vector_kernel
 
-_SHARES = (np.arange(100) + 0.5) / 100  # candidates are taken at these, through the nodes' promise
+_NEAR_ENOUGH = 3  # times the tolerance, where the candidates can do no better
 
 
 def thin(masses: Floats, scales: Floats, tolerance: float) -> tuple[Ints, Floats]:
@@ -21,7 +21,8 @@ def thin(masses: Floats, scales: Floats, tolerance: float) -> tuple[Ints, Floats
         tolerance: For the root mean square of those relative errors.
     """
     promise = np.sqrt((1 / scales).astype(masses.dtype) @ masses).cumsum()
-    tried = np.flatnonzero(np.bincount(promise.searchsorted(_SHARES * promise[-1])))
+    shares = np.linspace(0, promise[-1], len(masses) * 3 // 4 + 2)[1:-1]
+    tried = np.flatnonzero(np.bincount(promise.searchsorted(shares)))
     table, factors = np.empty((len(masses), len(tried) + 1)), np.zeros(len(tried))
     table[:, :-1], table[:, -1] = masses.take(tried, 1), masses @ np.ones(len(promise), masses.dtype)
     table /= scales[:, None]
@@ -57,7 +58,7 @@ def _regress(gram: Floats, allowed: float, most: int, factors: Floats) -> bool:
                 break
             _sweep(gram, dropped, -1.0)
             factors[dropped], count = 0.0, count - 1
-    return False
+    return bool(count and gram[last, last] <= _NEAR_ENOUGH**2 * allowed)
 
 
 @vector_kernel

@@ -15,15 +15,21 @@ from . import nodes as n
 from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_MEAN, SLOPE_VARIANCE, WITHIN
 from .rise import COLUMNS, START, X, Y, fill_pieces, person_level, rise_terms, sums_within
 
-_ORDERS = 16
-_LEGENDRE = np.zeros((_ORDERS + 1, 2, _ORDERS))  # [order]: nodes and log weights on (0, 1)
-for _order in range(1, _ORDERS + 1):
-    _x, _w = np.polynomial.legendre.leggauss(_order)
-    _LEGENDRE[_order, :, :_order] = (_x + 1) / 2, np.log(_w / 2)
+_ORDERS = 16  # of Gauss-Legendre rules: a piece that needs more nodes is cut into panels
 _GOLDEN = (5**0.5 - 1) / 2
-_SCAN, _MOST_SLOPES = 32, 600
+_SCAN, _MOST_SLOPES = 32, 600  # log slopes: at each zoom, and in a rule
 # Further columns of a piece: its length, and A and B as polynomials in the lead beyond its start.
 LENGTH, A0, A1, B0, B1, B2, _COLUMNS = range(COLUMNS, COLUMNS + 7)
+
+
+def _legendre(order: int) -> Floats:
+    """Nodes and log weights on (0, 1), padded."""
+    nodes, weights = np.polynomial.legendre.leggauss(order)
+    return np.pad([(nodes + 1) / 2, np.log(weights / 2)], ((0, 0), (0, _ORDERS - order)))
+
+
+_LEGENDRE = np.array([_legendre(order) for order in range(1, _ORDERS + 1)])
+_NOWHERE = np.empty((n.ROWS, 0), dtype=np.float32)
 
 
 class Visits(NamedTuple):
@@ -90,15 +96,12 @@ class Reach(NamedTuple):
 
 
 def fine_rule(series: Series, reach: Reach) -> tuple[Floats, n.Singles]:
-    """An anchor, which is the node of most mass; and all the nodes, less the anchor, so that singles can hold them."""
+    """An anchor, where the mass is greatest; and all the nodes, less the anchor, so that singles can hold them."""
     pieces, anchor = np.empty((len(series.lags) + 1, _COLUMNS)), np.zeros((n.ROWS, 2))
     span = _survey(series, reach, pieces, anchor)
     nodes = np.empty((n.ROWS, _fill_nodes(series, reach, pieces, span, anchor, _NOWHERE)), dtype=np.float32)
     _fill_nodes(series, reach, pieces, span, anchor, nodes)
     return anchor[:, 0], nodes
-
-
-_NOWHERE = np.empty((n.ROWS, 0), dtype=np.float32)
 
 
 @kernel
@@ -139,21 +142,26 @@ def _describe(series: Series, pieces: Floats, m: int, g: float, slope: float, fu
 
 
 @kernel
+def _best_gain(pieces: Floats) -> float:
+    """About the greatest log likelihood ratio of any rise. The greater it is, the sharper is the likelihood."""
+    gain = 0.0
+    for piece in pieces[1:]:
+        for further in (0.0, piece[LENGTH] / 2, piece[LENGTH]):
+            a, b = piece[A0] + further * piece[A1], piece[B0] + further * (piece[B1] + further * piece[B2])
+            gain = max(gain, a * a / (2 * b)) if a > 0 and b > 0 else gain
+    return gain
+
+
+@kernel
 def _survey(series: Series, reach: Reach, pieces: Floats, anchor: Floats) -> tuple[float, float, int, float]:
     """Zoom in on the log slopes that matter. Returns their range and number, and the least height that counts."""
     _fill_polynomials(series, reach, pieces)
-    depth, gain, spread = 6 + 5 * reach.fineness, 0.0, reach.slope
-    for m in range(1, len(pieces)):
-        for further in (0.0, pieces[m, LENGTH] / 2, pieces[m, LENGTH]):
-            a = max(pieces[m, A0] + further * pieces[m, A1], 0.0)
-            gain = max(
-                gain, a * a / (1e-300 + 2 * (pieces[m, B0] + further * (pieces[m, B1] + further * pieces[m, B2])))
-            )
+    depth, gain, spread = 6 + 5 * reach.fineness, _best_gain(pieces), reach.slope
     half = min(math.sqrt(2 * spread.widest * (2 * depth + gain)), 30.0)
     low, high, at_anchor = spread.mean - half, spread.mean + half, -np.inf
     for _ in range(12):
         step, first, last, peak = (high - low) / _SCAN, high, low, -np.inf
-        for again in range(2):
+        for again in range(2):  # first for the peak, then for all that comes near it
             for i in range(_SCAN + 1):
                 g = low + i * step
                 slope = math.exp(g)
@@ -202,11 +210,11 @@ def _fill_nodes(
             if nodes.shape[1]:
                 log_area = math.log(step * width)
                 for j in range(panels * order):
-                    further = start + width * (j // order + _LEGENDRE[order, 0, j % order])
+                    further = start + width * (j // order + _LEGENDRE[order - 1, 0, j % order])
                     _describe(series, pieces, m, g, slope, further, node)
                     for row in range(n.LOG_SLOPE, n.PER_VALUE):
                         nodes[row, count + j] = node[row] - anchor[row, 0]
-                    nodes[n.LOG_WEIGHT, count + j] = log_area + _LEGENDRE[order, 1, j % order]
+                    nodes[n.LOG_WEIGHT, count + j] = log_area + _LEGENDRE[order - 1, 1, j % order]
                     nodes[n.PER_VALUE, count + j] = node[n.PER_VALUE]
             count += panels * order
     return count

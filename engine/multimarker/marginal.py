@@ -51,6 +51,7 @@ class MultimarkerModel(Model):
     offsets: Floats  # plus this
     flat: Flat
     visits: Visits
+    withins: Floats  # for each marker, about the variance within a control
 
     @classmethod
     def of(cls, setup: MultimarkerSetup, parameters: tuple[Parameter, ...], cohort: Cohort) -> Self:
@@ -81,14 +82,19 @@ class MultimarkerModel(Model):
         return (thetas - self.offsets) / self.factors
 
     def start(self, rng: np.random.Generator) -> Floats:
-        """Baselines start around the data's own moments, and the rest anywhere in the bulk of their priors."""
-        theta = np.array(
-            [one.quantile(rng.uniform(0.1, 0.9, 1))[0] if one.prior.is_proper else 0 for one in self.working]
-        )
-        groups, own = self.flat.groups, theta[: len(self.flat.groups) * WIDTH].reshape(-1, WIDTH)
-        freedom = (groups[..., PEOPLE] * np.maximum(groups[..., SIZE] - 1, 0)).sum(axis=1)
-        own[:, BASELINE], own[:, BETWEEN] = 0, rng.uniform(0.2, 0.8, len(own))
-        own[:, WITHIN] = self.flat.scatter / freedom * rng.uniform(0.6, 1.1, len(own))
+        """Baselines start around the controls' moments, and the rest in the bulk of their priors, within reason."""
+        with np.errstate(all="ignore"):
+            theta = np.concatenate([one.quantile(rng.uniform(0.1, 0.9, 1)) for one in self.working])
+        own, limits = theta[: len(self.withins) * WIDTH].reshape(-1, WIDTH), self.flat.max_leads
+        own[:, BASELINE], own[:, BETWEEN] = 0, rng.uniform(0.2, 1, len(own))
+        own[:, WITHIN] = self.withins * rng.uniform(0.7, 1.4, len(own))
+        for slot, low, high in (
+            (SLOPE_MEAN, -5, 5),
+            (SLOPE_VARIANCE, 0, 4),
+            (LEAD_MEAN, -limits, 2 * limits),
+            (LEAD_VARIANCE, 0, limits**2),
+        ):
+            own[:, slot] = own[:, slot].clip(low, high)
         return theta
 
     def likelihood(self, thetas: Floats, level: int) -> MultimarkerLikelihood:
@@ -175,7 +181,7 @@ def _rounded(values: Floats) -> Floats:
     return values.astype(np.float32).astype(np.float64)
 
 
-def _pack(cohort: Cohort, values: Floats, max_leads: Floats) -> tuple[Flat, Visits]:
+def _pack(cohort: Cohort, values: Floats, max_leads: Floats) -> tuple[Flat, Visits, Floats]:
     present, values, cases = ~np.isnan(values), np.nan_to_num(values), np.flatnonzero(cohort.is_case)
     sizes = np.stack([np.bincount(cohort.person, row) for row in present], dtype=np.float64)
     means: Floats = np.stack([np.bincount(cohort.person, row) for row in values]) / np.maximum(sizes, 1)
@@ -186,7 +192,9 @@ def _pack(cohort: Cohort, values: Floats, max_leads: Floats) -> tuple[Flat, Visi
     cell = marker * len(cases) + np.searchsorted(cases, cohort.person[visit])
     first = np.searchsorted(cell, np.arange(len(values))[:, None] * len(cases) + np.arange(len(cases) + 1))
     flat = Flat(_groups(sizes, means), (present * values**2).sum(axis=1), max_leads)
-    return flat, Visits(first, cohort.lag[visit], values[marker, visit], sizes.take(cases, 1), means.take(cases, 1))
+    visits = Visits(first, cohort.lag[visit], values[marker, visit], sizes.take(cases, 1), means.take(cases, 1))
+    freedom = np.maximum(sizes[:, cohort.is_control] - 1, 0).sum(axis=1)
+    return flat, visits, (present * values**2)[:, cohort.is_control_visit].sum(axis=1) / freedom
 
 
 def _groups(sizes: Floats, means: Floats) -> Floats:

@@ -118,12 +118,12 @@ def add_slopes(nodes: Floats, weights: Floats, t: Terms, sums: Floats) -> None:
 @vector_kernel
 def add_up(nodes: Singles, terms: Terms, masses: Singles, start: int, stop: int) -> tuple[float, float]:
     """The sum of one case's masses, and the log of their unit. That is 0, unless they lie too far from the anchor."""
-    total, places = 0.0, range(np.uint64(start), np.uint64(stop))  # unsigned, so that no index is tested for wrapping
+    total, places = _f(0), range(np.uint64(start), np.uint64(stop))  # unsigned, so that no index is tested for wrapping
     for j in places:
         total += masses[j]
     if 1e-10 < total < 1e10 or start == stop:
         return total, 0.0
-    total, unit = 0.0, -np.inf
+    total, unit = _f(0), -np.inf
     for j in places:
         unit = max(unit, log_mass(nodes, j, terms))
     for j in places:
