@@ -2,11 +2,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import classroom, cohorts, commands, library, million, pages, peers
+from . import classroom, cohorts, commands, fits, library, million, pages, peers
 
 GROUPS = {
     "cohorts": cohorts,
     "peers": peers,
+    "fits": fits,
     "library": library,
     "commands": commands,
     "pages": pages,

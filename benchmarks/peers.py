@@ -1,6 +1,8 @@
-"""Beside JAGS: the smallest bulk ESS per CPU second, warm-up included"""
+"""Beside hand-tuned NumPyro: the smallest bulk or tail ESS per CPU second, from 4 × 5,000 draws"""
 
 import json
+import os
+import statistics
 import subprocess
 import sys
 
@@ -11,29 +13,32 @@ from tests.web.driving import APP
 
 from .inputs import folder_from, reference
 
+DRAWS, SEEDS = 5_000, (1, 2, 3)
+
 
 def run(folder):
-    yield "Model and data", "JAGS", "Sojourn, 4 × 5,000 draws", "Ratio", "Sojourn, until converged", "Ratio"
-    for model, file, sweeps, options in (
-        ("multimarker", "scenario-a-training.csv", 8_000, ["--priors", reference("scenario-a-priors.json")]),
-        ("natural-history", "psa-simulated.csv", 20_000, ["--priors", "paper", "--no-delayed-entry"]),
+    yield "Model and data", "NumPyro", "Sojourn", "Ratio"
+    for model, file, options in (
+        ("multimarker", "scenario-a-training.csv", ["--priors", reference("scenario-a-priors.json")]),
+        ("natural-history", "psa-simulated.csv", ["--priors", "paper", "--no-delayed-entry"]),
     ):
-        peer, cells = _jags(model, reference(file), sweeps, folder / "jags.csv"), []
-        for draws in (["--draws", "5000"], []):
-            ours = _sojourn([model, reference(file), *options, *draws, "--design", "cohort", "--out", folder / "fit"])
-            cells += [f"{ours:,.0f}", f"{ours / peer:,.0f}"]
-        yield f"{model}, {file}", f"{peer:.2f}", *cells
+        words = [model, reference(file), *options, "--design", "cohort", "--out", folder / "fit"]
+        pairs = [(_numpyro(model, reference(file), seed, folder / "peer.csv"), _sojourn(words, seed)) for seed in SEEDS]
+        peer, ours = map(statistics.median, zip(*pairs, strict=True))
+        yield f"{model}, {file}", f"{peer:,.0f}", f"{ours:,.0f}", f"{ours / peer:.1f}"
 
 
-def _jags(model, file, sweeps, out):
-    command = ["Rscript", folder_from("SOJOURN_PEERS") / "run_jags.R", model, file, str(sweeps), out]
-    cpu_seconds = float(subprocess.run(command, capture_output=True, check=True).stdout)
-    draws = pd.read_csv(out).drop(columns=["chain", "draw"]).to_numpy().reshape(2, sweeps, -1)
-    return min(one.ess for one in summarise(draws)) / cpu_seconds
+def _output(*command):
+    return subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout
 
 
-def _sojourn(words):
-    fit = json.loads(
-        subprocess.run([sys.executable, APP, "fit", *words, "--json"], capture_output=True, check=True).stdout
-    )
-    return min(one["ess"] for one in fit["parameters"].values()) / fit["sampling_cpu_seconds"]
+def _numpyro(model, file, seed, out):
+    script = folder_from("SOJOURN_PEERS") / f"{model.replace('-', '_')}_numpyro.py"
+    printed = _output(os.environ.get("SOJOURN_PEERS_PYTHON", sys.executable), script, file, DRAWS, out, seed)
+    draws = pd.read_csv(out).drop(columns=["chain", "draw"]).to_numpy().reshape(4, DRAWS, -1)
+    return min(one.least_ess for one in summarise(draws)) / float(printed.split()[-1])
+
+
+def _sojourn(words, seed):
+    fit = json.loads(_output(sys.executable, APP, "fit", *words, "--draws", DRAWS, "--seed", seed, "--json"))
+    return min(min(one["ess"], one["tail_ess"]) for one in fit["parameters"].values()) / fit["sampling_cpu_seconds"]

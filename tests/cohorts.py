@@ -16,11 +16,14 @@ REAL = {
 _AS_THEY_ARE = ("albumin", "pro", "haematocrit")
 
 
+def scales_of(name):
+    return {marker: "none" if marker in _AS_THEY_ARE else "log" for marker in REAL[name][1]["markers"]}
+
+
 def real_cohort(folder, name):
     file, columns = REAL[name]
     visits = pd.read_csv(folder / file)
     if name == "CARET":
         visits["free/total"] = visits.fpsa / visits.tpsa
-    scales = {marker: "none" if marker in _AS_THEY_ARE else "log" for marker in columns["markers"]}
     with warnings.catch_warnings(action="ignore", category=engine.SetAsideWarning):
-        return engine.load(visits, transforms=scales, **columns)
+        return engine.load(visits, transforms=scales_of(name), **columns)

@@ -17,7 +17,7 @@ from ..mcmc.target import Model
 from ..mcmc.thinning import thin
 from . import nodes as n
 from .grid import Reach, Visits, fine_rule, series_of
-from .likelihood import PEOPLE, SIZE, Flat, MultimarkerLikelihood, Rule, Scratch, log_ratio
+from .likelihood import SIZE, Flat, MultimarkerLikelihood, Rule, Scratch, log_ratio
 from .model import (
     BASELINE,
     BETWEEN,
