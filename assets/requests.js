@@ -11,6 +11,7 @@
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const nothing = () => new Response(null, { status: 204 });
   const views = new Map(); // the requests under way, by what they fill in
+  let callbacks = []; // all the app's, with their inputs and outputs
   let outage = null;
 
   const isUp = () =>
@@ -40,11 +41,16 @@
 
   // The answer, unless the server turns out to be gone first: a sleeping laptop refuses no request.
   async function tryOnce(url, options) {
-    const answer = answerTo(url, options).then((response) => ({ response }));
+    const attempt = new AbortController();
+    options.signal?.addEventListener("abort", () => attempt.abort());
+    const answer = answerTo(url, { ...options, signal: attempt.signal }).then((response) => ({ response }));
     for (;;) {
       const ended = await Promise.race([answer, new Promise((resume) => setTimeout(resume, SILENCE_MILLISECONDS))]);
       if (ended?.response || options.signal?.aborted) return ended ?? {};
-      if (!(await isUp())) return { isDown: true };
+      if (!(await isUp())) {
+        attempt.abort(); // or a server that is only busy would do the work twice
+        return { isDown: true };
+      }
       if (ended) return ended;
     }
   }
@@ -55,6 +61,7 @@
         hideStale();
         await outage;
       }
+      if (options.signal?.aborted) return nothing();
       const { response, isDown } = await tryOnce(url, options);
       if (options.signal?.aborted) return nothing();
       if (response?.ok) return response;
@@ -80,12 +87,34 @@
     for (const caller of callers) caller(nothing());
   }
 
+  // The IDs that are filled in from this output, through any chain of further callbacks.
+  function followers(output) {
+    const parts = (text) => text.replace(/^\.\.|\.\.$/g, "").split("...");
+    const reached = new Set(parts(output));
+    for (const part of reached) {
+      const next = callbacks.filter(({ inputs }) => inputs.some(({ id, property }) => `${id}.${property}` === part));
+      for (const one of next.flatMap((callback) => parts(callback.output))) reached.add(one);
+    }
+    return [...reached].filter((part) => part.endsWith(".children")).map((part) => part.replace(/\.children$/, ""));
+  }
+
+  const elements = (ids) => ids.flatMap((id) => document.getElementById(id) ?? []);
+
+  // What has just been answered; and what waited for a request that has turned out not to change it.
+  function uncover() {
+    for (const place of document.querySelectorAll("[data-stale]")) {
+      const isAwaited = [...views.values()].some((view) => view.places().includes(place));
+      if (place.dataset.stale === "answered" || (place.dataset.stale === "waiting" && !isAwaited)) delete place.dataset.stale;
+    }
+  }
+
   function show(url, options, { output, outputs, changedPropIds }) {
     const key = JSON.stringify([output, outputs]);
     const filled = [outputs ?? []].flat(2).filter(({ property }) => property === "children");
-    const places = () => filled.flatMap(({ id }) => document.getElementById(window.dash_component_api.stringifyId(id)) ?? []);
-    const mark = (why) => places().forEach((place) => (why ? (place.dataset.stale = why) : delete place.dataset.stale));
-    if (filled.some(({ id }) => id === "content")) {
+    const own = filled.map(({ id }) => window.dash_component_api.stringifyId(id));
+    const places = () => elements([...own, ...followers(output)]);
+    const mark = (why) => places().forEach((place) => (place.dataset.stale = why));
+    if (own.includes("content")) {
       for (const [other, view] of views) if (view.places().some((place) => place.matches("#content *"))) finish(other, nothing());
     }
     return new Promise((resolve) => {
@@ -100,7 +129,8 @@
         if (signal.aborted) return;
         finish(key, response);
         if (response.headers.has("X-Failed")) mark("failed");
-        else setTimeout(() => (outage && views.has(key)) || mark(null), DRAWING_MILLISECONDS);
+        else for (const place of elements(own)) if (place.dataset.stale) place.dataset.stale = "answered";
+        setTimeout(uncover, DRAWING_MILLISECONDS);
       });
     });
   }
@@ -108,7 +138,12 @@
   const isAction = (changed) =>
     changed.endsWith(".n_clicks") || [...document.querySelectorAll(".drop-zone")].some((zone) => changed === `${zone.dataset.store}.data`);
 
-  window.fetch = (url, options) => {
+  window.fetch = async (url, options) => {
+    if (String(url).includes("/_dash-dependencies")) {
+      const response = await send(url, options);
+      callbacks = await response.clone().json();
+      return response;
+    }
     if (!String(url).includes("/_dash-update-component")) return send(url, options);
     const request = JSON.parse(options.body);
     return request.changedPropIds.some(isAction) ? act(url, options) : show(url, options, request);

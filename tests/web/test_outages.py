@@ -87,3 +87,17 @@ def test_enter_saves_a_name_and_a_second_problem_shows_beside_the_first(user):
         user.types("New name", name)
         user.page.keyboard.press("Enter")
         expect(user.page.locator(".mantine-Notification-root")).to_have_count(count)
+
+
+def test_a_request_that_a_later_one_replaces_is_hung_up_on(user):
+    held, dropped = [], []
+    user.opens("Threshold explorer")
+    expect(user.lead).to_be_visible()
+    user.page.route(CALLBACKS, lambda route: route.continue_() if held else held.append(route))
+    user.page.on("requestfailed", lambda request: dropped.append(request))
+    with user.page.expect_request(CALLBACKS):
+        user.slides("False-positive rate", "End")
+    with user.page.expect_response(CALLBACKS):
+        user.slides("False-positive rate", "Home")
+    expect(user.page.locator("[data-dash-is-loading]")).to_have_count(0)
+    assert dropped[:1] == [held[0].request]
