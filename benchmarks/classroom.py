@@ -45,7 +45,7 @@ def run(folder):
     for kind in ("Files of the page", "Opening the example", "Sliders"):
         took, is_right = np.array([one[1:] for one in answers if one[0] == kind]).T
         yield kind, f"{len(took):,}", f"{(is_right == 0).sum()}", *map(seconds, np.quantile(took, [0.5, 0.95, 1]))
-    yield f"The server took {seconds(usage.cpu_seconds)} of CPU and {usage.peak}", *[""] * 5
+    yield f"All: the server took {seconds(usage.cpu_seconds)} of CPU, and {usage.peak}", f"{len(answers):,}", *[""] * 4
 
 
 def _record(user):

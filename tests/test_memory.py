@@ -36,16 +36,13 @@ def test_a_study_is_weighed_as_what_it_really_holds(liver):
     assert bytes_of(study.memory.room.kept, seen) == pytest.approx(held, rel=0.15)
 
 
-def test_work_that_is_called_off_is_not_begun_but_what_is_known_is_given():
+def test_work_that_is_called_off_is_not_begun_and_holds_no_one_up():
     def refuse():
         raise TimeoutError
 
-    memory, work = Memory.holding(MB), partial(pytest.fail, "begun")
-    memory.remember(("known",), lambda: 1)
-    unwanted = Memory(memory.room, before_work=refuse)
-    assert unwanted.remember(("known",), work) == 1
+    memory = Memory.holding(MB)
     with pytest.raises(TimeoutError):
-        unwanted.remember(("new",), work)
+        replace(memory, check=refuse).remember(("new",), partial(pytest.fail, "begun"))
     assert memory.remember(("new",), lambda: 2) == 2
 
 

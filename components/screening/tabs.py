@@ -148,6 +148,7 @@ def judged_rules(study: Study) -> tuple[list[RuleSettings], list[View]]:
 
 
 def _all_rules(study: Study) -> View:
+    study.work_ahead(study.locked, study.offered)
     fpr, comparator, (rules, refusals) = study.settings.fpr, study.comparator, judged_rules(study)
     by_window = [
         [

@@ -48,7 +48,7 @@ def _consequences(cohort_id: str) -> list[str]:
     going = workspace.goes_with(StoredCohort, cohort_id)
     jobs = [one for one in going if isinstance(one, Job)]
     if own := sum(job.cohort_id == cohort_id for job in jobs):
-        said.append(f"Its {counted(own, 'fit')} will go with it.")
+        said.append(f"{counted(own, 'fit')} of it will go too.")
     if others := [job for job in jobs if job.cohort_id != cohort_id]:
         names = {one.id: one.name for one in workspace.all(StoredCohort)}
         for job in others:

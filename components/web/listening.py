@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from contextlib import suppress
 from typing import Any
 
 import flask
@@ -13,7 +12,7 @@ from sojourn.engine.cohort.limits import MAX_BYTES
 
 THREADS = 8
 MOST_CONNECTIONS = 2_000
-IDLE_SECONDS = 15  # after which a connection makes way; each open one slows the server's loop a little
+IDLE_SECONDS = 30  # after which a connection makes way; each open one slows the server's loop a little
 _OTHER_FILES = 150
 
 
@@ -22,14 +21,12 @@ def _connection_limit() -> int:
         return 500  # Python's `select` takes 512 there
     import resource
 
-    files, most = resource.getrlimit(resource.RLIMIT_NOFILE)  # macOS begins with 256
-    wanted = MOST_CONNECTIONS + _OTHER_FILES
-    if 0 <= files < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted := min(wanted, most) if most >= 0 else wanted, most))
-            files = wanted
-        return max(files - _OTHER_FILES, files // 2)
-    return MOST_CONNECTIONS
+    wanted, (files, most) = MOST_CONNECTIONS + _OTHER_FILES, resource.getrlimit(resource.RLIMIT_NOFILE)
+    if files == resource.RLIM_INFINITY or files >= wanted:
+        return MOST_CONNECTIONS
+    files = wanted if most == resource.RLIM_INFINITY else min(wanted, most)  # macOS begins with 256
+    resource.setrlimit(resource.RLIMIT_NOFILE, (files, most))
+    return max(files - _OTHER_FILES, files // 2)
 
 
 def listen(app: flask.Flask, host: str, port: int) -> Any:

@@ -1,12 +1,15 @@
 """Builds the Dash app, and serves it."""
 
+import ctypes
 import gc
+import mimetypes
 import signal
 import sys
 import tempfile
 import threading
 import webbrowser
 from concurrent.futures import Executor
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -23,11 +26,15 @@ from .listening import listen
 from .routes import routes
 
 ROOT = Path(__file__).parents[2]
+_M_ARENA_MAX = -8
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _CALLBACKS = "/_dash-update-component"
 
 
 def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
     """Once per process: Dash hands the callbacks in `components/` to the first app alone."""
+    for ending, kind in _TYPES.items():  # Windows' registry may call a script plain text, which browsers would not run
+        mimetypes.add_type(kind, ending)
     app = dash.Dash(
         __name__,
         title="Sojourn",
@@ -51,6 +58,13 @@ def create_app(guard: Guard, supervisor: Supervisor) -> dash.Dash:
     return app
 
 
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, whose freed arrays no other can use: that doubled the server's memory."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def _warm_up(supervisor: Supervisor) -> None:
     """After the workers, whose compiled kernels this process then finds in the cache."""
     supervisor.wait_until_warm()
@@ -66,6 +80,7 @@ def serve(
     open_browser: bool,
     cluster: Executor | None = None,
 ) -> None:
+    _share_one_heap()
     guard = Guard(DataFolder.open(data_dir), public_url)
     tempfile.tempdir = str(guard.data.path)  # waitress spills large uploads into nameless files there
     supervisor = Supervisor(guard.data, cluster=cluster)

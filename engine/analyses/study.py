@@ -1,6 +1,6 @@
 """A validation study: rules judged on the same people, at the same FPR, with the same resamples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
@@ -316,15 +316,18 @@ class Study:
         """Of those rules whose model fails its checks, in what."""
         return " ".join(f"{rule.label}: {text}" for rule in rules if (text := self.held_out(rule).misfit))
 
+    def work_ahead(self, work: Callable[[RuleSettings], object], rules: Iterable[RuleSettings]) -> None:
+        """On a large cohort, fill the memory for two quick rules at a time. Whoever asks next meets any error."""
+        if len(self.cohort.time) >= _WORTH_THREADS:
+            with ThreadPoolExecutor(2) as threads:
+                for rule in rules:
+                    if not rule.rule.slow:
+                        threads.submit(copy_context().run, work, rule)  # the caller's context may call it off
+
     def by_history(self, rule: RuleSettings) -> dict[int | None, Bootstrap]:
         """Tayob's Figure 5: the rule under each of HISTORY_CAPS."""
         capped = {cap: rule.replace(max_history=cap) for cap in HISTORY_CAPS}
-        if len(self.cohort.time) >= _WORTH_THREADS and not rule.rule.slow:
-            with ThreadPoolExecutor(2) as threads:  # each with its caller's context, which may call the work off
-                for one in capped.values():
-                    threads.submit(
-                        copy_context().run, lambda rule: self.judge(rule).sensitivity(self.settings.fpr), one
-                    )
+        self.work_ahead(lambda one: self.judge(one).sensitivity(self.settings.fpr), capped.values())
         return {cap: self.judge(one) for cap, one in capped.items()}
 
     def by_ratio(self, rule: RuleSettings) -> dict[float, Evaluation]:

@@ -17,7 +17,7 @@ Value = TypeVar("Value")
 Key = tuple[Hashable, ...]
 _LEAST_BYTES = 100_000  # for any one thing, which bounds their number
 _OBJECT_BYTES = 40  # roughly, for a number or a short text that Python holds
-_REST = 30  # times as long as weighing took, before it is done again
+_REST = 50  # times as long as weighing took, before it is done again
 
 
 @dataclass(eq=False)
@@ -35,11 +35,11 @@ class Memory:
 
     room: _Room
     scope: Key = ()  # begins each of its keys
-    before_work: Callable[[], None] = lambda: None  # it calls the work off by raising
+    check: Callable[[], None] = lambda: None  # before each use; it calls the caller's work off by raising
 
     @classmethod
-    def holding(cls, most_bytes: int, before_work: Callable[[], None] = lambda: None) -> "Memory":
-        return cls(_Room(most_bytes), (), before_work)
+    def holding(cls, most_bytes: int, check: Callable[[], None] = lambda: None) -> "Memory":
+        return cls(_Room(most_bytes), (), check)
 
     def within(self, *scope: Hashable) -> "Memory":
         """A corner of this memory, which shares its room."""
@@ -51,11 +51,11 @@ class Memory:
             turn = room.computing.setdefault(key, threading.Lock())
         with turn:
             try:
+                self.check()
                 with room.lock:
                     if key in room.kept:
                         room.kept.move_to_end(key)
                         return cast(Value, room.kept[key])
-                self.before_work()
                 value = compute()
                 with room.lock:
                     room.kept[key] = value

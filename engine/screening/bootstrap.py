@@ -164,6 +164,7 @@ class Bootstrap:
     evaluation: Evaluation
     resamples: Resamples
     known: ResampledRuns | None = None  # of these scores, from another window
+    _beyond: dict[float, Floats] = field(default_factory=dict)  # by rate, since a comparator is asked again and again
 
     @cached_property
     def runs(self) -> ResampledRuns:
@@ -196,8 +197,11 @@ class Bootstrap:
 
     def beyond_chances(self, fpr: float) -> Floats:
         """One for each resample."""
-        (best, tests), (cutoffs, chances) = self.evaluation.comparable, self.runs.at(fpr)
-        return beyond_chance(self._mean_over_cases(best[:, None] > cutoffs), self._mean_over_cases(chances[tests]))
+        if fpr not in self._beyond:
+            (best, tests), (cutoffs, chances) = self.evaluation.comparable, self.runs.at(fpr)
+            found, chance = self._mean_over_cases(best[:, None] > cutoffs), self._mean_over_cases(chances[tests])
+            self._beyond[fpr] = beyond_chance(found, chance)
+        return self._beyond[fpr]
 
     @property
     def has_enough_cases(self) -> bool:

@@ -5,7 +5,7 @@ case counts once. Chance is then the diagonal for every rule.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -86,6 +86,7 @@ class SingleTests:
     """For 0 to 1 years, 1 to 2, 2 to 4 and so on, as far back as any case was tested."""
 
     controls: ResampledRuns
+    _by_rate: dict[float, list[PerTest]] = field(default_factory=dict)
 
     @cached_property
     def _spans(self) -> dict[tuple[int, int], _Span]:
@@ -101,7 +102,9 @@ class SingleTests:
 
     def at(self, fpr: float) -> list[PerTest]:
         """Each resample finds the cut-off again."""
-        return self._table(float(cutoffs(self.controls.runs.sorted, fpr)), self.controls.cutoffs(fpr))
+        if fpr not in self._by_rate:
+            self._by_rate[fpr] = self._table(float(cutoffs(self.controls.runs.sorted, fpr)), self.controls.cutoffs(fpr))
+        return self._by_rate[fpr]
 
     def above(self, cutoff: float) -> list[PerTest]:
         """At a cut-off that was given."""

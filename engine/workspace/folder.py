@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import Field
 
-from ..base.errors import DamagedError
+from ..base.errors import DamagedError, InputError
 from ..base.files import UNFINISHED, Stored, read_record, write_record
 from .store import Workspace
 
@@ -35,8 +35,11 @@ class DataFolder:
     def open(cls, path: Path | None = None) -> "DataFolder":
         """The given folder, or the platform's usual one. Only this user may enter it."""
         path = (path or user_data_path("sojourn")).absolute()
-        path.mkdir(parents=True, exist_ok=True)
-        path.chmod(0o700)
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            path.chmod(0o700)
+        except OSError as error:
+            raise InputError(f"Data cannot be kept in {path}: {error.strerror}. Choose a folder.", "data_dir") from None
         return cls(path)
 
     @cached_property

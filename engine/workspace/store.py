@@ -44,13 +44,12 @@ class Workspace:
         return self.path / kind.shelf / id
 
     def get(self, kind: type[Kind], id: str | None) -> Kind:
-        try:
+        with suppress(DamagedError, FileNotFoundError):
             manifest = read_record(self.folder(kind, id) / MANIFEST, kind)
             if manifest.id == id:
                 return manifest
-        except (DamagedError, FileNotFoundError):
-            self.folder(kind, id)  # or was it deleted meanwhile?
-        raise DamagedError(f"This {kind.noun} cannot be opened: its {MANIFEST} is damaged.")
+        stored = datetime.fromtimestamp(self.folder(kind, id).stat().st_mtime)  # unless it was deleted meanwhile
+        raise DamagedError(f"The {kind.noun} of {stored:%d %b %Y, %H:%M} cannot be opened: its {MANIFEST} is damaged.")
 
     def ids(self, kind: type[Manifest]) -> list[str]:
         return sorted(one.name for one in (self.path / kind.shelf).glob("*") if re.fullmatch(ID, one.name))

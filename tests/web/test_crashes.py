@@ -1,4 +1,5 @@
 import socket
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import httpx
@@ -40,3 +41,11 @@ def test_a_file_past_the_limit_is_refused_before_it_is_read(server):
         upload.sendall(b"PUT /upload HTTP/1.1\r\nHost: localhost\r\nContent-Length: 900000000\r\n\r\n")
         assert b" 413 " in upload.recv(100)
     assert httpx.get(f"{server.url}/health").json() == {"status": "ok"}
+
+
+def test_the_connections_of_a_class_keep_no_one_out(server):
+    where = urlsplit(server.url)
+    with ExitStack() as held:
+        for _ in range(200):
+            held.enter_context(socket.create_connection((where.hostname, where.port)))
+        assert httpx.get(f"{server.url}/health", timeout=20).is_success
