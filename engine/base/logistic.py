@@ -1,7 +1,8 @@
 """Logistic regression, with weights, a ridge penalty, and slopes that may be held at zero or above."""
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # its slow parts load on first use
+from scipy import special
 
 from .arrays import Bools, Floats
 
@@ -24,7 +25,7 @@ def fit_logistic(
         target = beta + np.linalg.solve(curvature, x.T @ (weights * (outcome - p)) - penalty @ beta)
         if (target < least).any():
             root = np.linalg.cholesky(curvature).T
-            target = optimize.lsq_linear(root, root @ target, (least, np.inf), method="bvls").x
+            target = scipy.optimize.lsq_linear(root, root @ target, (least, np.inf), method="bvls").x
         longest = np.abs(target - beta).max()
         beta = np.maximum(beta + (target - beta) / max(1, 2 * longest), least)
         if longest < 1e-10:

@@ -12,8 +12,8 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
+import scipy  # its slow parts load on first use
 from pydantic import Field
-from scipy import optimize
 
 from ..base.arrays import Floats, Ints
 from ..base.compiled import kernel
@@ -206,7 +206,7 @@ def fit_moving(
     def loss(point: Floats) -> float:
         return (height - profile(point).restricted) / len(values)
 
-    best = optimize.minimize(
+    best = scipy.optimize.minimize(
         loss,
         np.array(start),
         method="L-BFGS-B",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy import ndimage
+import scipy  # its slow parts load on first use
 
 from ..base.arrays import Floats, Ints, Texts
 from ..cohort.data import LOCALIZED, METASTATIC, UNKNOWN_STAGE
@@ -82,7 +82,7 @@ def levels(samples: Mapping[str, Floats], marker: str) -> Figure:
     edges = np.linspace(low, high, 90)
     x, traces = np.exp((edges[1:] + edges[:-1]) / 2), []
     for (name, values), colour, dash in zip(samples.items(), SERIES, DASHES, strict=False):
-        density = ndimage.gaussian_filter1d(np.histogram(np.log(values), edges, density=True)[0], 1.5)
+        density = scipy.ndimage.gaussian_filter1d(np.histogram(np.log(values), edges, density=True)[0], 1.5)
         traces.append(line(x, density, name, colour, dash, 2, fill="tozeroy", fillcolor=faint(colour)))
     return graph("levels", traces, lab_axis(marker, True, x), axis(showticklabels=False, showgrid=False), 260)
 

@@ -1,7 +1,7 @@
 """Figures of one parameter's draws, shaped (chains, draws)."""
 
 import numpy as np
-from scipy import ndimage
+import scipy  # its slow parts load on first use
 
 from ..base.arrays import Floats
 from ..mcmc.coordinates import log_prior_density
@@ -39,7 +39,7 @@ def prior_and_posterior(parameter: Parameter, draws: Floats, weights: Floats, id
     )
     grid, width = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
     density = np.histogram(draws, edges)[0] / (draws.size * width)
-    smooth = ndimage.gaussian_filter1d(density, max(1, 0.2 * (high - low) * draws.size**-0.2 / width))
+    smooth = scipy.ndimage.gaussian_filter1d(density, max(1, 0.2 * (high - low) * draws.size**-0.2 / width))
     lines = [line(grid, smooth, "", BLUE, width=2, fill="tozeroy", fillcolor=faint(BLUE))]
     if parameter.prior.is_proper:
         tilt = np.interp(grid, parameter.quantile(PRIOR_SHARES), weights / weights.mean())

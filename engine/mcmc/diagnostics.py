@@ -45,9 +45,10 @@ def _summary(values: Floats) -> Summary:
     low, tail_low, median, tail_high, high = np.quantile(values, [0.025, 0.05, 0.5, 0.95, 0.975])
     halves, sd = _halves(values), values.std(ddof=1)
     paired = halves if len(values) > 1 else _halves(halves)  # one chain is judged by its halves
+    scores, folded = _normal_scores(halves), _normal_scores(np.abs(paired - np.median(paired)))
     checks = {
-        "rhat": np.max([_rhat(_normal_scores(one)) for one in (paired, np.abs(paired - np.median(paired)))]),
-        "ess": _ess(_normal_scores(halves)),
+        "rhat": np.max([_rhat(scores if len(values) > 1 else _halves(scores)), _rhat(folded)]),
+        "ess": _ess(scores),
         "tail_ess": np.min([_ess(1.0 * (halves <= end)) for end in (tail_low, tail_high)]),
         "mcse": sd / np.sqrt(_ess(halves)),
     }

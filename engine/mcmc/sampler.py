@@ -42,7 +42,7 @@ class Chain(NamedTuple):
 
 def run_chunk(target: Target, shape: Shape, chain: Chain, gains: Floats) -> tuple[Chain, Floats]:
     """A draw for each gain. Pure, so a chunk that is lost with its worker can run again."""
-    rng, size = copy.deepcopy(chain.rng), len(chain.z)
+    rng, size = np.random.Generator(copy.copy(chain.rng.bit_generator)), len(chain.z)
     here, there = np.zeros((2, hmc.ROWS, size))
     here[hmc.Z] = chain.z
     noise, draws = rng.standard_normal((len(gains), size + hmc.EXTRA_NOISE)), np.empty((len(gains), 2, size))

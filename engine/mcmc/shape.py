@@ -70,7 +70,7 @@ def learn_shape(old: Shape, points: Floats, gradients: Floats) -> Shape:
         _, stretch, _, pull = bent(y, bend)  # type: ignore[arg-type]
         return np.array([y, gradients * stretch + pull])
 
-    for _ in range(4):
+    for _ in range(2 if old.bend.any() else 4):
         both = straightened(bend := bend.clip(-most, most))
         root = _normal_root(old.root, *both)
         covariance, precision = root @ root.T, np.linalg.inv(root @ root.T)

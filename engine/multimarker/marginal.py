@@ -100,7 +100,7 @@ class MultimarkerModel(Model):
     def likelihood(self, thetas: Floats, level: int) -> MultimarkerLikelihood:
         cases, own = range(self.visits.sizes.shape[1]), self._by_marker(thetas)
         reaches = self._reaches(thetas, level)
-        tolerance = MOST_ERROR / np.sqrt(self.visits.sizes.size) / (1.5 + level**2)
+        tolerance = MOST_ERROR / np.sqrt(self.visits.sizes.size) / (1.8 + level**2)
         field = thetas[:, len(own) * WIDTH :]
         log_odds = field[:, 0] + (len(own) - 1) * field[:, -1]  # of a rise, at the most
 

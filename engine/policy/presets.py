@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # its slow parts load on first use
 from pydantic import Field, field_validator
-from scipy import optimize
 
 from ..base.errors import find_name
 from ..base.record import Settings
@@ -124,7 +124,9 @@ def _detection_factor(preset: str, sojourn_factor: float) -> float:
     if sojourn_factor == 1:
         return 1
     wanted = log_mean_sojourn(0) + math.log(sojourn_factor)
-    return math.exp(optimize.brentq(lambda log_factor: log_mean_sojourn(log_factor) - wanted, -100, 20, xtol=1e-3))
+    return math.exp(
+        scipy.optimize.brentq(lambda log_factor: log_mean_sojourn(log_factor) - wanted, -100, 20, xtol=1e-3)
+    )
 
 
 INOUE = DiseaseSettings(preset="inoue")

@@ -8,7 +8,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # its slow parts load on first use
+from scipy import special
 
 from ..base.arrays import Floats, Ints
 from ..base.logistic import fit_logistic
@@ -94,7 +95,7 @@ def risk_accuracy(cohort: Cohort, risks: Floats, horizon: float) -> RiskAccuracy
 def _calibration(clusters: _Clusters, log_odds: Floats, outcome: Floats) -> tuple[Interval, Interval]:
     """The intercept and the slope. If the risks part the outcomes perfectly, or are all one, there is no slope."""
     weights, diagnosed = clusters.weights, outcome > 0
-    shift = optimize.brentq(lambda shift: weights @ (outcome - special.expit(log_odds + shift)), -60, 60)
+    shift = scipy.optimize.brentq(lambda shift: weights @ (outcome - special.expit(log_odds + shift)), -60, 60)
     fitted = special.expit(log_odds + shift)
     intercept = clusters.interval(shift, (outcome - fitted) / (weights @ (fitted * (1 - fitted))))
     if any(log_odds[group].min() >= log_odds[~group].max() for group in (diagnosed, ~diagnosed)):
