@@ -105,7 +105,8 @@ def _listing(stored: list[StoredCohort]) -> View:
         for one in stored
     ]
     header = ["Cohort", "Markers", "People", "Cases", manage.HEADER]
-    everything = html.A("Export everything", href="/export", download="", className="link-button") if stored else None
+    has_work = stored or jobs or visitor.workspace().ids(StoredRule)
+    everything = html.A("Export everything", href="/export", download="", className="link-button") if has_work else None
     room = (
         f"They take {figure(visitor.workspace().size / 1e6, 2)} MB of your {MOST_BYTES_PER_WORKSPACE / 1e9:g} GB. An "
         "export is one file with a cohort and its fits, to keep or to import elsewhere. It holds patient data."

@@ -118,7 +118,7 @@ def test_the_healthy_rest_of_a_damaged_export_is_imported(exported, tmp_path):
     file.write_bytes(spoiled)
     things, (damage,) = import_archive(DataFolder.open(tmp_path / "data").workspace("theirs"), file)
     assert [one.noun for one in things] == ["cohort", "fit", "rule"]
-    assert "is damaged, in its file draws.csv" in damage
+    assert damage.endswith("is damaged, in its file draws.csv.")
 
 
 def test_a_mangled_export_is_imported_or_refused(exported, tmp_path):

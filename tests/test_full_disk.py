@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 
 from sojourn.engine.base.errors import DISK_FULL, explain
+from sojourn.engine.examples import EXAMPLES
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.workspace.archive import export, to_export
 from sojourn.engine.workspace.folder import DataFolder
@@ -79,7 +80,7 @@ def test_fits_wait_for_room_and_then_finish_with_the_same_draws(disk, liver):
         with filling:
             wait_for(lambda: all_wait(supervisor, workspace))
             with pytest.raises(OSError, match="No space") as refusal:
-                supervisor.submit(workspace, cohort, BRIEF)
+                workspace.add_cohort("More", EXAMPLES["liver"].read(), bytes(2**21))
             assert explain(refusal.value) == DISK_FULL
         jobs.append(supervisor.submit(workspace, cohort, BRIEF))
         for job in jobs:

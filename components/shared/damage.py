@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dash import ALL, Input, callback, html
 
 from sojourn.engine.workspace.damage import Damage
+from sojourn.engine.workspace.jobs import REMEDY
 from sojourn.engine.workspace.records import Job, StoredCohort
 from sojourn.engine.workspace.store import has_whole_source
 
@@ -22,7 +23,7 @@ def _remedies(damage: Damage) -> View:
     if damage.usable:
         return None
     remedy = None
-    if isinstance(damage.thing, Job):
+    if isinstance(damage.thing, Job) and damage.words.endswith(REMEDY):  # not if its cohort is at fault
         remedy = status.again_button(damage.thing)
     if damage.kind is StoredCohort and has_whole_source(visitor.workspace().folder(StoredCohort, damage.id)):
         remedy = ui.quiet_button("Read its file again", {"type": "read-again", "id": damage.id})

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..base.errors import DamagedError, InputError, damaged_if_unreadable
 from ..base.files import Stored, parse_record, scratch_folder
 from .damage import find_damage
+from .jobs import REMEDY
 from .records import ID, Job, Manifest, StoredCohort, StoredLifeTable, StoredRule, new_id
 from .store import MOST_BYTES_PER_WORKSPACE, Workspace
 
@@ -91,7 +92,7 @@ def import_archive(workspace: Workspace, source: Path) -> Imported:
             with workspace.adding(new) as home:
                 for part in staged.folder(type(old), old.id).iterdir():
                     part.rename(home / part.name)
-    return Imported(renamed, damage)
+    return Imported(renamed, [words.removesuffix(REMEDY).strip() for words in damage])
 
 
 def _unpack(source: Path, folder: Path, workspace: Workspace) -> None:

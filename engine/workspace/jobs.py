@@ -13,7 +13,7 @@ from .records import Job
 from .store import Workspace, damaged_words
 
 RESULT = "result"  # the folder within a job's
-_REMEDY = "Its settings and seed are kept, so the Fits page can run it again."
+REMEDY = "Its settings and seed are kept, so the Fits page can run it again."
 
 
 def cohorts_of(job: Job, cohort: Callable[[str], Cohort]) -> dict[str, Cohort]:
@@ -44,7 +44,7 @@ def store_result(workspace: Workspace, job: Job, result: Any) -> None:
 
 def require_unchanged(workspace: Workspace, job: Job) -> None:
     if changed := changed_files(workspace.folder(Job, job.id) / RESULT):
-        raise DamagedError(f"{damaged_words(job, changed)} {_REMEDY}")
+        raise DamagedError(f"{damaged_words(job, changed)} {REMEDY}")
 
 
 def result_of(workspace: Workspace, job: Job, cohort: Callable[[str], Cohort] | None = None) -> Any:
@@ -53,7 +53,7 @@ def result_of(workspace: Workspace, job: Job, cohort: Callable[[str], Cohort] | 
         raise InputError(f"“{job.name}” has not finished, so it has no results.")
     cohorts = cohorts_of(job, cohort or workspace.cohort)
     require_unchanged(workspace, job)
-    folder, damaged = workspace.folder(Job, job.id) / RESULT, f"The fit “{job.name}” is damaged. {_REMEDY}"
+    folder, damaged = workspace.folder(Job, job.id) / RESULT, f"The fit “{job.name}” is damaged. {REMEDY}"
     try:
         with damaged_if_unreadable(damaged):
             return JOBS[job.kind].load(folder, job.settings, **cohorts)
