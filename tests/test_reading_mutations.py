@@ -154,3 +154,11 @@ def test_a_mutated_cohort_gives_the_clean_result_or_a_question():
         seen["read"] += 1
         assert visits(cohort) == pytest.approx(expected, abs=1e-6), seed
     assert seen["read"] > seen["asked"] / 2 > 5
+
+
+def test_columns_of_noise_beside_noisy_markers_raise_no_question():
+    rng, rows = np.random.default_rng(1), len(CLEAN)
+    markers = {f"m{k}": rng.lognormal(0, 1.2, rows).round(2) for k in range(5)}
+    by_row = {f"r{k}": rng.choice(list("wxyz"), rows, p=[0.7, 0.2, 0.07, 0.03]) for k in range(10)}
+    by_person = {f"p{k}": rng.choice(list("wxyz"), 40)[CLEAN.groupby("id").ngroup()] for k in range(10)}
+    assert read(CLEAN.assign(**markers, **by_row, **by_person)).cohort.marker_names == ("afp", *markers)

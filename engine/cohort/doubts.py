@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import Bools, Floats
+from ..base.arrays import Bools, Floats, Ints
 from . import cells, grammar
-from .cells import BLANK, Question
+from .cells import BLANK, Column, Question
 from .columns import Columns
 from .direction import side
+from .grammar import MISSING
 from .people import word
 from .profile import Profile, named, only_named
 from .results import unit_columns
@@ -29,10 +30,12 @@ def check_meanings(profile: Profile, columns: Columns, status_is_chosen: bool) -
     unused = [name for name in columns.unused(profile.sample) if name not in profile.table.made]
     markers = [name for name in columns.markers if name in profile.sample]
     units = unit_columns(profile.table, unused, markers)
+    results = {marker: _Results(profile, columns, marker) for marker in markers}
     for name in unused:
         if 1 < profile.column(name).nunique() <= _MOST_KINDS and not profile.holds_dates(name):
+            kinds = cells.rewritten(profile.column(name), lambda text: BLANK if word(text) in MISSING else word(text))
             for marker in markers:
-                _check_kinds(profile, columns, name, marker, units.get(marker) == name)
+                _check_kinds(profile, columns, kinds, results[marker], units.get(marker) == name)
 
 
 def _check_status(profile: Profile, columns: Columns, status: str, is_chosen: bool) -> None:
@@ -74,71 +77,84 @@ def _departures(profile: Profile, columns: Columns) -> Floats:
     return (by_person.last() - by_person.median()).abs().where(by_person.count() > 1).mean(axis=1).to_numpy()
 
 
-def _check_kinds(profile: Profile, columns: Columns, name: str, marker: str, is_its_unit: bool) -> None:
+class _Results:
+    """One marker's results, by person and time."""
+
+    def __init__(self, profile: Profile, columns: Columns, marker: str) -> None:
+        values, time, cases = profile.values(marker), profile.values(str(columns.time)), profile.cases(columns)
+        order = np.lexsort((time, profile.person))
+        self.marker, self.rows = marker, order[np.isfinite(values[order])]
+        self.values, person = values[self.rows], profile.person[self.rows]
+        self.levels = np.log(np.where(self.values > 0, self.values, np.nan))
+        self.is_control = np.ones(len(person), dtype=bool) if cases is None else ~cases[person].to_numpy()
+        goes_on = np.diff(person, prepend=-2) == 0
+        self.person = np.cumsum(~goes_on)
+        self.visit = np.cumsum(~goes_on | (np.diff(time[self.rows], prepend=np.nan) != 0))
+        self.is_copy = goes_on & (np.diff(self.values, prepend=np.nan) == 0)
+
+    def are_copies(self, odd: Bools, usual: Bools) -> bool:
+        """Whether each odd row repeats that person's result before it, as few of the other rows do."""
+        varied = len(np.unique(self.values[odd]))
+        return bool(self.is_copy[odd].all() and varied > 1 and self.is_copy[usual].mean() ** varied < 0.01)
+
+    def differ(self, odd: Bools, usual: Bools) -> bool:
+        """Whether two kinds of row disagree at one visit, or lie far apart within people or between groups of them.
+
+        Cancer moves a marker too, so the controls decide if there are enough of them. Otherwise it takes a vast gap.
+        """
+        odd, usual = odd & np.isfinite(self.levels), usual & np.isfinite(self.levels)
+        if len(at_visits := self._gaps(self.visit, odd, usual)) >= max(_ENOUGH, odd.sum() / 4):
+            return bool(np.median(at_visits) > _DISAGREE)
+        if not (odd.any() and usual.any()):
+            return False
+        low, high = sorted((self.levels[odd], self.levels[usual]), key=lambda levels: float(np.median(levels)))
+        if 0 <= high.min() - low.max() < _DISAGREE:  # as a lab's own flag divides them
+            return False
+        controls = odd & self.is_control, usual & self.is_control
+        if len(within := self._gaps(self.person, *controls)) >= _ENOUGH:
+            noise = np.concatenate([np.diff(self.levels[one])[np.diff(self.person[one]) == 0] for one in controls])
+            by_chance = (1 + 6 / np.sqrt(len(within))) * np.median(np.abs(noise)) if noise.size else _FAR_APART
+            return bool(np.median(within) > max(_APART, by_chance))
+        people = [means[np.isfinite(means)] for means in (self._means(self.person, one) for one in controls)]
+        if (fewest := min(map(len, people))) < _ENOUGH:
+            within = self._gaps(self.person, odd, usual)
+            return bool((np.median(within) if len(within) else np.median(high) - np.median(low)) > _VAST)
+        by_chance = 4 * max(np.ptp(np.quantile(one, [0.25, 0.75])) for one in people) / np.sqrt(fewest)
+        return bool(abs(np.median(people[0]) - np.median(people[1])) > max(_FAR_APART, by_chance))
+
+    def _means(self, group: Ints, chosen: Bools) -> Floats:
+        totals, counts = (np.bincount(group[chosen], one, group[-1] + 1) for one in (self.levels[chosen], None))
+        return np.asarray(totals / np.where(counts > 0, counts, np.nan))
+
+    def _gaps(self, group: Ints, odd: Bools, usual: Bools) -> Floats:
+        """How far apart the two kinds are, in each group that has both."""
+        gaps = np.abs(self._means(group, odd) - self._means(group, usual))
+        return np.asarray(gaps[np.isfinite(gaps)])
+
+
+def _check_kinds(profile: Profile, columns: Columns, kinds: Column, results: _Results, is_its_unit: bool) -> None:
     """Whether an unused column shows that the marker's rows are of several kinds."""
-    column, values = profile.column(name), profile.values(marker)
-    kinds = cells.rewritten(column, lambda text: BLANK if word(text) in grammar.MISSING else word(text)).to_numpy()
-    rows = pd.DataFrame({"person": profile.person, "time": profile.values(str(columns.time)), "kind": kinds})
-    rows["is_case"] = False if (is_case := profile.cases(columns)) is None else is_case[profile.person].to_numpy()
-    rows = rows.assign(value=values, level=np.log(np.where(values > 0, values, np.nan)))[np.isfinite(values)]
-    found = rows["kind"].value_counts().index.tolist()
-    is_measure = np.isfinite(profile.values(name)).any() and len(found) > _MOST_COMPARED
-    if is_measure or all(kind == BLANK or re.fullmatch(grammar.FLAG, kind) for kind in found):
+    name, (codes, texts) = str(kinds.name), pd.factorize(np.asarray(kinds)[results.rows])
+    is_measure = np.isfinite(profile.values(name)).any() and len(texts) > _MOST_COMPARED
+    if is_measure or all(text == BLANK or re.fullmatch(grammar.FLAG, text) for text in texts):
         return
-    usual = found[0]
-    for kind in found[1:_MOST_COMPARED]:
-        pair = rows[rows["kind"].isin([usual, kind])]
-        is_odd = (pair["kind"] == kind).to_numpy()
-        are_copies = _IMPUTED.fullmatch(kind) or _are_copies(pair, is_odd)
-        are_units = grammar.is_unit(usual) and grammar.is_unit(kind) and is_its_unit
-        if are_copies or (not are_units and _differ(pair, is_odd)):
-            odd, main = (np.isfinite(values) & (kinds == one) for one in (kind, usual))
-            odd_text, main_text = (column[one].iloc[0] or BLANK for one in (odd, main))
+    usual, *others = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_COMPARED]
+    for kind in others:
+        pair, is_odd, is_usual = texts[[usual, kind]], codes == kind, codes == usual
+        are_copies = _IMPUTED.fullmatch(texts[kind]) or results.are_copies(is_odd, is_usual)
+        are_units = is_its_unit and all(map(grammar.is_unit, pair))  # which are converted, or asked about, as such
+        if are_copies or (not are_units and results.differ(is_odd, is_usual)):
+            odd, main = (np.isin(np.arange(len(kinds)), results.rows[one]) for one in (is_odd, is_usual))
+            odd_text, main_text = (profile.column(name)[one].iloc[0] or BLANK for one in (odd, main))
             fault = "are copies of others, as imputed rows are" if are_copies else "seem to be of another test or unit"
-            may_be_tests = not (are_copies or BLANK in (usual, kind) or profile.table.made or columns.markers[1:])
+            may_be_tests = not (are_copies or BLANK in pair or profile.table.made or columns.markers[1:])
             raise Question(
                 "only",
-                f"The results with “{odd_text}” in column “{name}” {fault}: “{marker}” has "
-                f"{cells.examples(profile.column(marker), odd)}. Say which rows to read, or that this column is to be "
-                "ignored.",
+                f"The results with “{odd_text}” in column “{name}” {fault}: “{results.marker}” has "
+                f"{cells.examples(profile.column(results.marker), odd)}. Say which rows to read, or that this column "
+                "is to be ignored.",
                 f"only={name}={main_text}",
                 f"only={name}={odd_text}",
                 *[f"analyte={name}"] * may_be_tests,
                 f"ignore={name}",
             )
-
-
-def _are_copies(rows: pd.DataFrame, is_odd: Bools) -> bool:
-    """Whether each odd row repeats that person's result before it, as few of the other rows do."""
-    ordered = rows.assign(is_odd=is_odd).sort_values(["time", "is_odd"])
-    is_copy = ordered.groupby("person")["value"].diff() == 0
-    odd, varied = ordered["is_odd"], ordered["value"][ordered["is_odd"]].nunique()
-    return bool(is_copy[odd].all() and is_copy[~odd].mean() ** varied < 0.01 and varied > 1)
-
-
-def _differ(rows: pd.DataFrame, is_odd: Bools) -> bool:
-    """Whether two kinds of row disagree at one visit, or lie far apart within people or between groups of them.
-
-    Cancer moves a marker too, so the controls decide if there are enough of them. Otherwise it takes a vast gap.
-    """
-    odd, usual = rows[is_odd].dropna(), rows[~is_odd].dropna()
-    if len(at_visits := _gaps(odd, usual, "person", "time")) >= max(_ENOUGH, len(odd) / 4):
-        return bool(at_visits.median() > _DISAGREE)
-    low, high = sorted((odd["level"], usual["level"]), key=lambda levels: levels.median())
-    if odd.empty or usual.empty or 0 <= high.min() - low.max() < _DISAGREE:  # as a lab's own flag divides them
-        return False
-    controls = [one[~one["is_case"]] for one in (odd, usual)]
-    if len(within := _gaps(controls[0], controls[1], "person")) >= _ENOUGH:
-        return bool(within.median() > (_APART if len(controls[0]) >= 3 * _ENOUGH else _FAR_APART))
-    people = [one.groupby("person")["level"].first() for one in controls]
-    if min(map(len, people)) < _ENOUGH:
-        within = _gaps(odd, usual, "person")
-        return bool((within.median() if len(within) else high.median() - low.median()) > _VAST)
-    spread = max(float(one.quantile(0.75) - one.quantile(0.25)) for one in people)
-    by_chance = 3 * spread / np.sqrt(min(map(len, people)))
-    return bool(abs(people[0].median() - people[1].median()) > max(_FAR_APART, by_chance))
-
-
-def _gaps(odd: pd.DataFrame, usual: pd.DataFrame, *keys: str) -> "pd.Series[float]":
-    """How far apart the two kinds are, wherever both are found."""
-    return (odd.groupby(list(keys))["level"].median() - usual.groupby(list(keys))["level"].median()).dropna().abs()

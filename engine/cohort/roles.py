@@ -17,7 +17,7 @@ from .results import is_logged
 from .times import named_unit
 
 _ENOUGH_ROWS = 10  # to tell a pattern from chance
-_MOST_STATUSES = 4
+_MOST_STATUSES = _MOST_CODES = 4
 _PURPOSES = {
     "id": "identify the person",
     "time": "hold the time when the blood was taken",
@@ -235,7 +235,7 @@ class Guesser:
         return not self.is_counter(name) and not (self.roles.time and self.in_step(name, self.roles.time))
 
     def is_counter(self, name: str) -> bool:
-        """Whether it numbers the rows, each person's visits, the samples or the tests."""
+        """Whether it numbers the rows, each person's visits, the samples, or a few tests or units."""
         values = self.values(name)
         known = values[np.isfinite(values)]
         if len(known) < _ENOUGH_ROWS or not (known == np.round(known)).all():
@@ -244,7 +244,8 @@ class Guesser:
         is_serial = distinct == len(known) and np.ptp(known) < max(2 * len(known), known.min() / 2)
         steps = self.by_person(values).diff().dropna()
         counts_up = (steps == 1).mean() > 0.9 or ((steps == 1).mean() > 0.5 and (steps >= 0).all())
-        return bool(is_serial or counts_up or (distinct < len(known) / _ENOUGH_ROWS and self.names_tests(name)))
+        is_code = distinct < len(known) / _ENOUGH_ROWS and (distinct <= _MOST_CODES or self.names_tests(name))
+        return bool(is_serial or counts_up or is_code)
 
     def names_tests(self, name: str) -> bool:
         """Whether it differs among the rows of one visit, where there are often several."""
