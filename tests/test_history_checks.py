@@ -62,7 +62,8 @@ def test_carets_results_scatter_less_simply_than_the_model_says(reference, tmp_p
     assert "the spread of results about a person’s line" in printed["misfit"]
     assert printed["misfit"] in saved.verdict
     assert printed["marker_checks"] == saved.marker_checks.reset_index().to_dict("records")
-    assert list(saved.plot_residuals().data[1].y) == pytest.approx(list(saved.marker_checks.observed[-6:-2]), rel=1e-5)
+    gaps = saved.marker_checks.eval("observed - expected")
+    assert list(saved.plot_residuals().data[1].y) == pytest.approx(list(gaps.iloc[-6:-2]), rel=1e-5)
 
 
 def test_an_old_fit_without_its_people_says_that_it_was_not_checked():

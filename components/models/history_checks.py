@@ -33,7 +33,7 @@ def _marker(fit: NaturalHistoryFit) -> list[View]:
         [
             one.name,
             ui.tag(figure(one.observed, 3), "warning") if is_outside(one) else figure(one.observed, 3),
-            ui.with_detail(figure(one.expected, 3), f"{figure(one.low, 3)} to {figure(one.high, 3)}"),
+            f"{figure(one.low, 3)} to {figure(one.high, 3)}",
         ]
         for one in found
     ]
@@ -49,7 +49,7 @@ def _marker(fit: NaturalHistoryFit) -> list[View]:
                 "one in twenty would by chance."
             ),
             ui.grid(*(ui.headed(title, plot) for title, plot in plots.items() if plot.content["data"])),
-            ui.table(["", "Cohort", "Model"], rows),
+            ui.table(["", "Cohort", "Model’s range"], rows),
             title=f"Does the model make {fit.marker} results like these?",
             hint=f"The cohort, against the 95% range of {REPLICATES} cohorts that the fit makes for the same visits "
             "and outcomes. Residuals are on the log scale.",
