@@ -89,6 +89,8 @@ def test_the_posterior_its_evidence_and_cpos_match_averaging_over_the_prior(pros
         np.isin(np.arange(400), [*np.flatnonzero(prostate.is_case)[:2], *np.flatnonzero(~prostate.is_case)[:5]])
     )
     priors = {name: HISTORY_PRIORS[name] for name in MODELS[model].names()}
+    if model == "M5":  # so that half of the prior is out of order
+        priors["detection_late_rate"] = priors["detection_rate"]
     model, rng = prepared(few, model, priors=priors), np.random.default_rng(3)
     thetas = np.array([[*from_prior(model.parameters, rng).values()] for _ in range(2500)])
     people = model.by_person(model.likelihood(thetas[:128], 2).each(thetas))

@@ -11,6 +11,7 @@ from ..base.lanes import LANES
 from ..cohort.data import Cohort
 from ..mcmc.chains import Latents
 from ..mcmc.priors import Parameter
+from ..mcmc.sampler import MOST_ERROR
 from ..mcmc.target import Model
 from . import hazards as h
 from .histories import Histories, with_design
@@ -24,7 +25,7 @@ from .trajectory import Sums
 
 _ROUGH_ONSETS = 16
 _EARLY_YEARS, _PLAUSIBLE = 2.0, 30.0  # the second is a fall in the log likelihood
-_PILOTS, _TOLERANCE = 20, 0.025  # at level 1
+_PILOTS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,9 @@ class NaturalHistoryModel(Model):
         return thetas[[earliest, *better[:: -max(1, len(better) // (_PILOTS * (1 + level // 3)))]]]
 
     def rule(self, pilots: Floats, level: int) -> Rule:
-        return tailored_rule(self.free, self.histories, pilots, _TOLERANCE / 2 ** (level - 1), level)
+        """With few cases a posterior has long tails, which the pilots miss, so the rule needs more in hand."""
+        tolerance = MOST_ERROR * np.interp(np.count_nonzero(self.histories.outcome), [100, 700], [0.35, 0.7])
+        return tailored_rule(self.free, self.histories, pilots, float(tolerance) / 2 ** (level - 1), level)
 
     def finer(self, thetas: Floats, level: int) -> Floats:
         return fine_log_likelihoods(self.free, self.finer_histories, thetas, level) @ self.finer_histories.weight

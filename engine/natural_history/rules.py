@@ -19,11 +19,12 @@ from .likelihood import GROWTHS, LEVELS, ONSETS, SLOPES, Free, Quadrature, Rule,
 # The counts to choose from, in the order in which they are chosen. The last of each is kept for hard posteriors.
 _LADDERS = {
     ONSETS: (1, 2, 3, 4, 6, 8, 11, 16, 24, 48),
-    LEVELS: (1, 2, 3, 5, 17),
+    LEVELS: (1, 2, 3, 5, 9, 17),
     GROWTHS: (1, 2, 3, 4, 6, 10, 18),
     SLOPES: (1, 3, 7, 17),
 }
-_GRID = 32  # onsets, doubled at each level
+_GRIDS = {1: 64, 2: 96, 3: 128, 4: 384}  # of onsets, by level
+_SMALL_CHANGE = 0.15  # in a log likelihood
 _NODES_AT_ONCE = 100_000
 _EVERYWHERE = 1e-7  # of each posterior of onset is spread evenly, so that no node's weight is out of all proportion
 
@@ -44,16 +45,22 @@ def log_likelihoods(free: Free, histories: Histories, rule: Rule, thetas: Floats
 
 
 def fine_log_likelihoods(free: Free, histories: Histories, thetas: Floats, level: int = 1) -> Floats:
-    """With nothing tailored: many onsets with a rough line, and a few more to find what a fine line would change."""
+    """With nothing tailored: many onsets with a rough line, and a few more to find what a fine line would change.
+
+    Where that is much, as for an outlier, all the onsets get a finer line still.
+    """
     found, is_blank = np.empty((len(thetas), len(histories.end))), histories.is_blank
     is_case = histories.outcome != UNDIAGNOSED
-    for chosen, onsets in ((~is_case, 12), (is_case, 32)):
+    for chosen, onsets in ((~is_case, 8 + 4 * level), (is_case, _GRIDS[level] // 2)):
         if (who := np.flatnonzero(chosen & ~is_blank)).size:
-            people, sizes = histories.only(who), [onsets * level, 2 + level, 2 + 2 * level, 2 + level]
+            people, sizes = histories.only(who), [onsets, 2 + level, 2 + 2 * level, 2 + level]
             fine = Rule.plain(np.tile(sizes, (len(who), 1)))
-            rules = rough_rule(people, 3 * _GRID << level - 1), fine, rough_rule(people, onsets * level)
+            rules = rough_rule(people, _GRIDS[level] * 3 // 2), fine, rough_rule(people, onsets)
             many, finely, roughly = (log_likelihoods(free, people, rule, thetas) for rule in rules)
             found[:, who] = many + finely - roughly
+            if (odd := who[np.abs(finely - roughly).mean(axis=0) > _SMALL_CHANGE]).size:
+                finest = Rule.plain(np.tile([_GRIDS[level], 2 + level, 4 + 2 * level, 10 + 2 * level], (len(odd), 1)))
+                found[:, odd] = log_likelihoods(free, histories.only(odd), finest, thetas)
     if (who := np.flatnonzero(is_blank)).size:
         fine = Rule.plain(np.tile(np.array([12, 5, 10, 2]) + level * np.array([12, 3, 2, 2]), (len(who), 1)))
         found[:, who] = log_likelihoods(free, histories.only(who), fine, thetas)
@@ -70,7 +77,7 @@ def onset_posteriors(free: Free, histories: Histories, thetas: Floats, count: in
 
 def tailored_rule(free: Free, histories: Histories, thetas: Floats, tolerance: float, level: int = 1) -> Rule:
     """Over these thetas, the onsets may give the log likelihood an error of SD `tolerance`; each other kind, half."""
-    grid, ladders = _GRID << level, {what: one if level > 2 else one[:-1] for what, one in _LADDERS.items()}
+    grid, ladders = _GRIDS[level], {what: one if level > 2 else one[:-1] for what, one in _LADDERS.items()}
     (density, exact), (x, widths) = onset_posteriors(free, histories, thetas, grid), unit_rule(grid)
     floor = _EVERYWHERE * density.mean(axis=1, keepdims=True) + 1e-100
     shape = len(density), ladders[ONSETS][-1]
