@@ -79,7 +79,7 @@ class NaturalHistoryModel(Model):
 
     def rule(self, pilots: Floats, level: int) -> Rule:
         """With few cases a posterior has long tails, which the pilots miss, so the rule needs more in hand."""
-        tolerance = MOST_ERROR * np.interp(np.count_nonzero(self.histories.outcome), [100, 700], [0.35, 0.7])
+        tolerance = MOST_ERROR * np.interp(np.count_nonzero(self.histories.outcome), [100, 700], [0.5, 0.7])
         return tailored_rule(self.free, self.histories, pilots, float(tolerance) / 2 ** (level - 1), level)
 
     def finer(self, thetas: Floats, level: int) -> Floats:

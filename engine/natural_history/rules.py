@@ -23,6 +23,7 @@ _LADDERS = {
     GROWTHS: (1, 2, 3, 4, 6, 10, 18),
     SLOPES: (1, 3, 7, 17),
 }
+_SHARES = {LEVELS: 0.5, GROWTHS: 0.2, SLOPES: 0.8}  # of the tolerance; too few growths fail most between the pilots
 _GRIDS = {1: 64, 2: 96, 3: 128, 4: 384}  # of onsets, by level
 _SMALL_CHANGE = 0.15  # in a log likelihood
 _NODES_AT_ONCE = 100_000
@@ -76,7 +77,7 @@ def onset_posteriors(free: Free, histories: Histories, thetas: Floats, count: in
 
 
 def tailored_rule(free: Free, histories: Histories, thetas: Floats, tolerance: float, level: int = 1) -> Rule:
-    """Over these thetas, the onsets may give the log likelihood an error of SD `tolerance`; each other kind, half."""
+    """Over these thetas, the onsets may give the log likelihood an error of SD `tolerance`; other kinds, a share."""
     grid, ladders = _GRIDS[level], {what: one if level > 2 else one[:-1] for what, one in _LADDERS.items()}
     (density, exact), (x, widths) = onset_posteriors(free, histories, thetas, grid), unit_rule(grid)
     floor = _EVERYWHERE * density.mean(axis=1, keepdims=True) + 1e-100
@@ -102,7 +103,7 @@ def tailored_rule(free: Free, histories: Histories, thetas: Floats, tolerance: f
     rows = seating(histories, rule)
     for what, ladder in ladders.items():
         best = resize(what, everyone, ladder[-1])
-        _climb(partial(resize, what), ladder, rows, best, histories.weight, tolerance / 2)
+        _climb(partial(resize, what), ladder, rows, best, histories.weight, tolerance * _SHARES[what])
     return rule
 
 
