@@ -15,6 +15,7 @@ from cachetools import LRUCache, cached
 
 from ..base.errors import InputError, counted, some
 from ..base.files import read_record
+from ..base.memory import Memory
 from ..base.record import Settings
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
@@ -55,7 +56,7 @@ class PlanJob(Settings):
         plan = self.plan
         controls = plan.controls(cases)
         cohort = self.truth.simulate(plan.seed, number, cases, controls, plan.years, gap_months / 12, plan.rise_factor)
-        return _SimulatedStudy(self.screen, cohort)
+        return _SimulatedStudy(self.screen, cohort, memory=Memory.brief())
 
     @property
     def screen(self) -> ScreenSettings:

@@ -41,6 +41,11 @@ class Memory:
     def holding(cls, most_bytes: int, check: Callable[[], None] = lambda: None) -> "Memory":
         return cls(_Room(most_bytes), (), check)
 
+    @classmethod
+    def brief(cls) -> "Memory":
+        """For what is soon thrown away whole, and not worth weighing."""
+        return cls(_Room(0, next_weighing=float("inf")))
+
     def within(self, *scope: Hashable) -> "Memory":
         """A corner of this memory, which shares its room."""
         return replace(self, scope=(*self.scope, *scope))

@@ -44,7 +44,8 @@ class Record(BaseModel):
     @classmethod
     def of(cls, *sources: Mapping[str, Any] | BaseModel, **more: Any) -> Self:
         """From whatever the sources hold under its fields' names, a later one winning. None stands for the default."""
-        values = {name: value for source in sources for name, value in dict(source).items() if name != "kind"} | more
+        given = (vars(one) if isinstance(one, BaseModel) else one for one in sources)
+        values = {name: value for source in given for name, value in source.items() if name != "kind"} | more
         own = {name: values[name] for name in cls.model_fields if name in values}
         return cls(
             **{name: one for name, one in own.items() if one is not None or cls.model_fields[name].is_required()}
