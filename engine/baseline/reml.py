@@ -1,11 +1,13 @@
 """The random-intercept model y = x′β + u + e, fitted by restricted maximum likelihood."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Floats, Ints
+from ..base.compiled import kernel
 from ..base.errors import InputError
 
 _RATIOS = np.r_[0, np.geomspace(1e-6, 1e9, 61)]
@@ -37,17 +39,14 @@ def fit_reml(values: Floats, covariates: Floats, person: Ints, name: str) -> Est
     if np.linalg.eigvalsh(within + between.sum(axis=0))[0] < 1e-9 * len(values):
         raise InputError(f"The covariates repeat each other, {name} or a baseline’s drift. Leave one out.")
     freedom = len(values) - (len(rows) - 1)
-
-    def factors(ratios: Floats) -> Floats:
-        shrunk = 1 / (1 + ratios[:, None] * sizes) @ between.reshape(len(sizes), -1)
-        return np.asarray(np.linalg.cholesky(within + shrunk.reshape(-1, *within.shape)), float)
+    factor = np.zeros_like(within)
 
     def deviances(ratios: Floats) -> Floats:
-        logs = 2 * np.log(factors(ratios).diagonal(axis1=1, axis2=2))
-        return np.asarray(freedom * logs[:, -1] + logs[:, :-1].sum(axis=1) + np.log1p(ratios[:, None] * sizes) @ people)
+        _deviances(ratios, within, between, sizes, people, freedom, factor, heights := np.empty(len(ratios)))
+        return heights
 
     ratio = _best_ratio(deviances)
-    factor = factors(np.array([ratio]))[0]
+    deviances(np.array([ratio]))
     standardised = np.linalg.solve(factor[:-1, :-1].T, factor[-1, :-1]) * spread[-1]
     slopes = standardised[1:] / spread[:-1]
     noise = (factor[-1, -1] * spread[-1]) ** 2 / freedom
@@ -62,6 +61,34 @@ def _cross_products(rows: Floats, person: Ints, visits: Ints) -> tuple[Floats, I
     sizes = np.flatnonzero(people[1:]) + 1
     between = np.array([[np.bincount(visits, visits * one * other)[sizes] for one in means] for other in means])
     return deviations @ deviations.T, sizes, people[sizes], between.T.copy()
+
+
+@kernel
+def _deviances(
+    ratios: Floats,
+    within: Floats,
+    between: Floats,
+    sizes: Ints,
+    people: Ints,
+    freedom: int,
+    factor: Floats,
+    out: Floats,
+) -> None:
+    """It leaves in `factor` the Cholesky factor of the cross-products at the last ratio."""
+    last = len(within) - 1
+    for r in range(len(ratios)):
+        out[r] = 0
+        for n in range(len(sizes)):
+            out[r] += people[n] * math.log1p(ratios[r] * sizes[n])
+        for i in range(last + 1):
+            for j in range(i + 1):
+                total = within[i, j]
+                for n in range(len(sizes)):
+                    total += between[n, i, j] / (1 + ratios[r] * sizes[n])
+                for k in range(j):
+                    total -= factor[i, k] * factor[j, k]
+                factor[i, j] = math.sqrt(total) if i == j else total / factor[j, j]
+            out[r] += 2 * math.log(factor[i, i]) * (freedom if i == last else 1)
 
 
 def _best_ratio(deviances: Callable[[Floats], Floats]) -> float:
