@@ -51,6 +51,10 @@ window.dash_clientside = Object.assign({}, window.dash_clientside, {
       } catch {
         return [cells.map(() => same), same];
       }
+      const { id: own } = context.inputs_list[1];
+      const hasLimit = own.page === "multimarker" && typeof priors.max_lead === "number";
+      if (hasLimit) window.dash_clientside.set_props({ ...own, kept: "max_lead" }, { value: priors.max_lead });
+      if (hasLimit) delete priors.max_lead; // it has a control of its own
       const inForce = ({ key, part }) => (priors[key]?.[part] ?? priors[key.split("[")[0]]?.[part] ?? "").toString();
       const read = (typed) => (typed.trim() && Number.isFinite(+typed.replace("−", "-")) ? +typed.replace("−", "-") : typed.trim());
       const differs = (cell) => String(read(cell.value ?? "")) !== inForce(cell);
@@ -62,7 +66,7 @@ window.dash_clientside = Object.assign({}, window.dash_clientside, {
         if (priors[key][part] === "") delete priors[key][part];
         if (!Object.keys(priors[key]).length) delete priors[key];
       }
-      return [shown, typed.length ? (Object.keys(priors).length ? JSON.stringify(priors) : "") : same];
+      return [shown, typed.length || hasLimit ? (Object.keys(priors).length ? JSON.stringify(priors) : "") : same];
     },
   },
 });
