@@ -11,8 +11,8 @@ from sojourn.engine.analyses.plan import PlanJob, outcome_of, plan
 from sojourn.engine.base.running import Runner
 from sojourn.engine.planning.power import Needed, Outcome, Power
 from sojourn.engine.planning.settings import PlanSettings
-from sojourn.engine.workspace.archive import export, import_archive
-from sojourn.engine.workspace.jobs import RESULT, carry_out, checked, result_of
+from sojourn.engine.workspace.archive import export, import_archive, to_export
+from sojourn.engine.workspace.jobs import carry_out, checked, result_of, store_result
 from sojourn.engine.workspace.records import Job
 from sojourn.engine.workspace.store import Workspace
 
@@ -100,11 +100,9 @@ def test_studies_take_their_truths_from_the_posterior_and_do_not_depend_on_the_w
 def test_a_plan_belongs_to_no_cohort_and_survives_an_export(tmp_path):
     here, there = Workspace(tmp_path / "all" / "here"), Workspace(tmp_path / "all" / "there")
     job = here.add(checked(here, Job(name="Job", cohort_id="", settings=job_of(cases=[10], studies=20, **QUICK))))
-    (folder := here.folder(Job, job.id) / RESULT).mkdir()
-    carry_out(here, job, folder, Runner())
+    store_result(here, job, carry_out(here, job, Runner()))
     job = here.update(job.replace(status="done", converged=True))
-    with (tmp_path / "export.zip").open("wb") as file:
-        export(here, file)
+    (tmp_path / "export.zip").write_bytes(b"".join(export(here, to_export(here))))
     import_archive(there, tmp_path / "export.zip")
     assert result_of(there, there.all(Job)[0]) == result_of(here, job)
 
