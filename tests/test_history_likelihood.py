@@ -20,7 +20,7 @@ from sojourn.engine.natural_history.latents import draw_latents
 from sojourn.engine.natural_history.likelihood import Quadrature, Rule
 from sojourn.engine.natural_history.lives import Disease
 from sojourn.engine.natural_history.models import MODELS
-from sojourn.engine.natural_history.rules import log_likelihoods
+from sojourn.engine.natural_history.rules import fine_log_likelihoods, log_likelihoods
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
 from . import naive
@@ -130,3 +130,13 @@ def test_drawn_people_match_weighing_simulated_lives(prostate, outcome, name):
                 mine.std() / len(mine) ** 0.5, np.linalg.norm(weight * (theirs**power - expected)) / weight.sum()
             )
             assert mine.mean() == pytest.approx(expected, abs=4 * error + 1e-9)
+
+
+def test_the_finer_quadrature_holds_for_a_case_with_very_high_results(prostate):
+    p = values_of("M0") | {"detection_rate": 0.06, "extra_slope_mean": 0.01, "extra_slope_sd": 0.14}
+    times, values = np.array([30.6, 32.2, 33.8, 36.2]), np.array([3.2, 4.0, 4.3, 4.9])
+    case, free = one_history(times, values, 37.5, h.DIAGNOSED_METASTATIC), prepared(prostate, "M0").free
+    thetas, brute = np.array([[*p.values()]]), Rule.plain(np.array([[300, 5, 18, 18]]))
+    assert fine_log_likelihoods(free, case, thetas) == pytest.approx(
+        log_likelihoods(free, case, brute, thetas), abs=0.02
+    )

@@ -34,13 +34,17 @@ def unit_rule(count: int) -> tuple[Floats, Floats]:
 
 @cache
 def normal_rule(count: int) -> tuple[Floats, Floats]:
-    """Hermite's, for a few nodes. Larger rules are Gauss's in Φ(z/1.5), which spends fewer nodes on the tails."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(count)
-    if count > _MOST_HERMITE:
-        z = np.linspace(-8, 8, 400)
-        (shares,), (weights,) = Measure(special.ndtr(z / 1.5), np.exp(-z * z / 2)[None]).rule(count)
-        nodes = 1.5 * special.ndtri(shares)
     return nodes, weights / weights.sum()
+
+
+def growth_rule(count: int) -> tuple[Floats, Floats]:
+    """Beyond a few nodes, Gauss's in Φ(z/1.5). Outcomes change sharply with growth, but not in its tails."""
+    if count <= _MOST_HERMITE:
+        return normal_rule(count)
+    z = np.linspace(-8, 8, 400)
+    (shares,), (weights,) = Measure(special.ndtr(z / 1.5), np.exp(-z * z / 2)[None]).rule(count)
+    return 1.5 * special.ndtri(shares), weights / weights.sum()
 
 
 class Measure(NamedTuple):

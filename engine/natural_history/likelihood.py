@@ -22,7 +22,7 @@ from ..mcmc import hamiltonian
 from ..mcmc.priors import Parameter
 from ..mcmc.target import Likelihood
 from . import hazards as h
-from .gauss import normal_rule, onset_times, unit_rule
+from .gauss import growth_rule, normal_rule, onset_times, unit_rule
 from .hazards import Value
 from .histories import Histories
 from .models import MODELS, ModelName
@@ -117,8 +117,9 @@ def _code(name: ModelName, outcome: int) -> int:
 
 @cache
 def _normals() -> Floats:
-    """The rules of one node, two nodes and so on, end to end."""
-    z, weight = np.hstack([normal_rule(count) for count in range(1, MOST_NORMAL_NODES + 1)])
+    """The rules of one node, two nodes and so on, end to end: first the normal's, then growth's."""
+    counts = range(1, MOST_NORMAL_NODES + 1)
+    z, weight = np.hstack([rule(count) for rule in (normal_rule, growth_rule) for count in counts])
     return np.stack(_Normal(z, special.ndtr(z), weight), axis=1)[..., None].repeat(LANES, axis=2)
 
 
@@ -230,6 +231,7 @@ class Quadrature(Likelihood):
         seat[who.ravel()] = np.arange(who.size)
         weight[seat] = histories.weight
         firsts = sizes * (sizes - 1) // 2
+        firsts[:, GROWTHS] += len(_normals()) // 2
         firsts[:, ONSETS] = sizes[:, ONSETS].cumsum() - sizes[:, ONSETS]
         people = np.empty((len(who), len(_Person._fields), LANES))
         for column, part in enumerate([*(one[who] for one in histories.sums), histories.end[who], weight]):
