@@ -24,7 +24,16 @@ def test_table_one_is_what_pandas_counts_and_gives_no_one_away():
     assert table.loc["People"].tolist() == ["20", "38", "2"]
     assert table.Cases["sex: male"] == "10 (50%)"
     assert table.Cases["a: visits without it"].startswith(f"{cases.a.isna().sum()} (")
-    assert "Mr" not in table.to_string()
+    assert "mr" not in table.to_string().lower()
+
+
+def test_no_subgroup_is_named_after_a_person_when_the_cases_are_few():
+    cohort = read(small_study(1).assign(name=lambda one: "Mr " + one.id), markers=["a"], covariates=["name"])
+    assert b"mr p0" not in engine.report(cohort, folds=1, resamples=20).html().lower()
+    assert set(engine.screen(cohort, folds=1, resamples=20).subgroups.index.unique("factor")) == {
+        "sex",
+        "Earlier visits",
+    }
 
 
 def test_sensitivity_by_stage_and_by_covariate_adds_up():

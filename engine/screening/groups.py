@@ -50,9 +50,10 @@ def is_known(values: NDArray[Any]) -> Bools:
 
 
 def own_groups(factor: str, values: NDArray[Any], among: Bools) -> list[Group]:
-    """One for each value, if they are few. Text of many kinds gets none, for it might name people."""
+    """One for each value, if they are few. Text of many kinds in the cohort gets none, for it might name people."""
     levels, is_number = np.unique(values[among & is_known(values)]), values.dtype.kind == "f"
-    if len(levels) > (_FEW if is_number else MOST_GROUPS):
+    is_few = len(levels) <= _FEW if is_number else len(np.unique(values[is_known(values)])) <= MOST_GROUPS
+    if not is_few:
         return []
     return [Group(factor, f"{level:g}" if is_number else str(level), values == level) for level in levels]
 
