@@ -7,6 +7,7 @@ import pytest
 
 from sojourn.engine.analyses.screen import screen
 from sojourn.engine.analyses.study import ScreenSettings, Study
+from sojourn.engine.figures.cohort import trajectories
 from sojourn.engine.multimarker.risk import known_outcomes
 
 from .helpers import small_cohort, small_study
@@ -29,6 +30,12 @@ def test_they_change_no_rule_no_false_positive_and_no_interval():
     with_them, without = (one.study.outcomes(one.study.entrants[0]) for one in (kept, left_out))
     assert with_them.per_thousand().competing == round(1000 * 10 / 70)
     assert with_them.predictive_values().positive.value < without.predictive_values().positive.value
+
+
+def test_they_are_not_drawn_among_the_controls():
+    cohort = small_cohort(small_study(1))
+    marked = replace(cohort, competing=np.arange(40) >= 30)
+    assert trajectories(marked, "a") == trajectories(marked.subset(~marked.competing), "a")
 
 
 def test_risk_is_the_cumulative_incidence():

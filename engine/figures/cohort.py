@@ -16,10 +16,10 @@ def trajectories(cohort: Cohort, marker: str) -> dict[str, Figure]:
     values, logarithmic = shown_values(cohort, marker), cohort.marker(marker).transform != "none"
     groups = {
         "Cases": (cohort.is_case, VERMILLION, "diagnosis"),
-        "Controls": (~cohort.is_case, BLUE, "the end of follow-up"),
+        "Controls": (cohort.is_control, BLUE, "the end of follow-up"),
     }
     drawn = {name: _some_visits(cohort, people, values) for name, (people, _, _) in groups.items() if people.any()}
-    shown = np.any(list(drawn.values()), axis=0)
+    shown = np.any([np.zeros(len(values), dtype=bool), *drawn.values()], axis=0)
     y, longest = lab_axis(marker, logarithmic, values[shown]), cohort.lag[shown].max(initial=0.1)
     figures = {}
     for name, visits in drawn.items():
