@@ -9,12 +9,15 @@ from scipy import special
 from sojourn import engine
 from sojourn.engine.analyses.plan import PlanJob, outcome_of, plan
 from sojourn.engine.base.running import Runner
+from sojourn.engine.planning import words
 from sojourn.engine.planning.power import Needed, Outcome, Power
 from sojourn.engine.planning.settings import PlanSettings
 from sojourn.engine.workspace.archive import export, import_archive, to_export
-from sojourn.engine.workspace.jobs import carry_out, checked, result_of, store_result
+from sojourn.engine.workspace.jobs import result_of
 from sojourn.engine.workspace.records import Job
 from sojourn.engine.workspace.store import Workspace
+
+from .helpers import run_now
 
 QUICK = {"folds": 1, "resamples": 100, "controls_per_case": 3, "years": 3}
 
@@ -48,6 +51,21 @@ def test_a_useless_marker_wins_in_at_most_one_study_in_twenty_and_is_called_hope
     assert row.difference > 0.2  # PEB flags far more cases, by chance alone
     assert row.power <= 0.05
     assert "More cases will not mend that: beyond what each rule flags by chance" in result.describe()
+
+
+@pytest.mark.parametrize(
+    ("cases", "ending"),
+    [
+        (100, "80% would take over 800 cases."),
+        (800, "No larger study was tried."),
+        (1_200, "No larger study was tried."),
+    ],
+)
+def test_a_small_gain_is_not_called_none(cases, ending):
+    errors = 0.075 * cases**0.5  # so 1,400 cases give 80%
+    study = Outcome(False, False, 0.03, 3.92 * 0.03 / errors, 0.03, 3.92 * 0.03 / errors)
+    row = Power.of(cases, 6, cases, [study] * 500)._replace(power=special.ndtr(errors - 1.96))
+    assert words.answer(PlanSettings(cases=[cases]), [row], "PEB", "a fixed threshold").endswith(ending)
 
 
 def test_the_search_stops_at_ninety_per_cent_and_its_answer_has_the_power_that_it_says():
@@ -99,9 +117,7 @@ def test_studies_take_their_truths_from_the_posterior_and_do_not_depend_on_the_w
 
 def test_a_plan_belongs_to_no_cohort_and_survives_an_export(tmp_path):
     here, there = Workspace(tmp_path / "all" / "here"), Workspace(tmp_path / "all" / "there")
-    job = here.add(checked(here, Job(name="Job", cohort_id="", settings=job_of(cases=[10], studies=20, **QUICK))))
-    store_result(here, job, carry_out(here, job, Runner()))
-    job = here.update(job.replace(status="done", converged=True))
+    job = run_now(here, "", job_of(cases=[10], studies=20, **QUICK))
     (tmp_path / "export.zip").write_bytes(b"".join(export(here, to_export(here))))
     import_archive(there, tmp_path / "export.zip")
     assert result_of(there, there.all(Job)[0]) == result_of(here, job)

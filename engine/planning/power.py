@@ -57,14 +57,24 @@ class Power(NamedTuple):
         return Interval.exact(round(self.power * self.studies), self.studies)
 
     @property
+    def _errors(self) -> tuple[float, float]:
+        """The least and the most that the lesser gain may be, in a study's standard errors."""
+        gains = (self.difference, self.interval_width), (self.beyond_chance, self.beyond_chance_width)
+        mean, doubt = min(_WIDTH * gain / width if width > 0 else 0 for gain, width in gains), 3 / self.studies**0.5
+        return mean - doubt, mean + doubt
+
+    @property
+    def has_gain(self) -> bool:
+        """Whether the rule is clearly ahead on average, however slightly."""
+        return self._errors[0] > 0
+
+    @property
     def is_hopeless(self) -> bool:
-        """Whether even the largest study would fall short, with the benefit of all doubt.
+        """Whether even the largest study of a search would fall short, with the benefit of all doubt.
 
         A difference, in its standard errors, grows as the root of the study's size.
         """
-        gains = (self.difference, self.interval_width), (self.beyond_chance, self.beyond_chance_width)
-        errors = min(_WIDTH * gain / width if width > 0 else 0 for gain, width in gains) + 3 / math.sqrt(self.studies)
-        return bool(errors * math.sqrt(SIZES[-1] / self.cases) < _WIDTH / 2 + special.ndtri(TARGETS[0]))
+        return bool(self._errors[1] * math.sqrt(SIZES[-1] / self.cases) < _WIDTH / 2 + special.ndtri(TARGETS[0]))
 
 
 class Needed(NamedTuple):

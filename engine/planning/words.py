@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..base.errors import counted
 from ..base.words import percent, rate, share_range, share_with_interval, signed
-from .power import TARGETS, Needed, Power
+from .power import SIZES, TARGETS, Needed, Power
 from .settings import PlanSettings
 
 COLUMNS = ("Cases", "Controls", "Months between tests", "Power", "Difference", "Interval width", "Locked FPR, %")
@@ -54,11 +54,13 @@ def answer(settings: PlanSettings, rows: Sequence[Power], rule: str, against: st
     found = f"{tested}, {row.cases:,} cases give {percent(row.power)} power to show that {shown}."
     if first.is_reached:
         return f"{found} About {about(second.cases)} give {rate(second.power)}." if second.cases else found
-    if last.is_hopeless:
+    if last.is_hopeless and not last.has_gain:
         return f"{found} More cases will not mend that: {_why_not(last)}."
-    if settings.cases:
-        return f"{found} Leave out the number of cases to find how many give {rate(first.power)}."
-    return f"{found} No larger study was tried."
+    if last.cases >= max(SIZES) or not (settings.cases or last.is_hopeless):
+        return f"{found} No larger study was tried."
+    if last.is_hopeless:
+        return f"{found} {rate(first.power)} would take over {max(SIZES):,} cases."
+    return f"{found} Leave out the number of cases to find how many give {rate(first.power)}."
 
 
 def _why_not(row: Power) -> str:
