@@ -9,6 +9,7 @@ import pytest
 
 from sojourn import engine
 from sojourn.engine.cli.parser import execute
+from sojourn.engine.figures.base import BLUE
 
 pytestmark = pytest.mark.filterwarnings("ignore::sojourn.engine.base.errors.ConvergenceWarning")
 
@@ -84,6 +85,28 @@ def test_every_result_saves_and_loads_and_holds_people_only_if_asked(results, tm
         _ = engine.load_result(tmp_path / "panel").people
 
 
+def test_the_figures_lead_with_the_rule_that_the_headline_is_about(cohort):
+    result = engine.screen(cohort, folds=1, resamples=20)
+    assert "PEB on PSA flags" in result.findings[0]
+    for figure in (result.plot_roc(), result.plot_by_lag()):
+        assert [one.name for one in figure.data if one.showlegend and one.line.color == BLUE][-1] == "PEB on PSA"
+    with pytest.raises(engine.InputError, match="measure"):
+        result.plot_by_lag("AUROC")
+
+
+def test_a_fit_and_a_preset_are_not_mixed(results):
+    with pytest.raises(engine.InputError, match="preset"):
+        engine.overdiagnosis(results["history"], preset="inoue", lives=10_000)
+
+
+def test_a_report_from_earlier_settings_records_how_its_own_cohort_was_read(cohort, visits, tmp_path):
+    (file := tmp_path / "settings.json").write_text(engine.report(cohort, folds=1).settings.model_dump_json())
+    other = engine.load(visits, markers=["PSA"])
+    recorded = engine.report(other, settings=file).settings
+    assert (recorded.cohort.columns, recorded.cohort.design) == (other.columns, other.cohort.design)
+    assert recorded.screen.folds == 1
+
+
 def test_arviz_finds_the_same_draws(results):
     fit = results["panel"]
     drawn = fit.to_arviz().posterior["lead_mean"].sel(marker="PSA", chain=1)
@@ -122,6 +145,9 @@ def test_a_typed_limit_outranks_the_one_in_the_priors(cohort):
         (["--folds", "60"], "too few for 60 folds"),
         (["--folds", "1000"], "100"),
         (["--settings", "settings.json", "--fpr", "0.2"], "decides"),
+        (["--model", "M6"], "--fit natural-history"),
+        (["--fit", "natural-history", "--compare-model", "M6"], "--fit comparison"),
+        (["--check-priors"], "no priors to check"),
         (["--marker", "negative", "--scale", "log"], "negative"),
     ],
 )

@@ -50,6 +50,8 @@ def disease_of(settings: DiseaseSettings, fit: Fit | None) -> Source:
         raise InputError("This needs a natural-history fit, not a multi-marker fit.", "fit")
     if changes:
         raise InputError("The factors change a preset, not a fit. Leave them out, or use a preset.", "preset")
+    if settings.preset != DiseaseSettings().preset:
+        raise InputError("Give a fit or a preset, not both.", "preset")
     caveat = "This fit is of simulated data." if fit.simulated else ""
     return Source(fit.disease(BATCHES), f"The fit {fit.title}", caveat, fit.converged)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from ..base.errors import InputError
+from ..base.errors import InputError, some
 from ..base.files import Stored, new_file
 from ..base.record import Record, Settings
 from ..base.running import HERE, Runner
@@ -65,6 +65,9 @@ class Origin(Record):
     def of_reading(cls, reading: Reading) -> Self:
         return cls.of(vars(reading), design=reading.cohort.design)
 
+    def read_as(self, reading: Reading) -> Self:
+        return self.replace(columns=reading.columns, design=reading.cohort.design)
+
 
 class ReportSettings(Stored):
     """All that it takes, besides the data, to make a report again."""
@@ -85,10 +88,10 @@ class ReportSettings(Stored):
     ) -> Self:
         """Each option goes to every part that has it. A natural history follows the first marker, unless told."""
         own, given = ReportOptions.of(options), options.get("priors") or {}
-        options = {"marker": reading.cohort.marker_names[0]} | {
-            name: one for name, one in options.items() if one is not None
-        }
+        options = {name: one for name, one in options.items() if one is not None}
         options |= {"prior_set": str(given)} if (is_set := str(given) in ("default", "paper")) else {}
+        _refuse_idle(own, options)
+        options.setdefault("marker", reading.cohort.marker_names[0])
         priors = {} if is_set else parse_priors(given)
         natural = {key: priors.pop(key) for key in list(priors) if split_key(key)[0] in PARAMETERS}
         screen = ScreenSettings.of(options, priors=priors)
@@ -116,6 +119,16 @@ class ReportSettings(Stored):
             life_table=life_table,
             per_person=own.per_person,
         )
+
+
+def _refuse_idle(own: ReportOptions, options: Mapping[str, Any]) -> None:
+    """An option of a fit that was not asked for would change nothing. `markers` also chooses a file's columns."""
+    if own.check_priors and not set(own.fits) & set(FITS):
+        raise InputError("With no fit of a model, there are no priors to check. Ask for one.", "fits")
+    used = {"markers", *ScreenSettings.options(), *(name for kind in own.fits for name in CHAPTERS[kind].options())}
+    for kind, settings in CHAPTERS.items():
+        if idle := settings.of({name: one for name, one in options.items() if name not in used}).unusual():
+            raise InputError(f"No fit in this report would use {some(idle)}. Ask for one that does.", f"fits={kind}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

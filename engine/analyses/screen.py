@@ -85,6 +85,7 @@ class Screening(Result):
     settings: ScreenSettings
     checked_by: str
     misfit: str = ""
+    headline_rule: str  # its label
     results: tuple[Performance, ...]  # the rules', and then any published cut-offs'
     comparisons: tuple[Gain, ...]
     findings: tuple[str, ...]  # in words, for the chosen window; the headline first
@@ -208,16 +209,22 @@ class Screening(Result):
             raise InputError("A saved screening study holds no one's visits. Run it again, with its `settings`.")
         return self._study
 
+    @property
+    def _plotted(self) -> list[Performance]:
+        """The headline's rule first, and the one that it is compared with last."""
+        rules = [one for one in self.results[::-1] if one.rule != published.KIND]
+        return sorted(rules, key=lambda one: one.label != self.headline_rule)
+
     def plot_roc(self) -> Plot:
-        """The last rule leads, with its band; the first is the grey comparator."""
-        curves = {one.label: one.roc for one in self.results[::-1] if one.rule != published.KIND}
+        """The headline's rule leads, with its band; the first is the grey comparator."""
+        curves = {one.label: one.roc for one in self._plotted}
         marks = {one.label: one.roc.point for one in self.results if one.rule == published.KIND}
         return figures.roc("roc", curves, self.settings.fpr, marks=marks).plotly()
 
     def plot_by_lag(self, measure: Literal["sensitivity", "auc"] = "sensitivity") -> Plot:
-        """The accuracy of single tests, by years before diagnosis. The last rule leads."""
-        spans = {one.label: one.by_lag for one in self.results[::-1] if one.rule != published.KIND}
-        return figures.by_lag(spans, self.settings.fpr, measure).plotly()
+        """The accuracy of single tests, by years before diagnosis. The headline's rule leads."""
+        spans = {one.label: one.by_lag for one in self._plotted}
+        return figures.by_lag(spans, self.settings.fpr, find_name(measure, ["sensitivity", "auc"], "measure")).plotly()
 
     def plot_calibration(self) -> Plot:
         """The Bayesian rule's predicted against observed risk, on held-out people."""
@@ -228,11 +235,11 @@ class Screening(Result):
         return figures.decision_curve(self._risk.decisions).plotly()
 
     def plot_lead_times(self) -> Plot:
-        """How early the last rule and its comparator first flag a case, at any time, beside chance."""
+        """How early the headline's rule and its comparator first flag a case, at any time, beside chance."""
         return figures.lead_times({rule.label: self.study.first_flags(rule) for rule in self.study.pair}).plotly()
 
     def plot_false_alarms(self) -> Plot:
-        """How the last rule and its comparator spread their false alarms over people."""
+        """How the headline's rule and its comparator spread their false alarms over people."""
         return figures.alarms_per_person({rule.label: self.study.outcomes(rule) for rule in self.study.pair}).plotly()
 
     def plot_history(self, rule: str | None = None) -> Plot:
@@ -280,6 +287,7 @@ def screen(study: Study) -> Screening:
         settings=study.settings,
         checked_by=study.checked_by,
         misfit=study.misfit(study.entrants),
+        headline_rule=study.rule.label,
         results=results,
         comparisons=gains,
         findings=[*_findings(study), *(in_words(one.risk, one.label) for one in results if one.risk)],
