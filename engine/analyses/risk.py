@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from ..base.arrays import Floats
 from ..base.errors import InputError, counted
-from ..base.words import percent, signed, within_years
+from ..base.words import percent, within_years
 from ..cohort.data import Cohort
 from ..screening.bootstrap import Interval
 from ..screening.risks import RiskAccuracy, risk_accuracy
 from ..screening.rules import RuleSettings
 from .study import Study
+from .verdict import with_interval
 
 
 class JudgedRisks(NamedTuple):
@@ -52,5 +53,4 @@ def in_words(found: RiskAccuracy, label: str) -> str:
 
 
 def _decimals(interval: Interval, decimals: int, name: str = "") -> str:
-    value, low, high = (signed(part, decimals).lstrip("+") for part in interval)
-    return f"{value} ({name}{low} to {high})"
+    return with_interval(interval, decimals, name=name).replace("+", "")

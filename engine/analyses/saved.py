@@ -28,6 +28,11 @@ def load_fit(folder: Path) -> Fit:
     return FITS[read_fit_file(folder).settings.kind].load(folder)
 
 
+def given_fit(fit: Fit | str | Path | None) -> Fit | None:
+    """As the doors take one: a fit, its folder, or none."""
+    return load_fit(Path(fit)) if isinstance(fit, str | Path) else fit
+
+
 def load_saved(path: Path) -> Fit | Result | FrozenRule:
     if path.is_dir():
         return load_fit(path)

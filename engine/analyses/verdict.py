@@ -1,7 +1,7 @@
 """How two rules compare, in the words that every door uses."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +71,12 @@ def verdict(study: Study, rule: RuleSettings, against: RuleSettings) -> Sentence
     stands = f"is {'ahead' if gain > 0 else 'behind'} by {margin}" if gain else "flags as many"
     doubt = ", but that could be chance" if gain else ""
     return Sentence("", "No clear winner", f": {rule.phrase} {stands} {interval}{doubt}. {chance}")
+
+
+def with_interval(interval: Sequence[float], decimals: int, factor: float = 1, name: str = "") -> str:
+    """A signed estimate, and then its interval if it has one: `+1.5 (−0.2 to +3.1)`."""
+    value, low, high = (signed(factor * part, decimals) for part in interval)
+    return value if math.isnan(interval[1]) else f"{value} ({name}{low} to {high})"
 
 
 def _ends(interval: Interval) -> str:

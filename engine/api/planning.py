@@ -6,7 +6,7 @@ from pathlib import Path
 from ..analyses import plan as analysis
 from ..analyses.fit import Fit
 from ..analyses.plan import Plan, PlanJob
-from ..analyses.saved import load_fit
+from ..analyses.saved import given_fit
 from ..base.running import can_fork, on_all_cores
 from ..planning.settings import PlanSettings
 from ..screening.evaluate import WindowName
@@ -48,6 +48,6 @@ def plan(
         [gap_months] if isinstance(gap_months, int | float) else gap_months,
     )
     settings = PlanSettings.of(locals())
-    job = PlanJob.starting_from(settings, load_fit(Path(fit)) if isinstance(fit, str | Path) else fit)
+    job = PlanJob.starting_from(settings, given_fit(fit))
     with on_all_cores(threads=not can_fork(), scheduler=scheduler) as runner:  # spawning would run the script again
         return trusted(analysis.plan(job, runner))

@@ -14,7 +14,7 @@ from ..analyses.population import Overdiagnosis, PersonOutlook
 from ..analyses.programmes import Programmes
 from ..analyses.programmes import programmes as compare_programmes
 from ..analyses.replication import Replication
-from ..analyses.saved import load_fit
+from ..analyses.saved import given_fit
 from ..base.running import on_all_cores
 from ..cohort.reading import Source
 from ..policy.frontier import Benefit, Cost, FrontierSettings
@@ -53,7 +53,7 @@ def overdiagnosis(
         >>> overdiagnosis(fit, ages=[60, 70], thresholds=[3, 4]).table
     """
     settings = OverdiagnosisSettings.of(locals())
-    return trusted(population.overdiagnosis(settings, _opened(fit), life_table_of(life_table, sex)))
+    return trusted(population.overdiagnosis(settings, given_fit(fit), life_table_of(life_table, sex)))
 
 
 @documented(ProgrammeSettings)
@@ -80,7 +80,7 @@ def programmes(
         >>> programmes([(55, 69, 2, "fixed", 3), "55 69 2 fixed 3 below 1 4"]).differences
     """
     settings = ProgrammeSettings.of(locals())
-    return trusted(compare_programmes(settings, _opened(fit), life_table_of(life_table, sex)))
+    return trusted(compare_programmes(settings, given_fit(fit), life_table_of(life_table, sex)))
 
 
 @documented(FrontierSettings)
@@ -119,7 +119,7 @@ def frontier(
         >>> frontier([(55, 69, 2, "fixed", 3)], budget=5000).best
     """
     settings = FrontierSettings.of(locals())
-    return trusted(find_frontier(settings, _opened(fit), life_table_of(life_table, sex)))
+    return trusted(find_frontier(settings, given_fit(fit), life_table_of(life_table, sex)))
 
 
 @documented(DiseaseSettings, results="For each of one undiagnosed person's tests, the age and the value.")
@@ -137,7 +137,7 @@ def outlook(
     Example:
         >>> outlook([(60, 1.1), (66, 3.9)], fit).table
     """
-    return trusted(population.person_outlook(DiseaseSettings.of(locals()), results, _opened(fit)))
+    return trusted(population.person_outlook(DiseaseSettings.of(locals()), results, given_fit(fit)))
 
 
 @documented(ReplicationSettings)
@@ -174,10 +174,6 @@ def replicate_presets() -> pd.DataFrame:
         >>> replicate_presets().head(3)
     """
     return all_published()
-
-
-def _opened(fit: Fit | str | Path | None) -> Fit | None:
-    return load_fit(Path(fit)) if isinstance(fit, str | Path) else fit
 
 
 def life_table_of(source: Source | None, sex: Sex) -> LifeTable | None:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..analyses import plan as analysis
-from ..analyses.saved import load_fit
+from ..analyses.saved import given_fit
 from ..base.words import NOT_CONVERGED
 from ..planning import words
 from ..planning.settings import PlanSettings
@@ -24,7 +24,7 @@ def plan(parser: Parser) -> Run:
 
 
 def _run(arguments: Namespace) -> None:
-    job = analysis.PlanJob.starting_from(PlanSettings.of(vars(arguments)), arguments.fit and load_fit(arguments.fit))
+    job = analysis.PlanJob.starting_from(PlanSettings.of(vars(arguments)), given_fit(arguments.fit))
     with runner(arguments, threads=False) as running:
         result = analysis.plan(job, running)
     if arguments.report:

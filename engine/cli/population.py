@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ..analyses import population as analyses
-from ..analyses.fit import Fit
 from ..analyses.frontier import frontier as find_frontier
 from ..analyses.population import OfPopulation
 from ..analyses.programmes import NO_TREATMENT, Programmes, label
 from ..analyses.programmes import programmes as compare_programmes
-from ..analyses.saved import load_fit
+from ..analyses.saved import given_fit
 from ..base.words import NOT_CONVERGED, percent
 from ..policy.frontier import FrontierSettings
 from ..policy.life_table import LifeTable, read_life_table
@@ -41,10 +40,6 @@ def life_table_of(arguments: Namespace) -> LifeTable | None:
     return arguments.life_table and read_life_table(arguments.life_table, PopulationSettings.of(vars(arguments)).sex)
 
 
-def _fit(arguments: Namespace) -> Fit | None:
-    return load_fit(arguments.fit) if arguments.fit else None
-
-
 def _show(arguments: Namespace, result: OfPopulation, content: dict[str, Any], *paragraphs: str) -> None:
     if arguments.report:
         result.save_report(arguments.report)
@@ -59,7 +54,7 @@ def overdiagnosis(parser: Parser) -> Run:
 
 def _overdiagnosis(arguments: Namespace) -> None:
     settings = OverdiagnosisSettings.of(vars(arguments))
-    result = analyses.overdiagnosis(settings, _fit(arguments), life_table_of(arguments))
+    result = analyses.overdiagnosis(settings, given_fit(arguments.fit), life_table_of(arguments))
     ages, thresholds, paragraphs = result.settings.ages, result.settings.thresholds, []
     for one in (result, *result.others):
         paragraphs.append(one.describe())
@@ -80,7 +75,7 @@ def programmes(parser: Parser) -> Run:
 
 
 def _programmes(arguments: Namespace) -> None:
-    result = compare_programmes(ProgrammeSettings.of(vars(arguments)), _fit(arguments), life_table_of(arguments))
+    result = compare_programmes(ProgrammeSettings.of(vars(arguments)), given_fit(arguments.fit), life_table_of(arguments))
     _show(arguments, result, _content(result), result.answer(), *_paragraphs(result))
 
 
@@ -108,7 +103,7 @@ def frontier(parser: Parser) -> Run:
 
 
 def _frontier(arguments: Namespace) -> None:
-    result = find_frontier(FrontierSettings.of(vars(arguments)), _fit(arguments), life_table_of(arguments))
+    result = find_frontier(FrontierSettings.of(vars(arguments)), given_fit(arguments.fit), life_table_of(arguments))
     content = {
         "answer": result.answer(),
         "best": result.best.words(),
@@ -129,7 +124,7 @@ def outlook(parser: Parser) -> Run:
 
 
 def _outlook(arguments: Namespace) -> None:
-    result = analyses.person_outlook(DiseaseSettings.of(vars(arguments)), arguments.results, _fit(arguments))
+    result = analyses.person_outlook(DiseaseSettings.of(vars(arguments)), arguments.results, given_fit(arguments.fit))
     rows, names = result.table.reset_index().to_dict("records"), list(result.found.chances)
     lines = [[f"{row['age']:g}", *(percent(row[name], 1) for name in names)] for row in rows]
     content = result.model_dump(include={"converged", "source"}) | {

@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from ..analyses import replication
-from ..base.words import UNKNOWN, figure, signed
-from ..screening.bootstrap import Interval
+from ..analyses.verdict import with_interval
+from ..base.words import UNKNOWN, figure
 from ..screening.evaluate import FPR_GRID
+from ..teaching.gulati import PROGRAMME, SOURCES, all_published
 from ..teaching.tayob import NOISES, RULES, ReplicationSettings
 from .options import add_scheduler, add_settings
 from .output import runner, show, table
@@ -22,8 +23,6 @@ def replicate(parser: Parser) -> Run:
 
 
 def _presets(arguments: Namespace) -> None:
-    from ..teaching.gulati import PROGRAMME, SOURCES, all_published  # imports numba, which the study does without
-
     found = all_published().reset_index()
     lines = [
         [name, f"{low:g}" if low == high else f"{low:g} to {high:g}", *(figure(one, 2) for one in ours)]
@@ -53,7 +52,7 @@ def _run(arguments: Namespace) -> None:
         for one in rows
     ]
     gains = [
-        [NOISES[noise], RULES[rule], _points(raw), _points(beyond), verdict]
+        [NOISES[noise], RULES[rule], with_interval(raw, 1, 100), with_interval(beyond, 1, 100), verdict]
         for noise, rules in result.gains.items()
         for rule, (raw, beyond, verdict) in rules.items()
     ]
@@ -71,8 +70,3 @@ def _run(arguments: Namespace) -> None:
         f"{result.describe()} --json adds the mean ROC curves.",
         "\n- ".join(["Assumed, since the paper does not print them:", *settings.assumptions]),
     )
-
-
-def _points(interval: Interval) -> str:
-    value, low, high = (signed(100 * part, 1) for part in interval)
-    return f"{value} ({low} to {high})"

@@ -1,6 +1,5 @@
 """sojourn screen"""
 
-import math
 from argparse import Namespace
 from typing import Any
 
@@ -10,10 +9,9 @@ from ..analyses import screen as analysis
 from ..analyses.baselines import compare_baselines, which_fits
 from ..analyses.screen import Gain, Performance, Screening, by_lag, flat
 from ..analyses.study import ScreenSettings, Study
-from ..analyses.verdict import CHANCE, WINNING, not_scored, time_span
+from ..analyses.verdict import CHANCE, WINNING, not_scored, time_span, with_interval
 from ..base.export import csv_bytes
 from ..base.words import figure, percent, share_with_interval, signed
-from ..screening.bootstrap import Interval
 from ..screening.evaluate import WINDOWS
 from ..screening.risks import RiskAccuracy
 from .cohorts import read_cohort, read_second
@@ -92,7 +90,7 @@ def _decisions(risk: RiskAccuracy) -> str:
     rows = [
         [
             percent(one.threshold),
-            _difference(one.net_benefit.value, one.net_benefit[1:], 1000, 1),
+            with_interval(one.net_benefit, 1, 1000),
             signed(1000 * one.work_up_all, 1),
         ]
         for one in risk.main_decisions
@@ -127,16 +125,11 @@ def _gain(one: Gain) -> list[object]:
     return [
         one.rule,
         one.cases,
-        _difference(one.difference, one.interval, 100, 1),
-        _difference(one.beyond_chance_difference, one.beyond_chance_interval, 100, 1),
-        _difference(one.auc_difference, one.auc_interval, 1, 3),
+        with_interval((one.difference, *one.interval), 1, 100),
+        with_interval((one.beyond_chance_difference, *one.beyond_chance_interval), 1, 100),
+        with_interval((one.auc_difference, *one.auc_interval), 3),
         one.verdict,
     ]
-
-
-def _difference(value: float, interval: tuple[float, float], factor: float, decimals: int) -> str:
-    middle, low, high = (signed(factor * part, decimals) for part in (value, *interval))
-    return middle if math.isnan(interval[0]) else f"{middle} ({low} to {high})"
 
 
 def _by_lag(results: tuple[Performance, ...]) -> list[list[object]]:
@@ -146,15 +139,11 @@ def _by_lag(results: tuple[Performance, ...]) -> list[list[object]]:
             f"{span.start:g} to {span.end:g}",
             span.cases,
             share_with_interval(*span.sensitivity),
-            _auc(span.auc),
+            with_interval(span.auc, 3).replace("+", ""),
         ]
         for one in results
         for span in one.by_lag
     ]
-
-
-def _auc(auc: Interval) -> str:
-    return _difference(auc.value, auc[1:], 1, 3).replace("+", "")
 
 
 def _lead(one: Performance) -> list[str]:
