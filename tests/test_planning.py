@@ -68,6 +68,11 @@ def test_a_small_gain_is_not_called_none(cases, ending):
     assert words.answer(PlanSettings(cases=[cases]), [row], "PEB", "a fixed threshold").endswith(ending)
 
 
+def test_a_grant_says_so_if_too_few_cases_are_tested_for_an_interval():
+    result = engine.plan(cases=np.int64(5), gap_months=24, window="6m", studies=20, **QUICK)
+    assert "too few cases were tested in that time for an interval" in result.paragraph()
+
+
 def test_the_search_stops_at_ninety_per_cent_and_its_answer_has_the_power_that_it_says():
     options = QUICK | {"slope": 1.5, "rising_share": 1, "between": 4, "studies": 100}
     result = plan(job_of(**options))

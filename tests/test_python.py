@@ -1,6 +1,7 @@
 """What a Python user gets from `sojourn.engine`."""
 
 import inspect
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -94,6 +95,18 @@ def test_the_figures_lead_with_the_rule_that_the_headline_is_about(cohort):
         result.plot_by_lag("AUROC")
 
 
+def test_a_rule_whose_history_cannot_be_capped_has_no_curve_of_it(results):
+    with pytest.raises(engine.InputError, match="no such curve"):
+        results["screen"].plot_history("Bayesian rule on PSA")
+
+
+def test_a_screening_result_is_pickled_without_its_people(cohort):
+    result = engine.screen(cohort, folds=1, resamples=20)
+    assert b"man-" not in (pickled := pickle.dumps(result))
+    assert pickle.loads(pickled).table.equals(result.table)
+    assert len(result.scores)
+
+
 def test_a_fit_and_a_preset_are_not_mixed(results):
     with pytest.raises(engine.InputError, match="preset"):
         engine.overdiagnosis(results["history"], preset="inoue", lives=10_000)
@@ -123,6 +136,10 @@ def test_load_warns_of_rows_that_it_sets_aside(visits):
 def test_a_rule_for_one_marker_refuses_two(cohort):
     with pytest.raises(engine.InputError, match="PEB takes one marker"):
         engine.freeze(cohort, "peb", ["PSA", "other"])
+    with pytest.raises(engine.InputError, match="PEB takes one marker"):
+        engine.freeze(cohort, "peb:")
+    with pytest.raises(engine.InputError, match="names its markers already"):
+        engine.freeze(cohort, "peb:PSA", ["other"])
 
 
 def test_a_rule_asks_only_for_the_columns_that_it_uses(visits):

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from ..base.arrays import Bools, Floats
-from ..base.errors import counted
+from ..base.errors import InputError, counted
 from ..base.export import csv_bytes
 from ..base.running import HERE, Runner
 from ..baseline.peb import USUAL_FPR, Fpr
@@ -33,9 +33,10 @@ class FreezeSettings(Preparation, RuleOptions):
 
 
 def freeze(settings: FreezeSettings, cohort: Cohort, runner: Runner = HERE) -> FrozenRule:
-    name = settings.rule
-    if ":" not in name:
-        name = RuleSettings(kind=name, markers=settings.markers or cohort.marker_names).name
+    kind, _, listed = settings.rule.partition(":")
+    if listed and settings.markers:
+        raise InputError(f"“{settings.rule}” names its markers already. Name them once.", "rule", "markers")
+    name = settings.rule if listed else RuleSettings(kind=kind, markers=settings.markers or cohort.marker_names).name
     study = Study(ScreenSettings.of(settings, rules=[name], folds=1), cohort, runner=runner)
     return study.frozen(study.rule)
 

@@ -91,6 +91,10 @@ class Screening(Result):
     findings: tuple[str, ...]  # in words, for the chosen window; the headline first
     _study: Study | None = PrivateAttr(None)
 
+    def __getstate__(self) -> dict[Any, Any]:
+        """Pickled as it is saved: without the study, which holds everyone's visits, and its threads."""
+        return super().__getstate__() | {"__pydantic_private__": {"_study": None}}
+
     def describe(self) -> str:
         done = f"Cases flagged before diagnosis, at a false-positive rate of {rate(self.settings.fpr)}."
         return "\n".join(filter(None, [f"{done} {self.checked_by}", self.misfit, *self.findings[:1]]))
@@ -246,6 +250,8 @@ class Screening(Result):
         """The sensitivity of a rule, given by its label, as it uses more earlier results (Tayob's Figure 5)."""
         rules = {one.label: one for one in self.study.entrants}
         chosen = rules[find_name(rule, list(rules), "rule")] if rule else self.study.rule
+        if "max_history" not in chosen.rule.uses or chosen.rule.needs_history:
+            raise InputError(f"{chosen.label} has no such curve. Choose PEB, or level and change.", "rule")
         return figures.by_history(self.study.by_history(chosen), self.settings.fpr).plotly()
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from ..analyses import plan as analysis
 from ..analyses.fit import Fit
 from ..analyses.plan import Plan, PlanJob
@@ -43,11 +45,7 @@ def plan(
     Example:
         >>> plan(fit, rules=["fixed", "level-change"], gap_months=[6, 12]).paragraph()
     """
-    cases, gap_months = (
-        [cases] if isinstance(cases, int) else cases,
-        [gap_months] if isinstance(gap_months, int | float) else gap_months,
-    )
-    settings = PlanSettings.of(locals())
+    settings = PlanSettings.of(locals(), cases=np.ravel(cases).tolist(), gap_months=np.ravel(gap_months).tolist())
     job = PlanJob.starting_from(settings, given_fit(fit))
     with on_all_cores(threads=not can_fork(), scheduler=scheduler) as runner:  # spawning would run the script again
         return trusted(analysis.plan(job, runner))

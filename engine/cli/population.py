@@ -75,7 +75,9 @@ def programmes(parser: Parser) -> Run:
 
 
 def _programmes(arguments: Namespace) -> None:
-    result = compare_programmes(ProgrammeSettings.of(vars(arguments)), given_fit(arguments.fit), life_table_of(arguments))
+    result = compare_programmes(
+        ProgrammeSettings.of(vars(arguments)), given_fit(arguments.fit), life_table_of(arguments)
+    )
     _show(arguments, result, _content(result), result.answer(), *_paragraphs(result))
 
 

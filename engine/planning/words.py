@@ -1,5 +1,6 @@
 """A plan's answer, and its paragraph for a grant."""
 
+import math
 from collections.abc import Sequence
 
 from ..base.errors import counted
@@ -78,6 +79,9 @@ def paragraph(
     rises = "" if settings.rise_factor == 1 else f" Every rise was multiplied by {settings.rise_factor:g}."
     sizes = " and ".join(f"about {about(one.cases)} cases for {rate(one.power)} power" for one in needed if one.cases)
     low, high = (percent(end, 1) for end in row.locked_fpr)
+    width = f"with an interval {100 * row.interval_width:.0f} points wide"
+    if math.isnan(row.interval_width):
+        width = "but too few cases were tested in that time for an interval"
     return (
         f"We will compare {rule} with {against} in {row.cases:,} cases and {row.controls:,} controls, tested "
         f"{every(row.gap_months)} and followed for {years}. The endpoint is the share of cases flagged {period}, at a "
@@ -85,8 +89,7 @@ def paragraph(
         "only if the paired 95% bootstrap intervals of the difference, and of the difference beyond each rule’s own "
         f"chance, both lie above zero. In {counted(row.studies, 'simulated study', 'simulated studies')} analysed in "
         f"that way, the power was {percent(row.power)} (95% simulation interval {share_range(*row.interval[1:])}). "
-        f"The expected difference was {signed(100 * row.difference)} percentage points, with an interval "
-        f"{100 * row.interval_width:.0f} points wide. "
+        f"The expected difference was {signed(100 * row.difference)} percentage points, {width}. "
         + (f"The same design needs {sizes}. " if sizes else "")
         + f"A cut-off locked on these controls would give a false-positive rate of {low} to {high} in new people "
         f"(95% range). {truth}{rises} Follow-up was uniform over its range, gaps between tests varied by up to 15%, "
