@@ -59,7 +59,7 @@ def _curves(study: Study) -> View:
     baseline = fitted.baselines[0]
     subject = f", for {baseline.name}" if len(fitted.baselines) > 1 else ""
     weights = ui.card(
-        figures.weights(study.settings.ratio or baseline.variances.ratio),
+        figures.weights(baseline.variances.ratio if study.settings.ratio is None else study.settings.ratio),
         title="How much history counts",
         hint=f"The weight of a person’s own mean against the population’s{subject} (Tayob’s Figure 1).",
     )

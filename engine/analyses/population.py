@@ -170,10 +170,10 @@ class PersonOutlook(Result):
 
 def person_outlook(settings: DiseaseSettings, results: ArrayLike, fit: Fit | None = None) -> PersonOutlook:
     """`results` has an age and a value in each row."""
-    source, rows = disease_of(settings, fit), np.asarray(results, dtype=float)
+    source, rows = disease_of(settings, fit), np.asarray(results, dtype=object)
     if rows.ndim != 2 or rows.shape[1] != 2:
         raise InputError("Give at least one result, each as an age and a value.", "results")
-    found = outlook(source.disease, rows[:, 0], rows[:, 1])
+    found = outlook(source.disease, *(rows := rows.astype(float)).T)
     age, latest = max(rows.tolist())
     teaching: str | None = "a preset"
     if isinstance(fit, NaturalHistoryFit):
