@@ -58,6 +58,8 @@ def run(folder):
     for people in (1_000, 5_000, 10_000):
         yield f"`fit natural-history`, {people:,} men", *command("fit", "natural-history", men(folder, people), *out)
     yield "`overdiagnosis --fit`", *command("overdiagnosis", "--fit", folder / "out")
+    caret = reference("caret-psa.csv"), "--design", "matched", "--marker", "tpsa", "--model", "M0"
+    yield "`fit natural-history`, M0 on CARET", *command("fit", "natural-history", *caret, *out[2:])
     yield "`compare`, all twelve models, 300 men", *command("compare", psa, "--design", "cohort")
     yield "`plan`, 1,000 studies of 400 people", *command("plan", "--cases", "50", "--studies", "1000")
     yield "`replicate`, 500 cohorts", *command("replicate")

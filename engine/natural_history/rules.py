@@ -1,7 +1,7 @@
 """Quadrature rules for the likelihood: plain ones that hold anywhere, and small ones that are tailored to a posterior.
 
 A tailored rule gives each history the Gauss nodes of its own posterior of onset, and as few nodes of each kind as keep
-the whole likelihood's error within a tolerance. Most controls need one or two onsets, and a case about six.
+the whole likelihood's error within a tolerance. A control needs two to six onsets, and a case up to 24.
 """
 
 import math
