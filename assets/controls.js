@@ -76,3 +76,8 @@ addEventListener("keydown", ({ key, target }) => {
   const button = key === "Enter" && target.matches("input:not([aria-haspopup])") && target.closest(".enter-runs")?.querySelector("button");
   if (button) setTimeout(() => button.click(), 50);
 });
+
+// On a phone, a page that has an answer from the start keeps its controls behind a button.
+addEventListener("click", ({ target }) => {
+  if (target.matches?.(".opens-controls")) target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") !== "true");
+});

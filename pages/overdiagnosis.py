@@ -111,18 +111,24 @@ def layout(address: Address) -> View:
     ]
     is_unusable = visitor.jobs(address.cohort, "natural-history") and cohorts[address.cohort].design.withheld_because
     note = "This cohort’s fits are not offered: its design does not show how common the disease is."
+    downloads = [
+        ui.button("Download the table", "overdiagnosis-download"),
+        ui.button("Download the report", "overdiagnosis-report"),
+    ]
     views = [
         html.Div(id="overdiagnosis-doubt"),
         controls.tabs(address, TABS),
         ui.stack(id="overdiagnosis-form"),
         ui.live("overdiagnosis-results"),
+        html.Div(downloads, id="overdiagnosis-downloads", className="row no-print"),
     ]
-    return [ui.notice(note) if is_unusable else None, ui.beside(form, views)]
+    return [ui.notice(note) if is_unusable else None, ui.beside(form, views, folds=True)]
 
 
 clientside_callback(
     f"source => !{list(PRESETS)}.includes(source)", Output("overdiagnosis-sliders", "hidden"), Input(_SOURCE, "value")
 )
+clientside_callback("tab => tab === 'person'", Output("overdiagnosis-downloads", "hidden"), Input(_TAB, "value"))
 
 
 @callback(Input("overdiagnosis-file", "data"), prevent_initial_call=True)
@@ -155,7 +161,7 @@ def show_form(address: Address, source: str, tab: str) -> View:
         return frontier.form(address, disease)
     usual = OverdiagnosisSettings().filled_in(disease)
     fields = [controls.option(address, usual, name, description=None) for name in ("ages", "thresholds")]
-    return ui.card(ui.grid(*fields), ui.row(*programme_form.downloads()))
+    return ui.card(ui.grid(*fields))
 
 
 def _remembered(population: Population, analysis: Callable[..., Found], settings: PopulationSettings) -> Found:

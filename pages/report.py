@@ -115,7 +115,8 @@ def show(address: Address) -> View:
             )
     rows.append(["Guidelines", "The items of STARD and TRIPOD+AI that it covers, and those that you must supply"])
     rows.append(["To repeat it", "The settings, the seeds and the command"])
-    return ui.table(["Section", "What it holds"], rows, 2, saveable=False)
+    header = ["Section", html.Span("What it holds")]  # as plain text, a phone would repeat it in every row
+    return ui.table(header, rows, 2, saveable=False, folds=True)
 
 
 def _screening(address: Address) -> View:

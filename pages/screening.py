@@ -45,7 +45,8 @@ page = Page(
 def layout(address: Address, cohort: StoredCohort) -> View:
     visitor.cohort(cohort.id).require_outcomes()
     tabs = controls.tabs(address, {key: name for key, (name, _) in TABS.items()})
-    return ui.beside(form(address, cohort), [ui.live("screening-headline"), tabs, ui.live("screening-detail")])
+    results = [ui.live("screening-headline"), tabs, ui.live("screening-detail")]
+    return ui.beside(form(address, cohort), results, folds=True)
 
 
 @page.fills("screening-headline", "screening-detail", also=(Input(JOBS_CHANGED, "data"),))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sojourn import engine
+from sojourn.components.policy.programmes import gist
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.cli.parser import execute
 from sojourn.engine.natural_history import curves
@@ -200,6 +201,9 @@ def test_the_headline_and_the_table_show_the_harms_and_the_caveat(capsys):
     assert result.answer().count("people for nothing") == 3
     assert re.search(r"2,[56]\d0 fewer tests", result.contrast("B"))
     assert result.contrast("C").startswith("Programme C, against A: no clear difference in cancers found")
+    adapted, same = (gist(result, name).children[1:] for name in "BC")
+    assert re.fullmatch(r"2,[56]\d0 fewer tests", adapted[1].children)  # its other gaps are clear, but tiny
+    assert same[0].children == "is much like A"
     assert {"people_alarmed", "biopsies", "overdiagnosed_high"} < set(result.table.columns)
     gulati, inoue = result.by_disease.overdiagnosed_share[:, "A"]
     assert inoue < 0.07 < 0.23 < gulati < 0.42

@@ -3,10 +3,10 @@
 from dash import html
 
 from sojourn.engine.analyses.plan import Plan
-from sojourn.engine.base.words import rate
+from sojourn.engine.base.words import percent, rate, share_range, signed
 from sojourn.engine.figures.planning import power_curves
 from sojourn.engine.planning import words
-from sojourn.engine.planning.power import TARGETS, Needed
+from sojourn.engine.planning.power import TARGETS, Needed, Power
 
 from ..shared import ui
 from ..shared.convergence import banner, misfit
@@ -24,13 +24,22 @@ def answer(plan: Plan) -> View:
         ui.lead(first),
         *map(ui.proviso, others),
         misfit(plan.misfit),
-        power_curves(plan.by_spacing),
+        power_curves(plan.by_spacing) if len(plan.rows) > 1 else _one_design(plan.rows[0]),
         ui.table(["A test", *(f"Cases for {rate(target)}" for target in TARGETS)], needed)
         if len(plan.rows) > len(needed)
         else None,
         ui.small(
             f"From {plan.settings.studies:,} simulated studies of each design. Ranges are 95% simulation intervals."
         ),
+    )
+
+
+def _one_design(row: Power) -> View:
+    """One point makes no curve."""
+    power, low, high = row.interval
+    return ui.stats(
+        (percent(power), "power", f"range {share_range(low, high)}"),
+        (signed(100 * row.difference), "expected difference in cancers flagged", "in percentage points"),
     )
 
 

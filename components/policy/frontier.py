@@ -41,7 +41,6 @@ def form(address: Address, disease: Disease) -> View:
         ui.grid(programme_form.one_form(address, disease, "A"), html.Div(question, className="programme")),
         programme_form.pathway(address),
         rest,
-        ui.row(*programme_form.downloads()),
     )
 
 
@@ -67,11 +66,13 @@ def results(result: Frontier) -> list[View]:
         for i in ranked[:: math.ceil(len(ranked) / _MOST_ROWS)]
     ]
     some = f"{len(rows)} of the {len(ranked)}, evenly spread. " if len(rows) < len(ranked) else ""
+    which, stop, rest = result.answer().partition(". ")
     return [
         ui.card(
-            ui.lead(result.answer()),
+            ui.lead(which, stop),
+            programmes.gist(fresh, BEST) if BEST in fresh.paired else None,
+            ui.proviso(rest),
             ui.proviso(result.confirmation()),
-            programmes.contrast(fresh, BEST),
             programmes.caveat(result.caveat),
         ),
         ui.card(

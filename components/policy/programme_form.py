@@ -79,13 +79,6 @@ def pathway(address: Address) -> View:
     return folded(address, "Attendance and biopsy", Pathway.options(), *controls.the_rest(address, Pathway()))
 
 
-def downloads() -> list[View]:
-    return [
-        ui.button("Download the table", "overdiagnosis-download"),
-        ui.button("Download the report", "overdiagnosis-report"),
-    ]
-
-
 def form(address: Address, disease: Disease) -> View:
     threshold, low = in_units_of(disease, 3, 1)
     plain = Programme(start=55, stop=69, interval=2, threshold=threshold)
@@ -94,7 +87,6 @@ def form(address: Address, disease: Disease) -> View:
         ui.grid(*(one_form(address, disease, name) for name in NAMES), kind="small"),
         pathway(address),
         html.P(["An example: ", ui.link(_EXAMPLE, ui.href("", **example))], className="small"),
-        ui.row(*downloads()),
     )
 
 

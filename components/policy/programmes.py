@@ -2,7 +2,7 @@
 
 from dash import html
 
-from sojourn.engine.analyses.programmes import NO_TREATMENT, Programmes, label
+from sojourn.engine.analyses.programmes import NO_TREATMENT, NOUNS, Programmes, label
 from sojourn.engine.base.errors import some
 from sojourn.engine.figures.base import BLUE, PURPLE, VERMILLION
 from sojourn.engine.policy.outcomes import MEASURES
@@ -13,14 +13,17 @@ from ..shared.icons import Group, icon_array
 from ..shared.ui import View
 
 INTERVALS = "A fit has its 95% credible intervals, and a preset its 95% range of simulation error."
+_COSTS = ("overdiagnosed", "tests", "biopsies", "people_alarmed")
+_LITTLE = 0.05  # of the first programme's count
 _BY_DISEASE = ("found", "lead_years", "overdiagnosed", "overdiagnosed_share", "tests", "biopsies", "false_alarms")
 
 
 def results(result: Programmes) -> list[View]:
     named = result.settings.programmes
     pictures = [html.Div([html.H3(f"{name}. {one.describe()}"), _icons(result, name)]) for name, one in named.items()]
+    gists = [gist(result, name) for name in result.paired]
     return [
-        ui.card(ui.lead(result.answer()), *(contrast(result, name) for name in named), caveat(result.caveat)),
+        ui.card(gists, (ui.proviso if gists else ui.lead)(result.answer()), caveat(result.caveat)),
         ui.card(
             *(described(*one) for one in named.items()),
             table(result),
@@ -33,6 +36,23 @@ def results(result: Programmes) -> list[View]:
         if result.paired
         else None,
     ]
+
+
+def gist(result: Programmes, name: str) -> View:
+    """A later programme against the first, in its benefit and its costs. Only clear, sizeable gaps get a number."""
+    gaps, alike = [], []
+    for measure in ("spread_averted" if result.staged else "found_earlier", *_COSTS):
+        gap, own = result.paired[name][measure], result.estimates[result.first][measure]
+        if (gap.low > 0 or gap.high < 0) and abs(gap.value) >= _LITTLE * own.value:
+            size = MEASURES[measure].in_words(gap._replace(value=abs(gap.value)))[0]
+            gaps.append(f"{size} {'more' if gap.value > 0 else 'fewer'} {NOUNS[measure]}")
+        else:
+            alike.append(NOUNS[measure])
+    start, rest = f"{label(name)} ", f"little or no clear difference in {some(alike)}."
+    if not gaps:
+        return ui.lead(start, html.B(f"is much like {result.first}"), f", with {rest}")
+    end = f" than {result.first}, per 1,000 people."
+    return ui.lead(start, "gives ", html.B(some(gaps)), end, f" There is {rest}" if alike else None)
 
 
 def caveat(text: str) -> View:
@@ -52,7 +72,9 @@ def table(result: Programmes) -> list[View]:
         [ui.with_detail(measure.title, measure.detail), *(ui.with_detail(*cell) for cell in result.cells(name))]
         for name, measure in result.measures.items()
     ]
-    paired = " Differences are paired, and those of shares are in points." if result.paired else ""
+    paired = (
+        " Differences are paired and taken before rounding; those of shares are in points." if result.paired else ""
+    )
     return [ui.table(result.headings, rows, folds=True), ui.small(f"{result.about()}{paired} {NO_TREATMENT}")]
 
 

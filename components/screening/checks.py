@@ -64,10 +64,14 @@ def _baselines(study: Study, rule: RuleSettings) -> View:
         ui.proviso(which_fits(fits, rule.baseline)),
         ui.table(["Fit", *names], rows),
         ui.table(["False positives", *names], rates),
+        ui.small(
+            f"Under a true baseline, every group has about {rate(study.settings.fpr)} false positives. It need not "
+            "find more cancers: a personal drift absorbs a slow rise. REML cannot compare a drift with the others, "
+            "and BIC can."
+        ),
         title="Which baseline fits?",
-        hint=f"{rule.label}, on all of this cohort’s controls. Under a true baseline, every group has about "
-        f"{rate(study.settings.fpr)} false positives. It need not find more cancers: a personal drift absorbs a slow "
-        "rise. REML cannot compare a drift with the others, and BIC can.",
+        hint=f"{rule.label}, fitted and judged on all of this cohort’s controls, so its rates can differ from those "
+        "by subgroup.",
     )
 
 

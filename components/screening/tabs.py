@@ -9,7 +9,7 @@ from sojourn.engine.analyses import verdict as words
 from sojourn.engine.analyses.baselines import fitted_peb
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.arrays import Ints
-from sojourn.engine.base.errors import InputError, counted
+from sojourn.engine.base.errors import InputError, counted, some
 from sojourn.engine.base.words import figure, percent, rate
 from sojourn.engine.figures import screening as figures
 from sojourn.engine.screening.outcomes import Outcomes
@@ -101,7 +101,8 @@ def _other_entrants(study: Study) -> View:
         if rule not in study.pair
         for one in study.single_tests(rule).at(study.settings.fpr)
     ]
-    return ui.table(["Other rules", "Years before", "Cases", "Sensitivity", "AUC"], rows, 2) if rows else None
+    header = ["Other rules", "Years before", "Cases", "Sensitivity", "AUC"]
+    return ui.folded("The same for other rules", ui.table(header, rows, 2)) if rows else None
 
 
 def _years(span: PerTest) -> str:
@@ -161,18 +162,24 @@ def _all_rules(study: Study) -> View:
     by_chance = [[rule.label, *(chance_cell(study.judge(rule, name), fpr) for name in WINDOW_NAMES)] for rule in rules]
     gains = [_gain(study, rule) for rule in rules if rule != comparator]
     windows, people = ["Rule", "6 months", "12 months", "24 months", "Any time"], whose(map(study.judge, rules))
+    operating = [_operating_points(study, rule) for rule in rules]
     points = ["Rule", "At equal FPR", "Locked", "Its false positives"]
     return [
         *refusals,
         doubt(study, [rule for rule in rules if rule not in study.pair]),
         ui.card(
+            _standings(study, rules),
             ui.table([*windows, "AUC"], by_window, folds=True),
             people,
             title="Cancers flagged before diagnosis",
             hint=f"At an equal false-positive rate of {rate(fpr)}, of the cases tested in each time, with 95% "
             f"confidence intervals. The AUC counts flags {study.period}.",
         ),
-        ui.card(ui.table(windows, by_chance, folds=True), title="Cancers flagged by chance", hint=words.CHANCE),
+        ui.card(
+            ui.folded("Show the table", ui.table(windows, by_chance, folds=True)),
+            title="Cancers flagged by chance",
+            hint=words.CHANCE,
+        ),
         ui.card(
             ui.table(["Rule", "Cases", "Flagged, in points", "Beyond chance", "AUC", "Verdict"], gains, folds=True),
             title=f"Gain over {comparator.phrase}",
@@ -180,14 +187,26 @@ def _all_rules(study: Study) -> View:
             f"“Beyond chance” is the share flagged of the cancers that chance would miss. {words.WINNING}",
         ),
         ui.card(
-            ui.table(points, [_operating_points(study, rule) for rule in rules], folds=True),
-            people,
+            ui.folded("Show the table", ui.table(points, operating, folds=True), people),
             title="Two operating points",
             hint="“At equal FPR” takes the cut-off from the people being judged, which is fair between rules. “Locked” "
             "takes it from the training controls, as real use would; its 95% confidence intervals hold that "
             "cut-off fixed.",
         ),
     ]
+
+
+def _standings(study: Study, rules: list[RuleSettings]) -> View:
+    verdicts = {
+        rule.phrase: study.difference(rule, study.comparator).verdict for rule in rules if rule != study.comparator
+    }
+    if not verdicts:
+        return None
+    winners = [name for name, verdict in verdicts.items() if verdict == "wins"]
+    wins = f"{some(winners)} {'wins' if len(winners) == 1 else 'win'}" if winners else "no rule clearly wins"
+    losers = list(verdicts.values()).count("loses")
+    lose = f"; {losers} of the {len(verdicts)} {'loses' if losers == 1 else 'lose'}" if losers else ""
+    return html.P([f"Against {study.comparator.phrase}, {study.period}, ", html.B(wins), f"{lose}."])
 
 
 def _gain(study: Study, rule: RuleSettings) -> list[View]:
@@ -227,7 +246,7 @@ def _timing(study: Study) -> View:
         )
     return [
         ui.card(
-            html.P(" ".join(words.how_early(rule, leads[rule.label]) for rule in study.pair)),
+            [html.P(words.how_early(rule, leads[rule.label])) for rule in study.pair],
             both,
             figures.lead_times(flags),
             ui.table(["Rule", "Cancers flagged", "Median time before diagnosis", "Quartiles"], rows, folds=True),

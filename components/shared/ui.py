@@ -100,9 +100,16 @@ def grid(*children: View, kind: Literal["halves", "small", "fields"] = "halves")
     return html.Div([child for child in _flat(*children) if child is not None], className=f"grid {kind}")
 
 
-def beside(controls: Sequence[View], results: View) -> View:
-    """Controls to the left of what they change; above it on a phone."""
-    return html.Div([card(*controls, className="controls"), stack(results)], className="beside")
+def beside(controls: Sequence[View], results: View, folds: bool = False) -> View:
+    """Controls to the left of what they change. On a phone they are above it, behind a button if it `folds`."""
+    closed: dict[str, Any] = {"aria-expanded": "false"}  # `assets/controls.js` opens it
+    opener = html.Button("Settings", className="link-button opens-controls no-print", **closed) if folds else None
+    return html.Div([opener, card(*controls, className="controls"), stack(results)], className="beside")
+
+
+def folded(label: str, *children: View) -> View:
+    """Detail that few readers want. A report shows it unfolded."""
+    return html.Details([html.Summary(label, className="on-screen"), stack(*children)], className="more")
 
 
 def stack(*children: View, **props: Any) -> View:

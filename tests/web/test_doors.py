@@ -276,14 +276,15 @@ def agrees_on_overdiagnosis(result, printed, out, user):
 
 def agrees_on_programmes(result, printed, out, user):
     assert printed["programmes"] == result.rows()
-    expect(user.lead).to_have_text(result.answer())
+    user.sees(result.answer())
     table = pd.read_csv(user.downloads("Download the table"))
     assert table.people_alarmed.tolist() == pytest.approx(result.by_disease.people_alarmed.tolist())
 
 
 def agrees_on_frontier(result, printed, out, user):
     assert (printed["rows"], printed["confirmed"]["programmes"]) == (result.rows(), result.confirmed.rows())
-    expect(user.lead).to_have_text(result.answer())
+    for sentence in result.answer().split(". "):
+        user.sees(sentence)
     assert user.downloads("Download the report").read_bytes() == result.html()
     user.page.locator("#frontier .trace").nth(2).locator(".point").first.click(force=True)
     user.sees(f"The one chosen. {result.searched.programmes[result.ranked()[0]].describe()}.")

@@ -41,6 +41,9 @@ def test_from_a_file_to_a_saved_table_and_a_patient(new_user):
     tab_to(user, "button", "Save the cohort").press("Enter")
     tab_to(user, "link", "Compare screening rules").press("Enter")
 
+    expect(page.locator(".opens-controls + .controls")).to_be_hidden()
+    tab_to(user, "button", "Settings").press("Enter")
+    expect(page.locator(".opens-controls + .controls")).to_be_visible()
     tab_to(user, "tab", "Curves").press("ArrowRight")
     user.sees("Two operating points")
     assert page.locator(".table").first.evaluate("table => table.scrollWidth <= table.clientWidth")

@@ -107,7 +107,7 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.chooses("Programme C", "PEB")
     user.sees("C. Ages 55 to 80, every year, PEB at 3%")
     table = pd.read_csv(user.downloads("CSV"), index_col=0)
-    expect(user.lead).to_contain_text(f"with {table['Programme A']['Tests'].split(';')[0]} tests")
+    user.sees(f"with {table['Programme A']['Tests'].split(';')[0]} tests")
     assert user.downloads("SVG").read_text().startswith("<svg")
     assert user.downloads("PNG").read_bytes().startswith(b"\x89PNG")
 
