@@ -32,7 +32,9 @@ def _risk(fit: MultimarkerFit, address: Address) -> View:
 
 
 def _screening(fit: MultimarkerFit, address: Address) -> View:
-    plan = ui.link_button("Plan a study from this fit", ui.href("/plan", source=address.get("fit")))
+    plan = ui.link_button(
+        "Plan a study from this fit", ui.href("/plan", source=address.get("fit"), rule="level-change")
+    )
     return [multimarker.screening(fit), ui.row(plan)]
 
 

@@ -118,7 +118,7 @@ def layout(address: Address) -> View:
     views = [
         html.Div(id="overdiagnosis-doubt"),
         controls.tabs(address, TABS),
-        ui.stack(id="overdiagnosis-form"),
+        ui.form_place("overdiagnosis-form"),
         ui.live("overdiagnosis-results"),
         html.Div(downloads, id="overdiagnosis-downloads", className="row no-print"),
     ]

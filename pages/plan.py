@@ -1,6 +1,6 @@
 """How many cases does a study need, and how often should they be tested?"""
 
-from dash import Input, dcc, html
+from dash import Input, dcc
 
 from sojourn.components.models import plan as views
 from sojourn.components.models.job_page import JobPage, Tabs
@@ -91,7 +91,7 @@ def layout(address: Address) -> View:
     hint = None if len(sources) > 1 else "Or from a multi-marker fit, once you have one"
     form = [
         ui.select(address.id("source"), "Start from", sources, jobs.source(address), wide=True, description=hint),
-        html.Div(id="plan-truth", className="stack"),
+        ui.form_place("plan-truth"),
         controls.option(
             address, usual, "cases", description="One number or several", placeholder="As many as it takes"
         ),

@@ -300,6 +300,11 @@ def live(id: Any) -> View:
     return html.Div(id=id, className="stack live")
 
 
+def form_place(id: str) -> View:
+    """A place that a callback fills with controls. The old ones hide meanwhile, since typing in them would be lost."""
+    return html.Div(id=id, className="stack form-place")
+
+
 def when(moment: datetime) -> str:
     local = moment.astimezone()
     return f"{local.day} {local:%b %Y, %H:%M}"

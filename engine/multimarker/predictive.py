@@ -50,7 +50,7 @@ class Check(NamedTuple):
         wrong: dict[str, dict[str, None]] = {}
         for s, k in np.argwhere(self.surprising.T):
             wrong.setdefault(STATISTICS[s].aspect, {})[self.markers[k]] = None
-        aspects = [f"{one} ({some(names)})" if len(self.markers) > 1 else one for one, names in wrong.items()]
+        aspects = [f"{one} ({some(names)})" if len(names) < len(self.markers) else one for one, names in wrong.items()]
         return f"{failed} It is wrong about {some(aspects, len(aspects))}."
 
 
