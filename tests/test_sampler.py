@@ -9,7 +9,7 @@ import pytest
 from sojourn.engine.base.running import HERE, Runner
 from sojourn.engine.mcmc import sampler
 from sojourn.engine.mcmc.chains import Sampling
-from sojourn.engine.mcmc.coordinates import prior_table, to_coordinates
+from sojourn.engine.mcmc.coordinates import Pair, add_priors, prior_table, to_coordinates
 from sojourn.engine.mcmc.priors import Parameter, prior
 from sojourn.engine.mcmc.sampler import sample
 from sojourn.engine.mcmc.target import Likelihood, Model, Target, parameters_at
@@ -73,12 +73,23 @@ def test_with_no_data_the_draws_follow_each_kind_of_prior():
 
 def test_an_ordered_pair_is_two_draws_sorted():
     pair = tuple(Parameter(name=name, support="positive", prior=prior("gamma", 1, 1)) for name in "ab")
-    draws = sample(Toy(pair, ((0, 1),)), Sampling(draws=700), HERE).draws
+    draws = sample(Toy(pair, (Pair(0, 1),)), Sampling(draws=700), HERE).draws
     assert draws.mean(axis=(0, 1)) == pytest.approx([0.5, 1.5], rel=0.06)
 
 
-def test_the_gradient_of_the_priors_is_their_slope():
-    target = Target(prior_table(EVERY_PRIOR, [(3, 4)]), Toy(EVERY_PRIOR))
+def test_the_rates_of_a_mixture_keep_their_priors_and_so_does_its_share():
+    rates = tuple(Parameter(name=name, support="positive", prior=prior("gamma", 1, 1)) for name in "ab")
+    share = Parameter(name="share", support="unit", prior=prior("beta", 2, 6))
+    priors = prior_table((*rates, share), [Pair(0, 1, 2)])
+    grid = np.stack(np.meshgrid(*[np.linspace(-9, 9, 31)] * 3), axis=-1).reshape(-1, 3)
+    thetas = parameters_at(priors, grid)
+    density = np.exp([add_priors(priors, point, theta, np.zeros(3)) for point, theta in zip(grid, thetas, strict=True)])
+    assert np.average(thetas, axis=0, weights=density) == pytest.approx([0.5, 1.5, 0.25], rel=0.01)
+
+
+@pytest.mark.parametrize("pair", [Pair(3, 4), Pair(3, 4, 7)])
+def test_the_gradient_of_the_priors_is_their_slope(pair):
+    target = Target(prior_table(EVERY_PRIOR, [pair]), Toy(EVERY_PRIOR))
     point = np.random.default_rng(1).normal(-1, 0.3, len(EVERY_PRIOR))
     slopes = [(target.at(point + step)[0] - target.at(point - step)[0]) / 2e-5 for step in 1e-5 * np.eye(len(point))]
     assert target.at(point)[1] == pytest.approx(slopes, rel=1e-5)

@@ -1,11 +1,13 @@
 """The priors, and the unbounded coordinates in which chains move.
 
 A positive parameter moves as its log and a share as its logit. One that is held above another moves as the log of
-the gap. Models never see any of this: they give a likelihood and its gradient in the parameters themselves.
+the gap. If those two are the rates of a mixture, data pin only their mean, so they move as its log and as the logit of
+the part of it that the gap gives; that change has a Jacobian of one. Models never see any of this: they give a likelihood and its gradient in the parameters themselves.
 """
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,21 +18,30 @@ from .priors import KEYS, LOWEST, Parameter
 NORMAL, LOGNORMAL, GAMMA, INVERSE_GAMMA, INVERSE_GAMMA_ON_SQUARE, BETA, BETA_ON_LOGISTIC = range(len(KEYS))
 REAL, ABOVE_FLOOR, UNIT, ABOVE_OTHER = range(4)
 # The columns of a table of priors. BOUND is a real parameter's unit, a floor, or the position of the other parameter.
-FAMILY, FIRST, SECOND, SUPPORT, BOUND = range(5)
+# SHARE is, for the higher rate of a mixture, the position of its share; and otherwise -1.
+FAMILY, FIRST, SECOND, SUPPORT, BOUND, SHARE = range(6)
 
 
-def prior_table(parameters: Sequence[Parameter], ordered: Sequence[tuple[int, int]] = ()) -> Floats:
-    """The priors as kernels see them. In each `ordered` pair of positions, the later is held above the earlier."""
-    table = np.empty((len(parameters), 5))
+class Pair(NamedTuple):
+    """Positions among the parameters. The later is held above the earlier."""
+
+    low: int
+    high: int
+    share: int = -1  # of the higher, if they are the rates of a mixture
+
+
+def prior_table(parameters: Sequence[Parameter], ordered: Sequence[Pair] = ()) -> Floats:
+    """The priors as kernels see them."""
+    table = np.full((len(parameters), 6), -1.0)
     for row, parameter in zip(table, parameters, strict=True):
         prior = parameter.prior
         row[:SUPPORT] = list(KEYS).index(prior.family), prior.first, prior.second
         if parameter.support == "real":
-            row[SUPPORT:] = REAL, math.sqrt(prior.second) if prior.family == "normal" else 1
+            row[SUPPORT:SHARE] = REAL, math.sqrt(prior.second) if prior.family == "normal" else 1
         else:
-            row[SUPPORT:] = UNIT if parameter.support == "unit" else ABOVE_FLOOR, LOWEST[parameter.support]
-    for low, high in ordered:
-        table[high, SUPPORT:] = ABOVE_OTHER, low
+            row[SUPPORT:SHARE] = UNIT if parameter.support == "unit" else ABOVE_FLOOR, LOWEST[parameter.support]
+    for low, high, share in ordered:
+        table[high, SUPPORT:] = ABOVE_OTHER, low, share
     return table
 
 
@@ -62,7 +73,7 @@ def log_prior(family: float, a: float, b: float, x: float) -> tuple[float, float
 def to_coordinates(priors: Floats, theta: Floats) -> Floats:
     """The inverse of `to_parameters`, along the last axis."""
     point = np.empty(theta.shape)
-    for i, (support, bound) in enumerate(priors[:, SUPPORT:]):
+    for i, (support, bound) in enumerate(priors[:, SUPPORT:SHARE]):
         x = theta[..., i]
         if support == REAL:
             point[..., i] = x / bound
@@ -70,6 +81,10 @@ def to_coordinates(priors: Floats, theta: Floats) -> Floats:
             point[..., i] = np.log(x / (1 - x))
         else:
             point[..., i] = np.log(x - (bound if support == ABOVE_FLOOR else theta[..., int(bound)]))
+    for high in np.flatnonzero(priors[:, SHARE] >= 0):
+        low, share = priors[high, BOUND:].astype(int)
+        own, added = point[..., low].copy(), point[..., high] + np.log(theta[..., share])
+        point[..., low], point[..., high] = np.logaddexp(own, added), added - own
     return point
 
 
@@ -84,6 +99,11 @@ def to_parameters(priors: Floats, point: Floats, theta: Floats) -> None:
             theta[i] = 1 / (1 + math.exp(-point[i]))
         else:
             theta[i] = math.exp(point[i]) + (bound if support == ABOVE_FLOOR else theta[int(bound)])
+    for high in range(len(point)):
+        if priors[high, SHARE] >= 0:
+            low, share = int(priors[high, BOUND]), theta[int(priors[high, SHARE])]
+            theta[low] /= 1 + math.exp(point[high])
+            theta[high] = theta[low] * (1 + math.exp(point[high]) / share)
 
 
 @kernel
@@ -106,4 +126,11 @@ def add_priors(priors: Floats, point: Floats, theta: Floats, gradient: Floats) -
                 bound = theta[int(bound)]
             gradient[i] = slope * (x - bound) + 1
         total += value
+    for high in range(len(point)):  # so far, a mixture's rates were taken to move as any other pair's
+        if priors[high, SHARE] >= 0:
+            low, share = int(priors[high, BOUND]), int(priors[high, SHARE])
+            part, by_low, by_gap = 1 / (1 + math.exp(-point[high])), gradient[low], gradient[high]
+            total += 2 * math.log(theta[low]) - math.log(theta[share]) - point[low]
+            gradient[low], gradient[high] = by_low + by_gap, (1 - part) * by_gap - part * by_low
+            gradient[share] -= (1 - theta[share]) * by_gap
     return total

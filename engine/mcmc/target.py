@@ -9,7 +9,7 @@ import numpy as np
 from ..base.arrays import Floats
 from . import hamiltonian
 from .chains import Latents
-from .coordinates import add_priors, to_parameters
+from .coordinates import Pair, add_priors, to_parameters
 from .priors import Parameter
 
 
@@ -45,8 +45,7 @@ class Model(ABC):
         return thetas
 
     @property
-    def ordered(self) -> Sequence[tuple[int, int]]:
-        """Pairs of positions among the parameters, where the later is held above the earlier."""
+    def ordered(self) -> Sequence[Pair]:
         return ()
 
     @abstractmethod

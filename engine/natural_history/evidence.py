@@ -62,7 +62,7 @@ def _each_history(model: NaturalHistoryModel, thetas: Floats, pilots: Floats) ->
 
 def _log_normaliser(model: NaturalHistoryModel, priors: Floats) -> float:
     """What `add_priors` lacks of the coordinates' log prior density."""
-    in_order = [chance_in_order(model.parameters, model.parameters[high].key).mean() for _, high in model.ordered]
+    in_order = [chance_in_order(model.parameters, model.parameters[one.high].key).mean() for one in model.ordered]
     units = priors[priors[:, SUPPORT] == REAL, BOUND]
     return float(sum(one.log_normaliser() for one in model.parameters) + np.log(units).sum() - np.log(in_order).sum())
 

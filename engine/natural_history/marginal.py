@@ -10,6 +10,7 @@ from ..base.arrays import Floats
 from ..base.lanes import LANES
 from ..cohort.data import Cohort
 from ..mcmc.chains import Latents
+from ..mcmc.coordinates import Pair
 from ..mcmc.priors import Parameter
 from ..mcmc.sampler import MOST_ERROR
 from ..mcmc.target import Model
@@ -18,7 +19,7 @@ from .histories import Histories, with_design
 from .latents import draw_latents
 from .likelihood import Free, Quadrature, Rule
 from .models import MODELS
-from .parameters import Rough, first_guess, ordered_pairs
+from .parameters import PARAMETERS, Rough, first_guess, ordered_pairs
 from .rules import fine_log_likelihoods, log_likelihoods, rough_rule, tailored_rule
 from .setup import NaturalHistorySetup
 from .trajectory import Sums
@@ -47,9 +48,10 @@ class NaturalHistoryModel(Model):
         )
 
     @cached_property
-    def ordered(self) -> list[tuple[int, int]]:
+    def ordered(self) -> list[Pair]:
         names = [one.name for one in self.parameters]
-        return [(names.index(low), names.index(high)) for low, high in ordered_pairs(names)]
+        named = ((low, high, PARAMETERS[high].share) for low, high in ordered_pairs(names))
+        return [Pair(*(names.index(name) for name in pair if name)) for pair in named]
 
     @cached_property
     def _guess(self) -> Floats:

@@ -37,6 +37,7 @@ class Row(NamedTuple):
     paper: Prior
     default_support: Support | None = None  # where the default priors allow less than the paper's
     above: str | None = None  # the parameter that it is held above
+    share: str | None = None  # and its share, if the two are the rates of a mixture
 
 
 _normal, _lognormal = partial(prior, "normal"), partial(prior, "lognormal")  # each takes a mean and a variance
@@ -101,7 +102,7 @@ PARAMETERS: dict[str, Row] = {
     "onset_power": _power(h.ONSET_POWER, "Power of time in the onset hazard",
         default=_normal(1, 1), start=0.7),
     "onset_high_rate": _rate(h.ONSET_HIGH_RATE, "Onset hazard in the early group", above="onset_rate",
-        default=_RARE_ONSET, start=lambda rough: 1.5 * rough.incidence),
+        share="onset_high_share", default=_RARE_ONSET, start=lambda rough: 1.5 * rough.incidence),
     "onset_high_share": _share(h.ONSET_HIGH_SHARE, "Share of people in the early group",
         default=prior("beta", 1, 1), start=0.5),
     **_after_onset("metastasis", h.METASTASIS, typical=0.03, log_variance=1.5**2, start=0.03),
