@@ -2,7 +2,8 @@
 
 A positive parameter moves as its log and a share as its logit. One that is held above another moves as the log of
 the gap. If those two are the rates of a mixture, data pin only their mean, so they move as its log and as the logit of
-the part of it that the gap gives; that change has a Jacobian of one. Models never see any of this: they give a likelihood and its gradient in the parameters themselves.
+the part of it that the gap gives; that change has a Jacobian of one. Models never see any of this:
+they give a likelihood and its gradient in the parameters themselves.
 """
 
 import math

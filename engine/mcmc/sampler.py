@@ -30,6 +30,7 @@ CHECKS = 32  # the draws at which it is checked
 # SDs, which is the Monte Carlo error of a fit that has just converged.
 MOST_ERROR = MIN_ESS**-0.5
 FINEST_LEVEL = 4
+_STICKY, _SHORT_STEP = 1.5, 0.55  # the shortfall at the first check that shortens the steps, and to what
 _MOST_SEARCHES, _PROBES = 4, 64
 _WIDER = 1.4  # pilots and first states are spread so much more widely than the posterior
 
@@ -163,6 +164,8 @@ class _Run:
             if count or not accurate or posterior.converged or wanted >= MOST_DRAWS:
                 return posterior
             shortfall = 1.5 * MIN_ESS / max(1, min(summary.least_ess for summary in summaries))
+            if not had and shortfall > _STICKY:  # long steps seldom get out of a long tail
+                self.chains = [one._replace(log_step=min(one.log_step, np.log(_SHORT_STEP))) for one in self.chains]
             wanted = min(MOST_DRAWS, round(wanted * np.clip(shortfall, 1.25, 3)))
 
 
