@@ -17,7 +17,7 @@ from sojourn.engine.natural_history import hazards as h
 from sojourn.engine.natural_history.rules import fine_log_likelihoods
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from sojourn.engine.natural_history.simulate import simulate_study
-from sojourn.engine.policy.presets import INOUE
+from sojourn.engine.policy.presets import INOUE, DiseaseSettings
 
 from .helpers import prepare, read, run_fit
 from .test_calibration import VALUE
@@ -88,20 +88,20 @@ def test_a_fit_that_holds_gives_a_chance_and_remembers_being_simulated(tmp_path)
     assert fit.checks_by_level.expected[:2].sum() == pytest.approx(fit.counts["cases"], rel=0.2)
     fit.save(tmp_path)
     saved = engine.load_result(tmp_path)
-    assert person_outlook(INOUE, CREEPING, saved).teaching == "simulated data"
+    assert person_outlook(DiseaseSettings(), CREEPING, saved).teaching == "simulated data"
     real = replace(saved, setup=saved.setup.replace(simulated=False))
-    assert "teaching" not in person_outlook(INOUE, CREEPING, real).describe()
+    assert "teaching" not in person_outlook(DiseaseSettings(), CREEPING, real).describe()
     thin = [one.replace(verdict="too few to tell") for one in real.level_checks]
     with pytest.raises(InputError, match="too few diagnoses after high results"):
-        person_outlook(INOUE, CREEPING, replace(real, setup=real.setup.replace(by_level=thin)))
+        person_outlook(DiseaseSettings(), CREEPING, replace(real, setup=real.setup.replace(by_level=thin)))
     with pytest.raises(InputError, match="earlier release"):
-        person_outlook(INOUE, CREEPING, replace(real, setup=real.setup.replace(by_level=None)))
+        person_outlook(DiseaseSettings(), CREEPING, replace(real, setup=real.setup.replace(by_level=None)))
 
 
 def test_no_chance_is_given_where_cases_are_simply_higher(prostate):
     higher = replace(prostate, results=prostate.results * (1 + 2 * prostate.is_case_visit[:, None]))
     fit = run_fit(SHORT, higher, per_person=True)
     with pytest.raises(InputError, match=r"5.5, is high.* withheld, because the model does not fit"):
-        person_outlook(INOUE, CREEPING, fit)
+        person_outlook(DiseaseSettings(), CREEPING, fit)
     assert "onset_chance" not in fit.people
     assert "cases’ levels before diagnosis. Also, after" in fit.verdict

@@ -30,6 +30,7 @@ CHECKS = 32  # the draws at which it is checked
 # SDs, which is the Monte Carlo error of a fit that has just converged.
 MOST_ERROR = MIN_ESS**-0.5
 FINEST_LEVEL = 4
+_GROSS_ERROR = 3.0
 _STICKY, _SHORT_STEP = 1.5, 0.55  # the shortfall at the first check that shortens the steps, and to what
 _MOST_SEARCHES, _PROBES = 4, 64
 _WIDER = 1.4  # pilots and first states are spread so much more widely than the posterior
@@ -104,6 +105,7 @@ class _Run:
     chains: list[Chain] = field(init=False)
     draws: Floats = field(init=False)  # the latest thetas, (chains, draws, parameters)
     level: int = 1
+    errors: dict[int, float] = field(default_factory=dict)  # of the quadrature, by level
     cpu_seconds: float = 0.0
 
     def map(self, task: Callable[..., Result], calls: list[tuple[Any, ...]]) -> list[Result]:
@@ -142,7 +144,14 @@ class _Run:
 
     def is_accurate(self) -> bool:
         error = self.call(quadrature_error, self.model, self.target, evenly(self.draws, CHECKS), self.level)
+        self.errors[self.level] = error
         return bool(error <= MOST_ERROR)
+
+    @property
+    def can_refine(self) -> bool:
+        """Not if a gross error has outlasted a refinement, since the finest rules are slow."""
+        gross = sum(error > _GROSS_ERROR for error in self.errors.values())
+        return self.level < FINEST_LEVEL and gross < 2
 
     def refine(self) -> None:
         z = self.shape.z(to_coordinates(self.target.priors, evenly(self.draws, PILOTS * (self.level + 1))))
@@ -177,9 +186,9 @@ def sample(model: Model, sampling: Sampling, runner: Runner, latents: bool = Fal
     run.target, run.shape, run.chains = run.call(_prepare, model, sampling.chains, preparing)
     while True:
         run.warm_up(runner.part(0.1, 0.3))
-        if run.level == FINEST_LEVEL or run.is_accurate():
+        if run.level == FINEST_LEVEL or run.is_accurate() or not run.can_refine:
             posterior = run.draw(sampling.draws, runner.part(0.3, 0.9 if latents else 1))
-            if run.level == FINEST_LEVEL or posterior.accurate:
+            if posterior.accurate or not run.can_refine:
                 break
         run.refine()
     return replace(posterior, latents=_latents(model, run.draws, people, runner.part(0.9, 1))) if latents else posterior

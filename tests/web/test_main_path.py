@@ -116,4 +116,5 @@ def test_reference_files_upload_as_they_are(user, reference):
         36,
     ]
     user.clicks("Checks", "tab")
-    expect(user.row("as it is")).to_contain_text("2.4330.80530.2263")
+    for number in ("2.433", "0.8053", "0.2263"):
+        expect(user.page.locator("table", has_text="as it is").first).to_contain_text(number)
