@@ -121,7 +121,7 @@ def test_a_reports_settings_give_the_same_answers(name, files, tmp_path, monkeyp
     assert execute(list(map(str, words))) == 0
     for now, then in zip(leads(tmp_path / "r.html"), EXPECTED["reports"][name], strict=True):
         if then.startswith("Among 1,000"):
-            assert_the_same_programmes(tmp_path / "r.html", now, then)
+            assert_the_same_programmes(tmp_path / "r.html", then)
         elif then.startswith("The data cannot tell"):  # the better model comes first; the margin now has less error
             assert re.findall(r"M\d", now) == re.findall(r"M\d", then)
         elif " signals in about " in then:  # from the cases' own draws, which are new
@@ -131,9 +131,10 @@ def test_a_reports_settings_give_the_same_answers(name, files, tmp_path, monkeyp
             assert now.removesuffix(" The model passes its checks against this cohort.") == then
 
 
-def assert_the_same_programmes(report, now, then):
+def assert_the_same_programmes(report, then):
     """They run on other lives now, so their counts agree within the error of 100,000, and of the rounding."""
-    alarms = re.search(r"False alarms<.*?</tr>", report.read_text(encoding="utf-8"))[0]
+    chapter = report.read_text(encoding="utf-8").split('class="chapter">Overdiagnosis')[1].split("<script")[0]
+    alarms, now = re.search(r"False alarms<.*?</tr>", chapter)[0], re.sub("<[^>]+>", "", chapter)
     found, earlier = (re.findall(r"rogramme (\w) finds ([\d.]+) cancers", lead) for lead in (now, then))
     assert [name for name, _ in found] == [name for name, _ in earlier]
     assert [float(count) for _, count in found] == pytest.approx([float(count) for _, count in earlier], abs=1.2)
