@@ -148,7 +148,7 @@ def typical(fit: NaturalHistoryFit, address: Address) -> View:
 def unsuitable(cohort: Cohort, path: str) -> View:
     """Why the cohort cannot be fitted; None if it can."""
     try:
-        check_cohort(cohort)
+        check_cohort(cohort, fewest_people=0)  # a small one is refused at the start, and may have fits from before
     except InputError as error:
         return ui.empty(
             "This cohort cannot show a natural history",

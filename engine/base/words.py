@@ -42,7 +42,7 @@ def figure(value: float, digits: int = 3) -> str:
     if value and not 1e-3 <= abs(value) < 1e7:
         return f"{value:.{digits - 1}e}".replace("-", "−")
     size = math.floor(math.log10(abs(float(f"{value:.{digits}g}")))) if value else digits
-    return f"{value:,.{max(0, digits - 1 - size)}f}".replace("-", "−")
+    return f"{value:z,.{max(0, digits - 1 - size)}f}".replace("-", "−")
 
 
 def signed(value: float, decimals: int = 0) -> str:
