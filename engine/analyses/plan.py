@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,7 @@ from .study import ScreenSettings, Study
 
 MOST_DRAWS = 1_000
 _VISITS_PER_TASK = 50_000  # a fifth of a second, which is how long cancelling may take
+_OVERHEAD_VISITS = 2_000  # what any study costs, however small
 
 
 class PlanJob(Settings):
@@ -211,11 +212,8 @@ def plan(job: PlanJob, runner: Runner = HERE) -> Plan:
 def _power(job: PlanJob, cases: int, gap_months: float, runner: Runner) -> Power:
     """Each study has its own random stream, so the result does not depend on how the work is shared out."""
     first, numbers = job.study(cases, gap_months, 0), range(job.plan.studies)
-    step = (
-        1
-        if any(rule.rule.slow for rule in first.pair)
-        else max(1, _VISITS_PER_TASK // (len(first.cohort.time) + 2_000))
-    )
+    is_slow = any(rule.rule.slow for rule in first.pair)
+    step = 1 if is_slow else max(1, _VISITS_PER_TASK // (len(first.cohort.time) + _OVERHEAD_VISITS))
     tasks = [(job, cases, gap_months, numbers[start : start + step]) for start in numbers[::step]]
     stage = f"Simulating {cases:,} cases, tested {words.every(gap_months)}"
     outcomes = [one for part in runner.map(_analyse, tasks, stage) for one in part]
@@ -251,7 +249,7 @@ def _name(job: PlanJob) -> str:
     return ", ".join([rules, *(["from a fit"] if job.truth.source else []), *job.plan.unusual("rules", "studies")])
 
 
-def _load(folder: Path, job: Any) -> Plan:
+def _load(folder: Path, job: PlanJob) -> Plan:
     return read_record(folder / "plan.json", Plan)
 
 
