@@ -25,7 +25,7 @@ from ..planning import words
 from ..planning.power import TARGETS, Needed, Outcome, Power
 from ..planning.settings import PlanSettings
 from ..planning.truth import Truth, TypedMarker
-from ..screening.bootstrap import Resamples
+from ..screening.bootstrap import Interval, Resamples
 from .fit import Fit
 from .multimarker import MultimarkerFit
 from .result import JobKind, Reported
@@ -236,10 +236,11 @@ def _analyse(job: PlanJob, cases: int, gap_months: float, numbers: range) -> lis
 
 
 def outcome_of(study: Study) -> Outcome:
+    study.fit_together(study.pair)
     found = study.difference(study.rule, study.comparator)
     raw, beyond, controls = found.sensitivity, found.beyond_chance, study.judge(study.rule).runs
-    scores, cutoffs = controls.runs.sorted, controls.at(study.settings.fpr)[0]
-    low, high = np.quantile(1 - np.searchsorted(scores, cutoffs, side="right") / len(scores), [0.025, 0.975])
+    scores, cutoffs = controls.runs.sorted, controls.cutoffs(study.settings.fpr)
+    _, low, high = Interval.of(0, 1 - scores.searchsorted(cutoffs, side="right") / len(scores))
     wins, loses = found.verdict == "wins", found.verdict == "loses"
     return Outcome(wins, loses, raw.value, raw.high - raw.low, beyond.value, beyond.high - beyond.low, low, high)
 

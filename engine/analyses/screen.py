@@ -16,9 +16,10 @@ from ..figures.base import Plot
 from ..multimarker.risk import reliability
 from ..screening import published
 from ..screening.bootstrap import Interval, Roc, Verdict
-from ..screening.evaluate import FPR_GRID, WINDOWS
+from ..screening.evaluate import WINDOWS
 from ..screening.first_flags import FirstFlags, Lead
 from ..screening.outcomes import CaseGroup, Subgroup
+from ..screening.rates import FPR_GRID
 from ..screening.risks import RiskAccuracy
 from ..screening.rules import Rule, RuleSettings
 from ..screening.single_tests import PerTest
@@ -285,6 +286,8 @@ def _columns(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def screen(study: Study) -> Screening:
     first, results, gains = study.entrants[0], [], []
+    study.fit_together(study.entrants)
+    study.work_ahead(study.locked, study.entrants)
     for rule in study.entrants:
         results.append(_performance(study, rule))
         gains += [_gain(study, rule, first, window) for window in WINDOWS if rule != first]

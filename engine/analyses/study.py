@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -138,6 +139,8 @@ class Study:
     memory: Memory = field(default_factory=lambda: Memory.holding(_OWN_MEMORY_BYTES))  # for these two cohorts alone
     stored: Callable[["Study", RuleSettings], Fitted | None] | None = None  # of slow rules; None fits them here
     _slow: dict[str, HeldOut] = field(default_factory=dict)  # too dear to be forgotten
+    _judged: dict[tuple[str, str], Bootstrap] = field(default_factory=dict, init=False)
+    _differences: dict[tuple[str, str, str | None], Difference] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, settings: ScreenSettings, reading: Reading, second: Reading | None, runner: Runner) -> "Study":
@@ -216,7 +219,8 @@ class Study:
         )
 
     def window(self, name: str | None = None) -> Window:
-        return WINDOWS[name or self.settings.window].replace(exclude=self.settings.exclude_months / 12)
+        window, left_out = WINDOWS[name or self.settings.window], self.settings.exclude_months
+        return window.replace(exclude=left_out / 12) if left_out else window
 
     def is_ready(self, rule: RuleSettings) -> bool:
         """Whether it can be judged with no long wait that the user has not asked for."""
@@ -236,24 +240,34 @@ class Study:
             if rule.name not in self._slow:
                 self._slow[rule.name] = self.split.hold_out(rule, self.runner)
             return self._slow[rule.name]
-        untuned = rule.untuned()
-        return self.memory.remember(
-            ("held out", *self.key(rule)),
-            lambda: self.split.hold_out(rule) if rule == untuned else self.held_out(untuned).tuned(rule),
-        )
+
+        def hold_out() -> HeldOut:
+            return self.split.hold_out(rule) if rule == (plain := rule.untuned()) else self.held_out(plain).tuned(rule)
+
+        return self.memory.remember(("held out", *self.key(rule)), hold_out)
+
+    def fit_together(self, rules: Iterable[RuleSettings]) -> None:
+        """Quick rules, part by part, which is faster than one by one. Whoever asks for one next meets any error."""
+        plain = {("held out", *self.key(one)): one for one in (rule.untuned() for rule in rules if not rule.rule.slow)}
+
+        def fit() -> None:
+            if len(missing := [rule for key, rule in plain.items() if key not in self.memory]) > 1:
+                with ThreadPoolExecutor(2) if self._is_large else nullcontext() as threads:
+                    for one in self.split.hold_out_each(missing, Runner(threads)):
+                        self.memory.keep(("held out", *self.key(one.settings)), one)
+
+        self.memory.remember(("fitted together", *plain), fit)
 
     def judge(self, rule: RuleSettings, window: str | None = None) -> Bootstrap:
-        key, cohort = (*self.key(rule), self.seed, self.settings.resamples), self.split.evaluated
-
-        def judge() -> Bootstrap:
+        asked = rule.model_dump_json(), window or self.settings.window
+        if asked not in self._judged:
+            key, span = (*self.key(rule), self.seed, self.settings.resamples), self.window(window)
             controls = self.memory.remember(
                 ("controls", *key),
-                lambda: ResampledRuns(ControlRuns(cohort, self.held_out(rule).scores), self.resamples),
+                lambda: ResampledRuns(ControlRuns(self.split.evaluated, self.held_out(rule).scores), self.resamples),
             )
-            evaluation = Evaluation(cohort, controls.runs.scores, self.window(window), controls.runs)
-            return Bootstrap(evaluation, controls.resamples, controls)
-
-        return self.memory.remember(("judged", *key, self.window(window)), judge)
+            self._judged[asked] = self.memory.remember(("judged", *key, span), lambda: controls.judged(span))
+        return self._judged[asked]
 
     def paired(
         self, rule: RuleSettings, against: RuleSettings, window: str | None = None
@@ -286,10 +300,6 @@ class Study:
             self._differences[key] = paired_difference(*self.paired(rule, against, window), self.settings.fpr)
         return self._differences[key]
 
-    @cached_property
-    def _differences(self) -> dict[tuple[str, str, str | None], Difference]:
-        return {}
-
     def outcomes(self, rule: RuleSettings) -> Outcomes:
         return Outcomes.at_equal_fpr(self.judge(rule).evaluation, self.settings.fpr)
 
@@ -316,9 +326,13 @@ class Study:
         """Of those rules whose model fails its checks, in what."""
         return " ".join(f"{rule.label}: {text}" for rule in rules if (text := self.held_out(rule).misfit))
 
+    @property
+    def _is_large(self) -> bool:
+        return len(self.cohort.time) >= _WORTH_THREADS
+
     def work_ahead(self, work: Callable[[RuleSettings], object], rules: Iterable[RuleSettings]) -> None:
         """On a large cohort, fill the memory for two quick rules at a time. Whoever asks next meets any error."""
-        if len(self.cohort.time) >= _WORTH_THREADS:
+        if self._is_large:
             with ThreadPoolExecutor(2) as threads:
                 for rule in rules:
                     if not rule.rule.slow:

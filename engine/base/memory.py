@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from functools import wraps
 from itertools import accumulate, takewhile
 from typing import Any, TypeVar, cast
 
@@ -14,6 +15,7 @@ import pandas as pd
 from .record import Record
 
 Value = TypeVar("Value")
+Owner = TypeVar("Owner")
 Key = tuple[Hashable, ...]
 _LEAST_BYTES = 100_000  # for any one thing, which bounds their number
 _OBJECT_BYTES = 40  # roughly, for a number or a short text that Python holds
@@ -71,6 +73,12 @@ class Memory:
             self.trim()
         return value
 
+    def keep(self, key: Key, value: object) -> None:
+        self.remember(key, lambda: value)
+
+    def __contains__(self, key: Key) -> bool:
+        return (*self.scope, *key) in self.room.kept
+
     def trim(self) -> None:
         """Keep the last used things that fit, and always one. They are weighed anew, since many grow with use."""
         room, began, seen = self.room, time.thread_time(), set[int]()
@@ -89,6 +97,20 @@ class Memory:
         with self.room.lock:
             for key in [key for key in self.room.kept if key[: len(self.scope)] == self.scope]:
                 del self.room.kept[key]
+
+
+def keeps_latest(method: Callable[[Owner, float], Value]) -> Callable[[Owner, float], Value]:
+    """For a method of one number, such as a slider's. Its object keeps one answer, and so does not grow with use."""
+    name = f"_latest_{method.__name__}"
+
+    @wraps(method)
+    def keeping(owner: Owner, number: float) -> Value:
+        latest = vars(owner).get(name)
+        if latest is None or latest[0] != number:
+            latest = vars(owner)[name] = number, method(owner, number)
+        return cast(Value, latest[1])
+
+    return keeping
 
 
 def bytes_of(value: object, seen: set[int]) -> int:

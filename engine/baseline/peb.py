@@ -37,7 +37,7 @@ class Expectation(NamedTuple):
 
     mean: Floats
     sd: Floats
-    weight: Floats
+    weight: Floats = np.empty(0)  # of the person's own mean, where it is asked for
 
     def score(self, values: Floats) -> Floats:
         return (values - self.mean) / self.sd

@@ -1,7 +1,6 @@
 """The random-intercept model y = x′β + u + e, fitted by restricted maximum likelihood."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..base.compiled import kernel
 from ..base.errors import InputError
 
 _RATIOS = np.r_[0, np.geomspace(1e-6, 1e9, 61)]
-_STEPS = np.linspace(0, 1, 65)
+_STEPS = 64  # of each finer grid
 
 
 class Estimates(NamedTuple):
@@ -21,89 +20,100 @@ class Estimates(NamedTuple):
 
 
 def fit_reml(values: Floats, covariates: Floats, person: Ints, name: str) -> Estimates:
-    """Fit controls' complete visits. `covariates` is (visits, p), with p = 0 for none; `name` is for messages.
+    """Fit controls' complete visits, sorted by person. `covariates` is (visits, p), and `name` is for messages.
 
     With ρ = between/within, generalised least squares needs only W + Σₙ Sₙ / (n(1 + nρ)), where W holds the
     within-person cross-products of (1, x, y), and Sₙ those of the sums of the people with n visits.
     """
     visits = np.bincount(person)
     _check(values, visits, name)
-    raw = np.vstack([covariates.T, values])
-    centre, spread = raw.mean(axis=1), raw.std(axis=1)
-    if (spread[:-1] <= 1e-12 * np.abs(centre[:-1])).any():
+    rows, people = np.empty((covariates.shape[1] + 2, len(values))), np.bincount(visits)
+    rows[0], rows[1:-1], rows[-1] = 1, covariates.T, values
+    centre = rows[1:].sum(axis=1) / len(values)
+    rows[1:] -= centre[:, None]
+    factor, shape = np.zeros((len(rows), len(rows))), (len(people), len(rows), len(rows))
+    within, between, freedom = np.zeros(shape[1:]), np.zeros(shape), len(values) - (len(rows) - 1)
+    _add_cross_products(rows, visits, np.empty(len(rows)), within, between)
+    squares = within.diagonal() + between.diagonal(0, 1, 2).sum(axis=0)
+    if covariates.size and (squares[1:-1] <= len(values) * (1e-12 * centre[:-1]) ** 2).any():
         raise InputError("A covariate has the same value for every control. Leave it out.")
-    rows = np.vstack([np.ones(len(values)), (raw - centre[:, None]) / spread[:, None]])
-    within, sizes, people, between = _cross_products(rows, person, visits)
-    if within[-1, -1] < 1e-12 * len(values):
+    if within[-1, -1] < 1e-12 * squares[-1]:
         raise InputError(f"No control's {name} changes between visits, so its noise is unknown. Choose another marker.")
-    if np.linalg.eigvalsh(within + between.sum(axis=0))[0] < 1e-9 * len(values):
+    _deviance(0.0, within, between, people, freedom, factor)
+    if not (factor.diagonal() ** 2 >= 1e-9 * squares).all():
         raise InputError(f"The covariates repeat each other, {name} or a baseline’s drift. Leave one out.")
-    freedom = len(values) - (len(rows) - 1)
-    factor = np.zeros_like(within)
-
-    def deviances(ratios: Floats) -> Floats:
-        _deviances(ratios, within, between, sizes, people, freedom, factor, heights := np.empty(len(ratios)))
-        return heights
-
-    ratio = _best_ratio(deviances)
-    deviances(np.array([ratio]))
-    standardised = np.linalg.solve(factor[:-1, :-1].T, factor[-1, :-1]) * spread[-1]
-    slopes = standardised[1:] / spread[:-1]
-    noise = (factor[-1, -1] * spread[-1]) ** 2 / freedom
-    return Estimates(np.append(centre[-1] + standardised[0] - slopes @ centre[:-1], slopes), ratio * noise, noise)
-
-
-def _cross_products(rows: Floats, person: Ints, visits: Ints) -> tuple[Floats, Ints, Ints, Floats]:
-    """W; and for each number of visits n that occurs, n itself, how many people have it, and Sₙ/n."""
-    means = np.array([np.bincount(person, row) for row in rows]) / np.maximum(visits, 1)
-    deviations = rows - means.take(person, axis=1)
-    people = np.bincount(visits)
-    sizes = np.flatnonzero(people[1:]) + 1
-    between = np.array([[np.bincount(visits, visits * one * other)[sizes] for one in means] for other in means])
-    return deviations @ deviations.T, sizes, people[sizes], between.T.copy()
+    ratio = _best_ratio(within, between, people, freedom, factor, *np.empty((2, _STEPS + 1)))
+    _solve(factor, coefficients := np.empty(len(rows) - 1))
+    coefficients[0] += centre[-1] - coefficients[1:] @ centre[:-1]
+    noise = factor[-1, -1] ** 2 / freedom
+    return Estimates(coefficients, ratio * noise, noise)
 
 
 @kernel
-def _deviances(
-    ratios: Floats,
-    within: Floats,
-    between: Floats,
-    sizes: Ints,
-    people: Ints,
-    freedom: int,
-    factor: Floats,
-    out: Floats,
-) -> None:
-    """It leaves in `factor` the Cholesky factor of the cross-products at the last ratio."""
-    last = len(within) - 1
-    for r in range(len(ratios)):
-        out[r] = 0
-        for n in range(len(sizes)):
-            out[r] += people[n] * math.log1p(ratios[r] * sizes[n])
-        for i in range(last + 1):
+def _add_cross_products(rows: Floats, visits: Ints, means: Floats, within: Floats, between: Floats) -> None:
+    """The lower triangles of W, and of Sₙ/n for each number of visits n."""
+    stop = 0
+    for count in visits:
+        start, stop = stop, stop + count
+        for i in range(len(rows) if count else 0):
+            means[i] = rows[i, start:stop].sum() / count
             for j in range(i + 1):
-                total = within[i, j]
-                for n in range(len(sizes)):
-                    total += between[n, i, j] / (1 + ratios[r] * sizes[n])
-                for k in range(j):
-                    total -= factor[i, k] * factor[j, k]
-                factor[i, j] = math.sqrt(total) if i == j else total / factor[j, j]
-            out[r] += 2 * math.log(factor[i, i]) * (freedom if i == last else 1)
+                total = 0.0
+                for visit in range(start, stop if j else start):  # the intercept's row does not vary
+                    total += (rows[i, visit] - means[i]) * (rows[j, visit] - means[j])
+                within[i, j] += total
+                between[count, i, j] += count * means[i] * means[j]
 
 
-def _best_ratio(deviances: Callable[[Floats], Floats]) -> float:
+@kernel
+def _deviance(ratio: float, within: Floats, between: Floats, people: Ints, freedom: int, factor: Floats) -> float:
+    """`people` is how many have each number of visits. It leaves in `factor` the cross-products' Cholesky factor."""
+    last, deviance = len(within) - 1, 0.0
+    for n in range(len(people)):
+        if people[n]:
+            deviance += people[n] * math.log1p(ratio * n)
+    for i in range(last + 1):
+        for j in range(i + 1):
+            total = within[i, j]
+            for n in range(len(people)):
+                if people[n]:
+                    total += between[n, i, j] / (1 + ratio * n)
+            for k in range(j):
+                total -= factor[i, k] * factor[j, k]
+            factor[i, j] = math.sqrt(total) if i == j else total / factor[j, j]
+        deviance += 2 * math.log(factor[i, i]) * (freedom if i == last else 1)
+    return deviance
+
+
+@kernel
+def _best_ratio(
+    within: Floats, between: Floats, people: Ints, freedom: int, factor: Floats, grid: Floats, heights: Floats
+) -> float:
     """The lowest point of a wide grid, of two finer ones, and then of the parabola through the lowest three."""
-    grid, heights = _RATIOS, deviances(_RATIOS)
-    for _ in range(2):
-        best = int(heights.argmin())
-        low, high = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-        grid = low + (high - low) * _STEPS
-        heights = deviances(grid)
-    best = int(heights.argmin())
-    if best in (0, len(grid) - 1):
-        return float(grid[best])
-    left, right = heights[[best - 1, best + 1]] - heights[best]
-    return float(grid[best] + (grid[1] - grid[0]) * (left - right) / (2 * (left + right)))
+    low, high, best = 0.0, 0.0, 0
+    for is_finer in (False, True, True):
+        size, best = _STEPS + 1 if is_finer else len(_RATIOS), 0
+        for i in range(size):
+            grid[i] = low + (high - low) * i / _STEPS if is_finer else _RATIOS[i]
+            heights[i] = _deviance(grid[i], within, between, people, freedom, factor)
+            best = i if heights[i] < heights[best] else best
+        low, high = grid[max(best - 1, 0)], grid[min(best + 1, size - 1)]
+    ratio = grid[best]
+    if 0 < best < _STEPS:
+        left, right = heights[best - 1] - heights[best], heights[best + 1] - heights[best]
+        ratio += (grid[1] - grid[0]) * (left - right) / (2 * (left + right))
+    _deviance(ratio, within, between, people, freedom, factor)
+    return float(ratio)
+
+
+@kernel
+def _solve(factor: Floats, coefficients: Floats) -> None:
+    """The regression of the last row on the others, from their Cholesky factor."""
+    for i in range(len(coefficients) - 1, -1, -1):
+        total = factor[-1, i]
+        for j in range(i + 1, len(coefficients)):
+            total -= factor[j, i] * coefficients[j]
+        coefficients[i] = total / factor[i, i]
 
 
 def _check(values: Floats, visits: Ints, name: str) -> None:
@@ -114,5 +124,5 @@ def _check(values: Floats, visits: Ints, name: str) -> None:
             f"No control has more than one visit with {name}, so change within a person cannot be told from "
             "differences between people. Add repeated visits."
         )
-    if np.ptp(values) == 0:
+    if values.min() == values.max():
         raise InputError(f"{name} is constant: it has the same value at every control visit. Choose another marker.")

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ..analyses import replication
 from ..analyses.verdict import with_interval
 from ..base.words import UNKNOWN, figure
-from ..screening.evaluate import FPR_GRID
+from ..screening.rates import FPR_GRID
 from ..teaching.gulati import PROGRAMME, SOURCES, all_published
 from ..teaching.tayob import NOISES, RULES, ReplicationSettings
 from .options import add_scheduler, add_settings

@@ -1,8 +1,9 @@
 """The cohort as every analysis sees it."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from ..base.arrays import Bools, Floats, Ints, Texts
 from ..base.errors import InputError, find_name, some
 from ..base.record import Record
 
+Value = TypeVar("Value")
 Transform = Literal["none", "log", "boxcox"]
 TimeUnit = Literal["days", "weeks", "months", "years"]
 DAYS_PER_YEAR = 365.25
@@ -129,6 +131,13 @@ class Cohort:
         """Person i has the visits from `first_visit[i]` up to `first_visit[i + 1]`."""
         return np.searchsorted(self.person, np.arange(len(self.ids) + 1))
 
+    def shared(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """What several rules would each work out from these same people. It lasts as long as this object."""
+        known = vars(self).setdefault("_shared", {})
+        if (found := known.get(key)) is None:
+            found = known[key] = compute()
+        return cast(Value, found)
+
     def position(self, marker: str) -> int:
         return self.marker_names.index(find_name(marker, self.marker_names, "marker"))
 
@@ -163,20 +172,24 @@ class Cohort:
         """The cohort of the chosen people."""
         if people.all():
             return self
-        visits = people[self.person]
-        rows = visits[self.result_visit]
+        visits, chosen = people[self.person], people.nonzero()[0]
+        kept = visits.nonzero()[0]  # taking by position is several times faster than a mask
+        rows, result_visit = kept, np.arange(len(kept))
+        if len(self.results) > len(self.time):
+            rows = visits[self.result_visit].nonzero()[0]
+            result_visit = (visits.cumsum() - 1)[self.result_visit[rows]]
         return replace(
             self,
-            ids=self.ids[people],
-            is_case=self.is_case[people],
-            competing=self.competing[people],
-            end=self.end[people],
-            birth=self.birth[people],
-            stage=self.stage[people],
-            person=(np.cumsum(people) - 1)[self.person[visits]],
-            time=self.time[visits],
-            covariates={name: values[visits] for name, values in self.covariates.items()},
+            ids=self.ids.take(chosen),
+            is_case=self.is_case[chosen],
+            competing=self.competing[chosen],
+            end=self.end[chosen],
+            birth=self.birth[chosen],
+            stage=self.stage[chosen],
+            person=(people.cumsum() - 1)[self.person[kept]],
+            time=self.time[kept],
+            covariates={name: values[kept] for name, values in self.covariates.items()},
             blank_visits=None,
-            result_visit=(np.cumsum(visits) - 1)[self.result_visit[rows]],
-            results=self.results.compress(rows, axis=0),  # several times faster than indexing
+            result_visit=result_visit,
+            results=self.results.take(rows, axis=0),
         )

@@ -10,9 +10,10 @@ from ..base.arrays import Floats
 from ..base.words import figure
 from ..baseline.peb import history_weight
 from ..screening.bootstrap import Bootstrap, Roc
-from ..screening.evaluate import FPR_GRID, Evaluation
+from ..screening.evaluate import Evaluation
 from ..screening.first_flags import FirstFlags
 from ..screening.outcomes import Outcomes
+from ..screening.rates import FPR_GRID
 from ..screening.risks import Decision
 from ..screening.single_tests import PerTest
 from ..teaching.tayob import RULES, MeanCurve

@@ -1,27 +1,39 @@
 """Confidence intervals from resampling people within status, with the cut-off and the chance found again each time.
 
-A case is detected at an FPR if few enough control visits score as high as it does. So a resample needs only the
-number of control visits at or above each case's score, and one sparse product gives those for all resamples.
+No resample is ever listed or sorted. The control visits are put in order once, and all resamples then walk down them
+together, each counting a visit as often as it has drawn that person.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import special
 
-from ..base.arrays import Bools, Floats, Numbers
+from ..base.arrays import Bools, Floats, Ints, Numbers
+from ..base.memory import keeps_latest
 from ..cohort.data import Cohort
-from .chance import ControlRuns, beyond_chance, runs_in
-from .counting import count_reached, find_places, split_stretches, tally
-from .evaluate import FPR_GRID, Evaluation, allowed_positives
+from .chance import ControlRuns, beyond_chance, running_down, runs_in
+from .counting import (
+    Counts,
+    Drawn,
+    add_drawn,
+    add_flagged,
+    add_passed,
+    count_down_to,
+    find_places,
+    find_rates,
+    split_flagged,
+)
+from .evaluate import Evaluation, Window
+from .rates import FINEST_STEP, FPR_GRID, allowed_positives
 
 MOST_RESAMPLES, FEWEST_RESAMPLES = 2_000, 200
 FEWEST_CASES = 5  # resampling fewer says next to nothing of how cases vary
 _CELLS = 4_000_000  # people × resamples; large cohorts have narrow intervals, and get fewer resamples
+_STEPS = FPR_GRID.searchsorted(np.arange(0, 1 + FINEST_STEP / 2, FINEST_STEP) - 1e-9)
 
 
 class Interval(NamedTuple):
@@ -34,10 +46,16 @@ class Interval(NamedTuple):
     @classmethod
     def of(cls, value: float, resampled: Floats) -> "Interval":
         """The ends are `np.quantile`'s, which takes several times as long."""
-        if not (known := np.sort(resampled[~np.isnan(resampled)])).size:
+        rising = np.sort(resampled)  # with NaN last
+        if (last := int(rising.searchsorted(np.nan)) - 1) < 0:
             return cls(value, math.nan, math.nan)
-        low, high = np.interp([0.025 * (known.size - 1), 0.975 * (known.size - 1)], np.arange(known.size), known)
-        return cls(value, float(low), float(high))
+
+        def quantile(share: float) -> float:
+            below = int(share * last)
+            low, high = rising.item(below), rising.item(min(below + 1, last))
+            return float(low + (high - low) * (share * last - below))
+
+        return cls(value, quantile(0.025), quantile(0.975))
 
     @classmethod
     def exact(cls, count: float, total: int) -> "Interval":
@@ -53,12 +71,12 @@ class Interval(NamedTuple):
 class Resamples:
     """How often each person is drawn in each resample. All rules share them, so their differences are paired."""
 
-    times_drawn: NDArray[np.float32]  # (people, resamples)
+    times_drawn: Drawn  # (people, resamples)
 
     @classmethod
     def draw(cls, cohort: Cohort, seed: int, count: int | None = None) -> "Resamples":
         count = count or int(np.clip(_CELLS // len(cohort.ids), FEWEST_RESAMPLES, MOST_RESAMPLES))
-        rng, drawn = np.random.default_rng([seed, 1]), np.zeros((len(cohort.ids), count), dtype=np.float32)
+        rng, drawn = np.random.default_rng([seed, 1]), np.zeros((len(cohort.ids), count), dtype=np.uint8)
         for group in (cohort.is_case, cohort.is_control, cohort.competing):
             if size := int(group.sum()):
                 for start in range(0, count, step := max(1, _CELLS // size)):  # in blocks, to bound the memory
@@ -72,6 +90,22 @@ class Resamples:
     def count(self) -> int:
         return int(self.times_drawn.shape[1])
 
+    def total(self, people: Ints, weights: Floats | Ints | float = 1) -> Floats:
+        """In each resample, the sum of their weights, each as often as its person is drawn."""
+        return self.totals(people, np.zeros(len(people), np.int64), weights).ravel().astype(float)
+
+    def totals(self, people: Ints, rows: Ints, weights: Floats | Ints | float = 1) -> Counts:
+        """The same, with each added to its own row."""
+        sums = np.zeros((rows.max(initial=0) + 1, self.count), dtype=np.float32)
+        add_drawn(people, np.full(len(people), weights, np.float32), rows, self.times_drawn, sums)
+        return sums
+
+    def flagged(self, people: Ints, weights: Floats, scores: Floats, cutoffs: Floats) -> Floats:
+        """The `total` of those whose score passes the resample's cut-off."""
+        some, sums = scores > cutoffs.min(), np.zeros(self.count)
+        add_flagged(people[some], weights[some], scores[some], self.times_drawn, cutoffs, sums)
+        return sums
+
 
 class Roc(NamedTuple):
     """One rule's curve, at each rate of FPR_GRID."""
@@ -82,81 +116,59 @@ class Roc(NamedTuple):
     point: tuple[float, float]  # the false-positive rate and the sensitivity at the chosen rate
 
 
-class Controls(NamedTuple):
-    """Numbers of control visits, in each resample."""
-
-    at_least: Floats  # (levels, resamples): at or above the level
-    tied: Floats  # the same, at just that level
-    visits: Floats  # (resamples,): all of them
-
-    @property
-    def placements(self) -> Floats:
-        """The share below each level, plus half the ties."""
-        with np.errstate(invalid="ignore"):
-            return 1 - (2 * self.at_least - self.tied) / (2 * self.visits)
-
-
-def controls_above(levels: Floats, cohort: Cohort, scores: Floats, drawn: NDArray[np.float32]) -> Controls:
-    """`drawn` is how often each person is in each resample."""
-    rising, reached = np.sort(levels), np.zeros(len(scores), dtype=np.int32)
-    count_reached(rising, scores, reached)
-    above, scored = len(levels) - reached, cohort.is_control_visit & ~np.isnan(scores)
-    counts, ties = np.zeros((2, len(levels) + 1, drawn.shape[1]), dtype=np.float32)  # by the number of levels above
-    tally(above, scored, cohort.person, drawn, counts)
-    tally(above, scored & (np.r_[np.nan, rising][reached] == scores), cohort.person, drawn, ties)
-    own, counts = len(levels) - np.searchsorted(rising, levels, side="right"), _running_down(counts)
-    return Controls(counts[own], ties[own], counts[-1].astype(float))
-
-
 @dataclass(frozen=True, eq=False)
 class ResampledRuns:
     """One rule's controls, in each resample. They are the same for every window."""
 
     runs: ControlRuns
     resamples: Resamples
-    _latest: dict[float, tuple[Floats, Floats]] = field(default_factory=dict)
 
-    def at(self, fpr: float) -> tuple[Floats, Floats]:
-        """Each resample's cut-off; and the chance of a flag, by (number of tests, resample)."""
-        if (found := self._latest.get(fpr)) is None:
-            cutoffs = self.cutoffs(fpr)
-            with np.errstate(invalid="ignore", divide="ignore"):
-                found = cutoffs, 1 - runs_in(self._unflagged(cutoffs)) / self._all_runs
-            self._latest.clear()
-            self._latest[fpr] = found
-        return found
+    def judged(self, window: Window) -> "Bootstrap":
+        return Bootstrap(Evaluation(self.runs.cohort, self.runs.scores, window, self.runs), self.resamples, self)
 
     @cached_property
-    def _above_blocks(self) -> Floats:
-        """With the visits in blocks, highest first: how many are drawn above each block, and last in all."""
-        person, drawn = self.runs.peaks.person, self.resamples.times_drawn
-        block = np.arange(len(person)) // math.isqrt(len(person)) + 1
-        ones = np.ones(len(person), dtype=np.float32)
-        return _running_down(sparse.csc_array((ones, (block, person)), (block[-1] + 1, len(drawn))) @ drawn)
+    def visits(self) -> Floats:
+        return self.resamples.total(np.arange(len(self.runs.visits)), self.runs.visits)
 
+    @keeps_latest
     def cutoffs(self, fpr: float) -> Floats:
-        """The score at which too many visits would be flagged: first its block is found, then its place in that."""
-        person, above, places = self.runs.peaks.person, self._above_blocks, np.empty(self.resamples.count, np.int64)
-        allowed, size = allowed_positives(fpr, above[-1].astype(float)), math.isqrt(len(person))
-        find_places(person, self.resamples.times_drawn, above, size, allowed, places)
-        return np.where(places < len(person), self.runs.sorted[::-1][np.minimum(places, len(person) - 1)], -np.inf)
-
-    def _stretches(self, cutoff: float) -> Floats:
-        """The number of unflagged stretches, by (length, resample), if all resamples had this cut-off."""
-        (lengths, starts), drawn = self.runs.unflagged(cutoff), self.resamples.times_drawn
-        ones, shape = np.ones(len(lengths), dtype=np.float32), (self.runs.longest + 1, len(drawn))
-        return np.asarray(sparse.csc_array((ones, lengths, starts), shape) @ drawn)
+        """The score at which too many visits would be flagged. Only the highest need be put in order for that."""
+        rising, allowed = self.runs.sorted, allowed_positives(fpr, self.visits)
+        wanted = int(fpr * len(rising) + 8 * math.sqrt(len(rising))) + 1  # nearly always enough
+        while True:
+            person, places = self.runs.people_from_top(wanted), np.zeros(self.resamples.count, np.int32)
+            find_places(person, self.resamples.times_drawn, allowed.astype(np.int32), places)
+            if places.max() < len(person):
+                return rising[len(rising) - 1 - places]
+            if len(person) == len(rising):
+                return np.append(rising[::-1], -np.inf)[places]
+            wanted *= 4
 
     @cached_property
-    def _all_runs(self) -> Floats:
-        return runs_in(self._stretches(np.inf))
+    def _all_runs(self) -> Counts:
+        return runs_in(self.resamples.totals(np.arange(len(self.runs.visits)), self.runs.visits))
 
-    def _unflagged(self, cutoffs: Floats) -> Floats:
-        """The same, at each one's own cut-off."""
-        flagged = len(self.runs.sorted) - np.searchsorted(self.runs.sorted, cutoffs, side="right")
-        stretches = self._stretches(cutoffs.max())
-        split_stretches(*self.runs.peaks, self.resamples.times_drawn, flagged, flagged.min(), flagged.max(), stretches)
-        return stretches
+    @keeps_latest
+    def _flagged_runs(self, fpr: float) -> Counts:
+        rising, lost = self.runs.sorted, np.zeros(self._all_runs.shape, dtype=np.float32)
+        flagged = (len(rising) - rising.searchsorted(self.cutoffs(fpr), side="right")).astype(np.int32)
+        person, before, after = (one[: flagged.max()] for one in self.runs.peaks)
+        split_flagged(person, before, after, self.resamples.times_drawn, flagged, lost)
+        return runs_in(lost)
+
+    def chances(self, fpr: float, most_tests: int) -> Floats:
+        """Of a flag, by (number of tests from 1, resample)."""
+        rows = slice(1, most_tests + 1)
+        with np.errstate(invalid="ignore"):
+            return np.divide(self._flagged_runs(fpr)[rows], self._all_runs[rows], dtype=float)
+
+
+class _Passed(NamedTuple):
+    """The control visits that each resample has at or above each case's score."""
+
+    counts: Counts  # (rows, resamples)
+    at_least: Ints  # each case's row
+    above: Ints  # and its row without ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,44 +176,52 @@ class Bootstrap:
     evaluation: Evaluation
     resamples: Resamples
     known: ResampledRuns | None = None  # of these scores, from another window
-    _beyond: dict[float, Floats] = field(default_factory=dict)  # by rate, since a comparator is asked again and again
 
     @cached_property
     def runs(self) -> ResampledRuns:
         return self.known or ResampledRuns(self.evaluation.runs, self.resamples)
 
     @cached_property
-    def _controls(self) -> Controls:
-        judged = self.evaluation
-        return controls_above(judged.best, judged.cohort, judged.scores, self.resamples.times_drawn)
+    def cases(self) -> Floats:
+        """Each resample's number of them, which is NaN in place of zero."""
+        total = self.resamples.total(self.evaluation.cases)
+        return np.where(total > 0, total, np.nan)
 
-    @cached_property
-    def _cases_drawn(self) -> tuple[NDArray[np.float32], Floats]:
-        """How often each resample has each case, and its number of cases, which is NaN in place of zero."""
-        drawn = self.resamples.times_drawn[self.evaluation.cases]
-        total = drawn.sum(axis=0).astype(float)
-        return drawn, np.where(total > 0, total, np.nan)
+    def _share_flagged(self, best: Floats, fpr: float) -> Floats:
+        flagged = self.resamples.flagged(self.evaluation.cases, np.ones(len(best)), best, self.runs.cutoffs(fpr))
+        return flagged / self.cases
 
+    @keeps_latest
     def sensitivities(self, fpr: float) -> Floats:
         """One for each resample; NaN if it has no case to detect."""
-        at_least, _, visits = self._controls
-        return self._mean_over_cases(at_least <= allowed_positives(fpr, visits))
+        return self._share_flagged(self.evaluation.best, fpr)
+
+    @cached_property
+    def _passed(self) -> _Passed:
+        rising, best = self.evaluation.controls, self.evaluation.best
+        ends = [len(rising) - rising.searchsorted(best, side=side) for side in ("left", "right")]
+        distinct, rows = np.unique(np.concatenate(ends), return_inverse=True)
+        counts = np.zeros((len(distinct), self.resamples.count), dtype=np.float32)
+        count_down_to(self.evaluation.runs.peaks.person, self.resamples.times_drawn, distinct, counts)
+        return _Passed(counts, rows[: len(best)], rows[len(best) :])
 
     @cached_property
     def aucs(self) -> Floats:
-        return self._mean_over_cases(self._controls.placements)
+        (counts, *either), lost = self._passed, np.zeros(self.resamples.count)
+        for rows in either:  # so that a tie counts half
+            add_passed(self.evaluation.cases, rows, counts, self.resamples.times_drawn, lost)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(1 - lost / (2 * self.runs.visits * self.cases))
 
-    def _mean_over_cases(self, values: NDArray[np.floating | np.bool_]) -> Floats:
-        drawn, total = self._cases_drawn
-        return np.asarray(np.einsum("cr,cr->r", values, drawn) / total)
+    @cached_property
+    def _by_tests(self) -> Counts:
+        """The cases, by (number of comparable tests from 1, resample)."""
+        return self.resamples.totals(self.evaluation.cases, self.evaluation.comparable[1] - 1)
 
     def beyond_chances(self, fpr: float) -> Floats:
         """One for each resample."""
-        if fpr not in self._beyond:
-            (best, tests), (cutoffs, chances) = self.evaluation.comparable, self.runs.at(fpr)
-            found, chance = self._mean_over_cases(best[:, None] > cutoffs), self._mean_over_cases(chances[tests])
-            self._beyond[fpr] = beyond_chance(found, chance)
-        return self._beyond[fpr]
+        chance = (self._by_tests * self.runs.chances(fpr, len(self._by_tests))).sum(axis=0) / self.cases
+        return beyond_chance(self._share_flagged(self.evaluation.comparable[0], fpr), chance)
 
     @property
     def has_enough_cases(self) -> bool:
@@ -211,6 +231,7 @@ class Bootstrap:
         """Its ends are NaN if the cases are too few."""
         return Interval.of(value, resampled) if self.has_enough_cases else Interval(value, math.nan, math.nan)
 
+    @keeps_latest
     def sensitivity(self, fpr: float) -> Interval:
         """Where the cases are few, or all alike, resamples vary too little: then it is no narrower than the exact."""
         point = self.evaluation.at(fpr)
@@ -231,23 +252,14 @@ class Bootstrap:
     @cached_property
     def band(self) -> tuple[Floats, Floats]:
         """The ROC curve's pointwise 95% band, on FPR_GRID."""
-        at_least, _, visits = self._controls
-        needed = (at_least.astype(float) - 1e-9) / np.maximum(visits, 1)
-        first = np.searchsorted(FPR_GRID, needed)  # where each case is first found
-        (drawn, total), count, steps = self._cases_drawn, self.resamples.count, len(FPR_GRID)
-        cells = np.bincount((first * count + np.arange(count)).ravel(), drawn.ravel(), steps * count)
-        curves = _running_down(cells.astype(np.float32).reshape(steps, count))
-        curves /= total.astype(np.float32)
+        (counts, rows, _), drawn = self._passed, self.resamples.times_drawn
+        curves = np.zeros((len(FPR_GRID), self.resamples.count), dtype=np.float32)
+        find_rates(self.evaluation.cases, rows, counts, self.runs.visits, drawn, _STEPS, curves)
+        running_down(curves)
+        curves /= self.cases.astype(np.float32)
         curves.sort(axis=1)  # resamples with no case are NaN, and go last
-        known = int(np.isfinite(total).sum())
-        return curves[:, int(0.025 * known)], curves[:, int(0.975 * known)]
-
-
-def _running_down(table: Floats) -> Floats:
-    """Cumulative sums down the columns, in place. Row by row, this is several times quicker than `cumsum`."""
-    for row in range(1, len(table)):
-        table[row] += table[row - 1]
-    return table
+        known = int(np.isfinite(self.cases).sum())
+        return curves[:, int(0.025 * known)].copy(), curves[:, int(0.975 * known)].copy()
 
 
 Verdict = Literal["wins", "loses", "unclear"]

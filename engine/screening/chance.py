@@ -4,7 +4,7 @@
 people. So the chance of a case with k visits is the share of controls' runs of k consecutive scored visits that hold
 a flag. If no control has k visits, the longest runs stand in.
 
-No run is ever listed. A stretch of n visits holds n − k + 1 runs, so it is enough to count unflagged stretches.
+No run is ever listed. A stretch of n visits holds n − k + 1 runs, so it is enough to count stretches.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,8 @@ import numpy as np
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError
 from ..cohort.data import Cohort
-from .counting import Places, count_lower
+from .counting import Places, count_lower, count_stretches, split_in_turn
+from .rates import FPR_GRID, cutoffs
 
 _ENOUGH_CONTROLS = 10  # with runs of some length, for the chance at that length to bear a verdict
 
@@ -29,9 +30,18 @@ class Peaks(NamedTuple):
     after: Places
 
 
+def running_down(table: Floats) -> Floats:
+    """Cumulative sums down the columns, in place. Row by row, a wide table is several times quicker than `cumsum`."""
+    if table.size < 200 * len(table):
+        return table.cumsum(axis=0, out=table)
+    for row in range(1, len(table)):
+        table[row] += table[row - 1]
+    return table
+
+
 def runs_in(stretches: Floats) -> Floats:
-    """From the number of stretches of each length, in rows from 0, to the number of runs of each length."""
-    return np.asarray(stretches[::-1].cumsum(axis=0, dtype=float).cumsum(axis=0)[::-1])
+    """In place, from the number of stretches of each length, in rows from 0, to the number of runs of each length."""
+    return running_down(running_down(stretches[::-1]))[::-1]
 
 
 def beyond_chance(sensitivity: Floats | float, chance: Floats | float) -> Floats:
@@ -73,36 +83,32 @@ class ControlRuns:
         return int(visits[-min(_ENOUGH_CONTROLS, (len(visits) + 1) // 2)])
 
     @cached_property
-    def _row(self) -> Floats:
-        """The scores in one row, with a NaN before each person of the cohort and at the end."""
-        return np.insert(self.scores[self._scored], np.r_[0, self.visits.cumsum()], np.nan)
-
-    @cached_property
     def _runs(self) -> Floats:
         return runs_in(np.bincount(self.visits).astype(float))
 
-    def unflagged(self, cutoff: float) -> tuple[Ints, Ints]:
-        """The lengths of the stretches between flags, person by person; and where each person's begin among them."""
-        breaks = np.flatnonzero(~(self._row <= cutoff))
-        return np.diff(breaks) - 1, np.flatnonzero(np.isnan(self._row[breaks]))
-
     def chances(self, cutoff: float, tests: Ints) -> Floats:
         """For each number of tests, the chance of a flag among them."""
-        clear = runs_in(np.bincount(self.unflagged(cutoff)[0], minlength=self.longest + 1).astype(float))
-        return np.where(tests > 0, (1 - clear / self._runs)[np.minimum(tests, self.longest)], 0)
+        count_stretches(self.scores, self._scored, self.cohort.person, cutoff, clear := np.zeros(self.longest + 1))
+        chances = 1 - runs_in(clear) / self._runs
+        chances[0] = 0
+        return chances.take(tests, mode="clip")
+
+    def people_from_top(self, visits: int) -> Ints:
+        """Whose visit each is, the highest score first, for at least so many."""
+        chosen = (self._scored & (self.scores >= self.sorted[-min(visits, len(self.sorted))])).nonzero()[0]
+        return np.asarray(self.cohort.person[chosen[(-self.scores[chosen]).argsort()]])
 
     @cached_property
     def peaks(self) -> Peaks:
-        before, after = np.zeros((2, len(row := self._row)), dtype=np.int32)
-        count_lower(row, before, after)
-        places = np.flatnonzero(~np.isnan(row))
-        order = np.argsort(-row[places])
-        person, places = self.cohort.person[self._scored].astype(np.int32)[order], places[order]
-        return Peaks(person, before[places], after[places])
+        scores, person = self.scores[self._scored], self.cohort.person[self._scored].astype(np.int32)
+        before, after = np.zeros((2, len(scores)), dtype=np.int32)
+        count_lower(scores, person, before, after)
+        order = (-scores).argsort()
+        return Peaks(person[order], before[order], after[order])
 
-    def best_scores(self, tests: Ints) -> Floats:
-        """For cases with these numbers of tests, the chance that each of `sorted` would be a case's highest score."""
-        cases = np.bincount(np.minimum(tests, self.longest), minlength=self.longest + 1)
-        held = (cases / self._runs / (len(tests) or np.nan)).cumsum().cumsum()  # by a stretch of each length
-        _, before, after = self.peaks
-        return np.asarray(held[before + 1 + after] - held[before] - held[after])[::-1]
+    @cached_property
+    def curves(self) -> tuple[Floats, Floats]:
+        """For each number of tests: the chance of a flag at each rate of FPR_GRID, and the AUC by chance."""
+        lost, placed = np.zeros((self.longest + 1, len(FPR_GRID) + 1)), np.zeros(self.longest + 1)
+        split_in_turn(self.sorted, self.peaks.before, self.peaks.after, cutoffs(self.sorted, FPR_GRID), lost, placed)
+        return runs_in(lost[:, :-1].cumsum(axis=1)) / self._runs[:, None], runs_in(placed) / self._runs

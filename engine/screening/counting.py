@@ -1,6 +1,6 @@
-"""The loops over every control visit that chance and the bootstrap rest on.
+"""The loops over visits and resamples that chance and the bootstrap rest on.
 
-`drawn` is how often each person is in each resample. Each kernel fills in its last arguments.
+`drawn` is how often each person is in each resample. Each kernel adds to its last arguments.
 """
 
 import numpy as np
@@ -9,82 +9,148 @@ from numpy.typing import NDArray
 from ..base.arrays import Bools, Floats, Ints
 from ..base.compiled import kernel
 
+Drawn = NDArray[np.uint8]  # small, so that it stays in the processor's cache
 Counts = NDArray[np.float32]
 Places = NDArray[np.int32]
-_BATCH = 1024
 
 
 @kernel
-def count_reached(rising: Floats, scores: Floats, reached: Places) -> None:
-    """How many levels each score reaches. A batch is bisected in step, several times as fast as `searchsorted`."""
-    for start in range(0, len(scores), _BATCH):
-        batch, found, left = scores[start : start + _BATCH], reached[start : start + _BATCH], len(rising) + 1
-        while left > 1:
-            half = left >> 1
-            for i in range(len(batch)):
-                found[i] += half * (rising[np.uint64(found[i] + half - 1)] <= batch[i])
-            left -= half
-
-
-@kernel
-def tally(rows: Places, counted: Bools, person: Ints, drawn: Counts, counts: Counts) -> None:
-    """Add each counted visit to its row, as often as it is drawn."""
-    for visit in range(len(rows)):
+def count_stretches(scores: Floats, counted: Bools, person: Ints, cutoff: float, stretches: Floats) -> None:
+    """The stretches of a person's counted visits that lie between flags, by their length."""
+    length, previous = 0, -1
+    for visit in range(len(scores)):
         if counted[visit]:
-            times, row = drawn[person[visit]], counts[rows[visit]]
-            for resample in range(len(times)):
-                row[resample] += times[resample]
+            is_flag = scores[visit] > cutoff
+            if is_flag or person[visit] != previous:
+                stretches[length] += 1
+                length, previous = 0, person[visit]
+            length += not is_flag
+    stretches[length] += 1
 
 
 @kernel
-def count_lower(row: Floats, before: Places, after: Places) -> None:
-    """How many values in a row are lower, just before each; and no higher, just after. NaN stands at both ends.
+def count_lower(scores: Floats, person: Places, before: Places, after: Places) -> None:
+    """How many of a person's scores are lower, just before each; and no higher, just after.
 
     It leaps over those that a lower one has passed.
     """
-    for place in range(1, len(row) - 1):
+    for place in range(len(scores)):
         other = place - 1
-        while row[other] < row[place]:
+        while other >= 0 and person[other] == person[place] and scores[other] < scores[place]:
             other -= before[other] + 1
         before[place] = place - other - 1
-    for place in range(len(row) - 2, 0, -1):
+    for place in range(len(scores) - 1, -1, -1):
         other = place + 1
-        while row[other] <= row[place]:
+        while other < len(scores) and person[other] == person[place] and scores[other] <= scores[place]:
             other += after[other] + 1
         after[place] = other - place - 1
 
 
 @kernel
-def find_places(person: Places, drawn: Counts, above_blocks: Counts, size: int, allowed: Floats, places: Ints) -> None:
-    """With the visits highest first, the first at which each resample has drawn more than it is allowed."""
-    for resample in range(len(places)):
-        block = 0
-        while block + 1 < len(above_blocks) and above_blocks[block + 1, resample] <= allowed[resample]:
-            block += 1
-        place, room = min(block * size, len(person)), allowed[resample] - above_blocks[block, resample]
-        while place < len(person) and drawn[person[place], resample] <= room:
-            room -= drawn[person[place], resample]
-            place += 1
-        places[resample] = place
+def split_in_turn(
+    rising: Floats, before: Places, after: Places, cutoffs: Floats, by_cutoff: Floats, by_placement: Floats
+) -> None:
+    """Flag the visits, highest first: each splits its stretch in two. What is lost is summed by its length.
+
+    `by_cutoff` has a column for each of the falling `cutoffs`, for the visits that it is the first to flag.
+    `by_placement` weighs each visit by the share that are below it, plus half its ties.
+    """
+    size, start, step = len(rising), 0, 0
+    while start < size:
+        score, stop = rising[size - 1 - start], start + 1
+        while stop < size and rising[size - 1 - stop] == score:
+            stop += 1
+        while step < len(cutoffs) and score <= cutoffs[step]:
+            step += 1
+        placement = 1 - (start + stop) / (2 * size)
+        for place in range(start, stop):
+            first, second = np.int64(before[place]), np.int64(after[place])
+            for length, sign in ((first + 1 + second, 1), (first, -1), (second, -1)):
+                by_cutoff[length, step] += sign
+                by_placement[length] += sign * placement
+        start = stop
 
 
 @kernel
-def split_stretches(
-    person: Places,
-    before: Places,
-    after: Places,
-    drawn: Counts,
-    flagged: Ints,
-    fewest: int,
-    most: int,
-    stretches: Counts,
-) -> None:
-    """From the `fewest` visits that any resample has `flagged`, each further flag splits a stretch in two."""
-    for place in range(fewest, most):
-        times, whole = drawn[person[place]], stretches[before[place] + 1 + after[place]]
-        first, second = stretches[before[place]], stretches[after[place]]
+def split_flagged(person: Places, before: Places, after: Places, drawn: Drawn, flagged: Places, lost: Counts) -> None:
+    """The same in each resample, for the number of visits that it has `flagged`."""
+    for place in range(len(person)):
+        times, at = drawn[person[place]], np.int32(place)
+        first, second = np.int64(before[place]), np.int64(after[place])
+        for length, sign in ((first + 1 + second, np.float32(1)), (first, np.float32(-1)), (second, np.float32(-1))):
+            if length:
+                row = lost[length]
+                for resample in range(len(times)):
+                    row[resample] += sign * np.float32(times[resample]) * np.float32(at < flagged[resample])
+
+
+@kernel
+def add_drawn(person: Ints, weights: Counts, rows: Ints, drawn: Drawn, sums: Counts) -> None:
+    """Add each weight to its row, as often as its person is drawn."""
+    for i in range(len(person)):
+        if weights[i]:
+            times, weight, row = drawn[person[i]], weights[i], sums[rows[i]]
+            for resample in range(len(times)):
+                row[resample] += weight * np.float32(times[resample])
+
+
+@kernel
+def add_flagged(person: Ints, weights: Floats, scores: Floats, drawn: Drawn, cutoffs: Floats, sums: Floats) -> None:
+    """Add each weight as often as its person is drawn, in the resamples whose cut-off its score passes."""
+    for i in range(len(person)):
+        times, weight, score = drawn[person[i]], weights[i], scores[i]
         for resample in range(len(times)):
-            count = times[resample] * (place < flagged[resample])
-            first[resample] += count
-            second[resample] += count
-            whole[resample] -= count
+            sums[resample] += np.float64(np.int32(times[resample])) * (weight if score > cutoffs[resample] else 0.0)
+
+
+@kernel
+def count_down_to(person: Places, drawn: Drawn, ends: Ints, counts: Counts) -> None:
+    """With the visits highest first, how many are drawn before each of the rising `ends`."""
+    for end in range(len(ends)):
+        row = counts[end]
+        if end:
+            above = counts[end - 1]
+            for resample in range(len(row)):
+                row[resample] = above[resample]
+        for place in range(ends[end - 1] if end else 0, ends[end]):
+            times = drawn[person[place]]
+            for resample in range(len(row)):
+                row[resample] += np.float32(times[resample])
+
+
+@kernel
+def add_passed(person: Ints, rows: Ints, passed: Counts, drawn: Drawn, sums: Floats) -> None:
+    """Add each case's row of `passed`, as often as the case is drawn."""
+    for i in range(len(person)):
+        times, above = drawn[person[i]], passed[rows[i]]
+        for resample in range(len(times)):
+            sums[resample] += np.float64(np.int32(times[resample])) * above[resample]
+
+
+@kernel
+def find_places(person: Ints, drawn: Drawn, room: Places, places: Places) -> None:
+    """With the visits highest first, how many of them fit in each resample's `room`, as often as it draws them."""
+    for place in range(len(person)):
+        times, left = drawn[person[place]], np.int32(0)
+        for resample in range(len(times)):
+            rest = np.int32(room[resample] - np.int32(times[resample]))
+            room[resample], fits = rest, np.int32(rest >= 0)
+            places[resample] += fits
+            left = np.int32(left | fits)
+        if not left:
+            return
+
+
+@kernel
+def find_rates(
+    person: Ints, rows: Ints, passed: Counts, visits: Floats, drawn: Drawn, steps: Ints, found: Counts
+) -> None:
+    """Add each case at the first step of the curve that allows for the control visits in its row of `passed`.
+
+    `steps` gives that step for evenly spaced rates from 0 to 1.
+    """
+    for i in range(len(person)):
+        times, above = drawn[person[i]], passed[rows[i]]
+        for resample in range(len(times)):
+            rate = np.ceil(np.float64(above[resample]) * (len(steps) - 1) / max(visits[resample], 1))
+            found[np.uint64(steps[np.uint64(rate)]), resample] += np.float32(times[resample])

@@ -12,11 +12,11 @@ import numpy as np
 from pydantic import Field
 
 from ..base.arrays import Bools, Floats, Ints
+from ..base.memory import keeps_latest
 from ..base.record import Record
 from ..cohort.data import Cohort
 from .chance import ControlRuns, beyond_chance
-
-FPR_GRID = np.r_[np.linspace(0, 0.3, 61), np.linspace(0.31, 1, 70)].round(4)
+from .rates import FPR_GRID, cutoffs
 
 
 class Window(Record):
@@ -63,17 +63,6 @@ class AgainstChance(NamedTuple):
         return float(beyond_chance(self.detected / (self.cases or math.nan), self.chance))
 
 
-def allowed_positives(fpr: Floats | float, visits: Floats | float) -> Floats:
-    """The most control visits that may be positive. The nudge keeps 0.29 × 100 from rounding down to 28."""
-    return np.asarray(np.floor(fpr * visits + 1e-9))
-
-
-def cutoffs(sorted_controls: Floats, fpr: Floats | float) -> Floats:
-    """The inverse-ECDF quantile (R's type 1) at 1 − FPR. A positive score is strictly greater."""
-    rank = len(sorted_controls) - allowed_positives(fpr, len(sorted_controls)).astype(int)
-    return np.where(rank > 0, sorted_controls[np.maximum(rank - 1, 0)], -np.inf)
-
-
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """One rule's scores on one cohort, in one window. A visit whose score is NaN is not counted."""
@@ -95,23 +84,30 @@ class Evaluation:
     @cached_property
     def case_visits(self) -> Ints:
         """The cases' scored visits in the window."""
-        return np.flatnonzero(self.cohort.is_case_visit & self.window.holds(self.cohort.lag) & ~np.isnan(self.scores))
+        visits = self.cohort.is_case_visit.nonzero()[0]
+        return visits[self.window.holds(self.cohort.lag[visits]) & ~np.isnan(self.scores[visits])]
 
     @cached_property
-    def _case_starts(self) -> Ints:
-        return np.flatnonzero(np.diff(self.cohort.person[self.case_visits], prepend=-1))
-
-    @cached_property
-    def best(self) -> Floats:
-        """The highest score of each case that has a scored visit in the window."""
-        return np.maximum.reduceat(self.scores[self.case_visits], self._case_starts)
+    def _by_person(self) -> tuple[Ints, Ints]:
+        visits = np.bincount(self.cohort.person[self.case_visits])
+        return (cases := visits.nonzero()[0]), visits[cases]
 
     @property
     def cases(self) -> Ints:
-        """The people to whom `best` belongs."""
-        return self.cohort.person[self.case_visits[self._case_starts]]
+        """Those who have a scored visit in the window."""
+        return self._by_person[0]
+
+    @property
+    def tests(self) -> Ints:
+        """Each one's number of such visits."""
+        return self._by_person[1]
 
     @cached_property
+    def best(self) -> Floats:
+        """Each one's highest score there."""
+        return np.maximum.reduceat(self.scores[self.case_visits], self.tests.cumsum() - self.tests)
+
+    @property
     def unscored(self) -> Bools:
         return np.isnan(self.scores)
 
@@ -119,18 +115,19 @@ class Evaluation:
     def unscored_visits(self) -> int:
         return int(np.count_nonzero(self.unscored))
 
+    @keeps_latest
     def at(self, fpr: float) -> Point:
         """The point at equal FPR: the cut-off comes from these controls."""
         cutoff = float(cutoffs(self.controls, fpr))
-        positives = len(self.controls) - int(np.searchsorted(self.controls, cutoff, side="right"))
-        return Point(cutoff, positives, len(self.controls), int((self.best > cutoff).sum()), len(self.best))
+        positives = len(self.controls) - int(self.controls.searchsorted(cutoff, side="right"))
+        return Point(cutoff, positives, len(self.controls), int(np.count_nonzero(self.best > cutoff)), len(self.best))
 
     def sensitivity(self, fprs: Floats = FPR_GRID) -> Floats:
         """The ROC curve: the share of cases detected at each FPR."""
         missed = np.searchsorted(np.sort(self.best), cutoffs(self.controls, fprs), side="right")
         return 1 - missed / (len(self.best) or math.nan)
 
-    @property
+    @cached_property
     def auc(self) -> float:
         """P(a case's highest score > a control visit's score), plus half the ties."""
         return float(self.placements(self.best).sum() / (len(self.best) or math.nan))
@@ -140,11 +137,7 @@ class Evaluation:
         below, up_to = (np.searchsorted(self.controls, scores, side=side) for side in ("left", "right"))
         return (below + up_to) / (2 * len(self.controls))
 
-    @cached_property
-    def tests(self) -> Ints:
-        """Each case's number of scored visits in the window."""
-        return np.diff(self._case_starts, append=len(self.case_visits))
-
+    @keeps_latest
     def chance_at(self, fpr: float) -> float:
         """What this rule would detect if cases were like controls. With several tests, that exceeds the FPR."""
         return self.chance_above(self.at(fpr).cutoff)
@@ -152,22 +145,17 @@ class Evaluation:
     def chance_above(self, cutoff: float) -> float:
         return float(self.runs.chances(cutoff, self.tests).sum() / (len(self.tests) or math.nan))
 
-    @cached_property
-    def _by_chance(self) -> tuple[Floats, float]:
-        shares, controls = self.runs.best_scores(self.tests), self.controls
-        above = np.r_[shares[::-1].cumsum()[::-1], 0 if len(self.tests) else math.nan]
-        curve = above[np.searchsorted(controls, cutoffs(controls, FPR_GRID), side="right")]
-        ties = np.flatnonzero(np.r_[True, controls[1:] != controls[:-1], True])
-        placements = (ties[:-1] + ties[1:]) / (2 * len(controls))
-        return np.clip(curve, 0, 1), float(-np.diff(above[ties]) @ placements)
-
     def chance_sensitivity(self) -> Floats:
         """The same, at each rate of FPR_GRID."""
-        return self._by_chance[0]
+        return self._mean_by_tests(self.runs.curves[0])
 
     @property
     def chance_auc(self) -> float:
-        return self._by_chance[1]
+        return float(self._mean_by_tests(self.runs.curves[1]))
+
+    def _mean_by_tests(self, table: Floats) -> Floats:
+        cases = np.bincount(np.minimum(self.tests, len(table) - 1), minlength=len(table))
+        return np.asarray(cases @ table / (len(self.tests) or math.nan))
 
     @cached_property
     def comparable(self) -> tuple[Floats, Ints]:
@@ -175,6 +163,8 @@ class Evaluation:
 
         The chance of a longer run is not known, so a case that is tested more often would seem to beat chance.
         """
+        if self.tests.max(initial=0) <= self.runs.longest_common:
+            return self.best, self.tests
         tests = np.minimum(self.tests, self.runs.longest_common)
         is_late = np.arange(len(self.case_visits)) >= np.repeat(self.tests.cumsum() - tests, self.tests)
         return np.maximum.reduceat(self.scores[self.case_visits[is_late]], tests.cumsum() - tests), tests

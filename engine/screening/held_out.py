@@ -1,6 +1,6 @@
 """Fit a rule on some people and score others: cross-validation, or a second cohort."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError, counted
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
-from .evaluate import FPR_GRID, cutoffs
+from .rates import FPR_GRID, cutoffs
 from .rules import Rule, RuleSettings, fit_rule
 
 
@@ -39,7 +39,7 @@ class Part(NamedTuple):
 
     training: Bools  # people of the split's cohort
     judged: Cohort
-    visits: Bools  # where the judged people's visits are in the evaluated cohort
+    visits: Ints  # where the judged people's visits are in the evaluated cohort
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +58,14 @@ class Split:
     @classmethod
     def _dealt(cls, cohort: Cohort, held_out: Bools) -> "Split":
         """`held_out` is (folds, people)."""
-        return cls(cohort, cohort, tuple(Part(~one, cohort.subset(one), one[cohort.person]) for one in held_out))
+        parts = (Part(~one, cohort.subset(one), one[cohort.person].nonzero()[0]) for one in held_out)
+        return cls(cohort, cohort, tuple(parts))
 
     @classmethod
     def judged_on(cls, cohort: Cohort, evaluated: Cohort) -> "Split":
         evaluated.require_outcomes()
         everyone = np.ones(len(cohort.ids), dtype=bool)
-        return cls(cohort, evaluated, (Part(everyone, evaluated, np.ones(len(evaluated.time), dtype=bool)),))
+        return cls(cohort, evaluated, (Part(everyone, evaluated, np.arange(len(evaluated.time))),))
 
     def out_of(self, everyone: Cohort, kept: Bools, evaluated: Cohort) -> "Split":
         """With `unfiltered`, where its own people are the `kept` of `everyone`. The others are dealt out in turn."""
@@ -77,11 +78,26 @@ class Split:
     def hold_out(self, settings: RuleSettings, runner: Runner = HERE) -> "HeldOut":
         """Everything that the rule learns, its scale included, is learned from each part's training people alone."""
         steps = runner.part(0, 0.7).steps(len(self.parts), "Fold")
-        rules = [
-            fit_rule(settings, self.cohort.subset(part.training), step)
-            for part, step in zip(self.parts, steps, strict=True)
-        ]
+        rules = [fit_rule(settings, self._training(part), step) for part, step in zip(self.parts, steps, strict=True)]
         return HeldOut(settings, self, tuple(rules), runner.part(0.7, 1))
+
+    def hold_out_each(self, quick: Sequence[RuleSettings], runner: Runner) -> list["HeldOut"]:
+        """The same for several rules, which share what they learn from a part. Any that is refused is left out."""
+        by_rule = zip(*runner.map(self._fit_each, [(quick, part) for part in self.parts]), strict=True)
+        fitted = zip(quick, (tuple(filter(None, rules)) for rules in by_rule), strict=True)
+        return [HeldOut(settings, self, rules) for settings, rules in fitted if len(rules) == len(self.parts)]
+
+    def _fit_each(self, quick: Sequence[RuleSettings], part: Part) -> list[Rule | None]:
+        training, rules = self._training(part), list[Rule | None]()
+        for settings in quick:
+            try:
+                rules.append(fit_rule(settings, training))
+            except InputError:
+                rules.append(None)
+        return rules
+
+    def _training(self, part: Part) -> Cohort:
+        return self.cohort.subset(part.training & ~self.cohort.competing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +157,12 @@ class HeldOut:
             yield np.sort(one[cohort.is_control_visit & part.training[scored][cohort.person] & ~np.isnan(one)])
 
     def _score(self, cohort: Cohort) -> Iterator[Floats]:
-        steps = self.runner.part(0.1, 1).steps(len(self.rules))
-        return (rule.score(cohort, step) for rule, step in zip(self.rules, steps, strict=True))
+        """A rule that learns little, such as the fixed threshold, is often the same as in the part before."""
+        previous = None
+        for rule, step in zip(self.rules, self.runner.part(0.1, 1).steps(len(self.rules)), strict=True):
+            if rule != previous:
+                previous, scores = rule, rule.score(cohort, step)
+            yield scores
 
     @cached_property
     def _own_scores(self) -> list[Floats]:
@@ -195,5 +215,5 @@ class HeldOut:
         pooled: dict[str, Floats] = {}
         for rule, part in zip(self.rules, self.split.parts, strict=True):
             for marker, limits in rule.thresholds(part.judged, cutoff).items():
-                pooled.setdefault(marker, np.empty(len(part.visits)))[part.visits] = limits
+                pooled.setdefault(marker, np.empty(len(self.split.evaluated.time)))[part.visits] = limits
         return pooled

@@ -5,7 +5,7 @@ case counts once. Chance is then the diagonal for every rule.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from .bootstrap import FEWEST_CASES, Interval, ResampledRuns
-from .evaluate import Evaluation, Window, cutoffs
+from ..base.memory import keeps_latest
+from .bootstrap import FEWEST_CASES, Bootstrap, Interval, ResampledRuns
+from .evaluate import Window
+from .rates import cutoffs
 
 _UNKNOWN = Interval(math.nan, math.nan, math.nan)
 
@@ -31,54 +33,47 @@ class PerTest(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Span:
-    judged: Evaluation  # in the span
-    controls: ResampledRuns
+    judged: Bootstrap  # in the span
 
     @cached_property
-    def _tests(self) -> tuple[Floats, Ints, Floats]:
-        """Their scores, rising; the place of each one's case among the span's; and its weight, of 1 for each case."""
-        counts, scores = self.judged.tests, self.judged.scores[self.judged.case_visits]
-        order = np.argsort(scores)
-        case = np.repeat(np.arange(len(counts)), counts)[order]
-        return scores[order], case, 1 / counts[case]
+    def _tests(self) -> tuple[Ints, Floats, Floats]:
+        """Whose each is; its weight, of 1 for each case; and its score. The lowest score is first."""
+        found = self.judged.evaluation
+        order = (scores := found.scores[found.case_visits]).argsort()
+        return found.cases.repeat(found.tests)[order], (1 / found.tests).repeat(found.tests)[order], scores[order]
 
-    def _resampled(self, values: Floats, more: Floats | float = 0) -> Floats:
-        """The mean over cases of their tests' values, with `more` added to each resample's sum."""
-        (_, case, weights), drawn = self._tests, self.controls.resamples.times_drawn[self.judged.cases]
-        total = drawn.sum(axis=0).astype(float)
-        return np.asarray((np.bincount(case, weights * values).astype(np.float32) @ drawn + more) / _known(total))
+    @property
+    def cases(self) -> int:
+        return len(self.judged.evaluation.cases)
 
     def sensitivity(self, cutoff: float, resampled_cutoffs: Floats) -> Interval:
         """As for a window, it is no narrower than the exact interval where the cases are few, or all alike."""
-        (scores, case, weights), cases = self._tests, len(self.judged.cases)
-        value, always = float(np.average(scores > cutoff, weights=weights)), scores > resampled_cutoffs.max()
-        unsure = np.flatnonzero((scores > resampled_cutoffs.min()) & ~always)
-        drawn = self.controls.resamples.times_drawn[self.judged.cases[case[unsure]]]
-        sometimes = weights[unsure] @ (drawn * (scores[unsure, None] > resampled_cutoffs))
-        _, low, high = Interval.of(value, np.minimum(self._resampled(always, sometimes), 1))
-        if cases < FEWEST_CASES or value in (0, 1):
-            exact = Interval.exact(value * cases, cases)
+        person, weights, scores = self._tests
+        value = float(weights[scores > cutoff].sum() / weights.sum())
+        flagged = self.judged.resamples.flagged(person, weights, scores, resampled_cutoffs)
+        _, low, high = Interval.of(value, np.minimum(flagged / self.judged.cases, 1))
+        if self.cases < FEWEST_CASES or value in (0, 1):
+            exact = Interval.exact(value * self.cases, self.cases)
             low, high = min(exact.low, low), max(exact.high, high)
         return Interval(value, low, high)
 
     @cached_property
     def auc(self) -> Interval:
         """A resample's AUC moves by what its cases and what its controls do alone, as in DeLong's method."""
-        (scores, _, weights), runs, drawn = self._tests, self.controls.runs, self.controls.resamples.times_drawn
-        placements = self.judged.placements(scores)
-        value = float(np.average(placements, weights=weights))
-        if len(self.judged.cases) < FEWEST_CASES:
+        (person, weights, scores), controls = self._tests, self.judged.runs
+        runs, resamples, placements = controls.runs, controls.resamples, self.judged.evaluation.placements(scores)
+        value = float(weights @ placements / weights.sum())
+        if self.cases < FEWEST_CASES:
             return _UNKNOWN._replace(value=value)
-        below = np.r_[0, weights.cumsum()] / weights.sum()
-        edges = (np.searchsorted(runs.sorted, scores, side=side) for side in ("left", "right"))
-        beaten = 1 - sum(below.repeat(np.diff(one, prepend=0, append=len(runs.sorted))) for one in edges) / 2
-        by_person = np.array([np.bincount(runs.peaks.person[::-1], beaten - value, len(drawn)), runs.visits])
-        shift, visits = by_person.astype(np.float32) @ drawn
-        return Interval.of(value, np.clip(self._resampled(placements) + shift / _known(visits), 0, 1))
-
-
-def _known(total: Floats) -> Floats:
-    return np.where(total > 0, total, np.nan)
+        size, people = len(runs.sorted), np.arange(len(runs.visits))
+        ends = np.concatenate([runs.sorted.searchsorted(scores, side=side) for side in ("left", "right")])
+        order = ends.argsort()
+        passed = np.r_[0, np.tile(weights, 2)[order].cumsum()] / (2 * weights.sum())
+        excess = (1 - value - passed).repeat(np.diff(ends[order], prepend=0, append=size))  # of each control visit
+        shift = resamples.total(people, np.bincount(runs.peaks.person[::-1], excess, len(people)))
+        with np.errstate(invalid="ignore"):
+            resampled = resamples.total(person, weights * placements) / self.judged.cases + shift / controls.visits
+        return Interval.of(value, np.clip(resampled, 0, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +81,6 @@ class SingleTests:
     """For 0 to 1 years, 1 to 2, 2 to 4 and so on, as far back as any case was tested."""
 
     controls: ResampledRuns
-    _by_rate: dict[float, list[PerTest]] = field(default_factory=dict)
 
     @cached_property
     def _spans(self) -> dict[tuple[int, int], _Span]:
@@ -94,17 +88,14 @@ class SingleTests:
         while edges[-1] < runs.cohort.lag[runs.cohort.is_case_visit].max(initial=0):
             edges.append(2 * edges[-1])
         return {
-            (start, end): _Span(
-                Evaluation(runs.cohort, runs.scores, Window(length=end, exclude=start), runs), self.controls
-            )
+            (start, end): _Span(self.controls.judged(Window(length=end, exclude=start)))
             for start, end in pairwise(edges)
         }
 
+    @keeps_latest
     def at(self, fpr: float) -> list[PerTest]:
         """Each resample finds the cut-off again."""
-        if fpr not in self._by_rate:
-            self._by_rate[fpr] = self._table(float(cutoffs(self.controls.runs.sorted, fpr)), self.controls.cutoffs(fpr))
-        return self._by_rate[fpr]
+        return self._table(float(cutoffs(self.controls.runs.sorted, fpr)), self.controls.cutoffs(fpr))
 
     def above(self, cutoff: float) -> list[PerTest]:
         """At a cut-off that was given."""
@@ -112,8 +103,8 @@ class SingleTests:
 
     def _table(self, cutoff: float, resampled: Floats) -> list[PerTest]:
         return [
-            PerTest(*years, cases, span.sensitivity(cutoff, resampled), span.auc)
-            if (cases := len(span.judged.cases))
+            PerTest(*years, span.cases, span.sensitivity(cutoff, resampled), span.auc)
+            if span.cases
             else PerTest(*years, 0, _UNKNOWN, _UNKNOWN)
             for years, span in self._spans.items()
         ]

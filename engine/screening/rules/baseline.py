@@ -10,8 +10,9 @@ from pydantic import Field
 from ...base.arrays import Bools, Floats
 from ...base.record import Record
 from ...baseline.covariates import Covariate, design_matrix, slope_names
+from ...baseline.level import expect_levels
 from ...baseline.moving import BaselineName, Course, Drift, Prediction, Profile, Serial, centred_rows, fit_moving
-from ...baseline.peb import Expectation, Variances, histories
+from ...baseline.peb import Expectation, Variances
 from ...baseline.reml import fit_reml
 from ...cohort.data import Cohort
 from ...cohort.scale import Scale
@@ -40,6 +41,13 @@ class Baseline(Record):
         weights: Sequence[float],
         names: Sequence[str],
         kind: BaselineName = "level",
+    ) -> "Baseline":
+        model = tuple(scales), tuple(weights), tuple(names), kind
+        return cohort.shared(model, lambda: cls._fit(cohort, *model))
+
+    @classmethod
+    def _fit(
+        cls, cohort: Cohort, scales: Sequence[Scale], weights: Sequence[float], names: Sequence[str], kind: BaselineName
     ) -> "Baseline":
         covariates = tuple(Covariate.learn(cohort, name) for name in names)
         values, columns, used = _of_controls(cohort, scales, weights, covariates)
@@ -86,16 +94,17 @@ class Baseline(Record):
     def expect(self, cohort: Cohort, max_history: int | None, ratio: float | None) -> tuple[Floats, Expectation]:
         """Each visit's value, and what was expected of it."""
         values = _weighted_sum(cohort, self.scales, self.weights)
-        mean = self.coefficients[0] + design_matrix(cohort, self.covariates) @ self.coefficients[1:]
+        mean = np.full(len(values), self.coefficients[0])
+        if self.covariates:
+            mean += design_matrix(cohort, self.covariates) @ self.coefficients[1:]
         variances = self.variances if ratio is None else self.variances.with_ratio(ratio)
         if not self.movement:
-            return values, variances.expect(mean, histories(values - mean, cohort.person, max_history))
+            return values, expect_levels(variances, values, mean, cohort.person, max_history)
         course = Course.of(values - mean, cohort.person, cohort.time, max_history)
         if isinstance(self.movement, Drift):
             mean = mean + self.movement.slope * course.years
         (own,), spread = self.movement.predict(variances, (values - mean)[None], course)
-        no_one_weight = np.full(len(own), np.nan)
-        return values, Expectation(mean + own, np.sqrt(spread), no_one_weight)
+        return values, Expectation(mean + own, np.sqrt(spread))
 
     def likelihood(self, training: Cohort) -> Likelihood:
         """Of the controls that it was fitted on, on the textbook scale."""
@@ -105,8 +114,8 @@ class Baseline(Record):
         rows, _ = centred_rows(self._textbook[0] * values, design)
         if self.movement:
             predicted = self.movement.predict(self.variances, rows, course)
-        else:  # with no kernel to wait for
-            each = [self.variances.expect(0, histories(row, person)) for row in rows]
+        else:
+            each = [expect_levels(self.variances, row, np.zeros(len(row)), person, None) for row in rows]
             predicted = Prediction(np.array([one.mean for one in each]), each[0].sd ** 2)
         fitted, count = Profile.of(rows, predicted), len(rows) - 1 + (4 if self.movement else 2)
         return Likelihood(fitted.restricted, count * math.log(len(values)) - 2 * fitted.full)
@@ -117,9 +126,16 @@ def _of_controls(
 ) -> tuple[Floats, Floats, Bools]:
     """The values and the covariates at controls' complete visits, and which visits those are."""
     values, columns = _weighted_sum(cohort, scales, weights), design_matrix(cohort, covariates)
-    used = cohort.is_control_visit & ~np.isnan(values + columns.sum(axis=1))
-    return values[used], columns[used], used
+    used = cohort.is_control_visit & ~np.isnan(sum(columns.T, values))
+    return values[used], columns.compress(used, axis=0), used
 
 
 def _weighted_sum(cohort: Cohort, scales: Sequence[Scale], weights: Sequence[float]) -> Floats:
-    return np.asarray(sum(weight * scale.visit_values(cohort) for scale, weight in zip(scales, weights, strict=True)))
+    if len(scales) == 1 and weights[0] == 1:
+        return marker_values(cohort, scales[0])
+    return np.asarray(sum(weight * marker_values(cohort, scale) for scale, weight in zip(scales, weights, strict=True)))
+
+
+def marker_values(cohort: Cohort, scale: Scale) -> Floats:
+    """Not to be changed."""
+    return cohort.shared(scale, lambda: scale.visit_values(cohort))

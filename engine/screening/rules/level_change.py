@@ -34,7 +34,7 @@ class Ranking(Record):
     @classmethod
     def learn(cls, controls: Floats) -> "Ranking":
         ranks = _RANKS[special.ndtr(-np.abs(_RANKS)) >= 0.5 / len(controls)]
-        knots, tied = np.unique(np.quantile(controls, special.ndtr(ranks)).round(10), return_inverse=True)
+        knots, tied = np.unique(np.quantile(np.sort(controls), special.ndtr(ranks)).round(10), return_inverse=True)
         scores = (np.bincount(tied, ranks) / np.bincount(tied)).round(8)
         reach = _FAR * (float(controls.std().round(10)) or 1)
         return cls(
@@ -72,8 +72,9 @@ class LevelChangeRule(Rule):
             max_history=settings.max_history,
         )
         columns, own = rule._columns(cohort), 2 * len(rule.baselines)
-        used = ~np.isnan(columns.sum(axis=1)) & (~cohort.is_case_visit | (cohort.lag <= settings.horizon + 1e-9))
-        columns, is_case, person = columns[used], cohort.is_case_visit[used], cohort.person[used]
+        used = ~np.isnan(sum(columns)) & (~cohort.is_case_visit | (cohort.lag <= settings.horizon + 1e-9))
+        table = np.stack([one[used] for one in columns]).T  # with each column in one piece
+        is_case, person = cohort.is_case_visit[used], cohort.person[used]
         if is_case.all() or not is_case.any():
             raise InputError(
                 f"{cls.title} learns from cases’ results in the {12 * settings.horizon:g} months before diagnosis, and "
@@ -81,24 +82,29 @@ class LevelChangeRule(Rule):
                 "horizon",
             )
         weights = np.where(is_case, 1 / np.bincount(person)[person], 1)
-        spread = np.r_[np.ones(own), np.where(np.ptp(columns[:, own:], axis=0) > 0, columns[:, own:].std(axis=0), 1)]
-        standard = (columns - columns.mean(axis=0)) / spread
-        slopes = fit_logistic(standard, is_case, weights, ridge=RIDGE, positive=own)[1:] / spread
-        return rule.replace(slopes=slopes.tolist(), ranking=Ranking.learn(columns[~is_case] @ slopes))
+        spread = np.r_[np.ones(own), np.where(np.ptp(table[:, own:], axis=0) > 0, table[:, own:].std(axis=0), 1)]
+        table -= table.mean(axis=0)
+        table /= spread
+        slopes = fit_logistic(table, is_case, weights, ridge=RIDGE, positive=own)[1:] / spread
+        rule = rule.replace(slopes=slopes.tolist())
+        return rule.replace(ranking=Ranking.learn(rule._predictor(columns)[used][~is_case]))
 
-    def _columns(self, cohort: Cohort) -> Floats:
+    def _predictor(self, columns: list[Floats]) -> Floats:
+        return np.asarray(sum(slope * column for slope, column in zip(self.slopes, columns, strict=True)))
+
+    def _columns(self, cohort: Cohort) -> list[Floats]:
         """A missing marker counts as what was expected of the person. A visit with none at all is NaN."""
         columns, is_empty = [], np.ones(len(cohort.time), dtype=bool)
         for baseline in self.baselines:
             values, expected = baseline.expect(cohort, self.max_history, None)
-            is_empty &= np.isnan(values)
-            values = np.where(np.isnan(values), expected.mean, values)
+            is_empty &= (missing := np.isnan(values))
+            values = np.where(missing, expected.mean, values) if missing.any() else values
             columns += [(values - baseline.coefficients[0]) / _total_sd(baseline), expected.score(values)]
         columns[0][is_empty] = np.nan
-        return np.column_stack([*columns, design_matrix(cohort, self.covariates)])
+        return [*columns, *design_matrix(cohort, self.covariates).T]
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
-        predictor = (self._columns(cohort) * self.slopes).sum(axis=1).round(10)  # or rounding error would break ties
+        predictor = self._predictor(self._columns(cohort)).round(10)  # or rounding error would break ties
         return np.asarray(np.interp(predictor, self.ranking.predictors, self.ranking.scores).round(8))
 
     def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:

@@ -1,5 +1,6 @@
 """Personal thresholds, on one marker or on several (Tayob, sections 2 and 3)."""
 
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...base.running import HERE, Runner
 from ...baseline.peb import MaxHistory
 from ...cohort.data import Cohort
 from .base import Rule, RuleOptions, RuleSettings
-from .baseline import Baseline
+from .baseline import Baseline, marker_values
 
 RIDGE = 1.0  # the penalty on the standardised markers' logistic coefficients: a standard normal prior
 
@@ -42,7 +43,7 @@ class PebRule(Rule):
 
     def score(self, cohort: Cohort, runner: Runner = HERE) -> Floats:
         expected = (baseline.expect(cohort, self.max_history, self.ratio) for baseline in self.baselines)
-        scores: Floats = np.fmax.reduce([expectation.score(values) for values, expectation in expected])
+        scores: Floats = reduce(np.fmax, (expectation.score(values) for values, expectation in expected))
         return scores.round(10)  # so that rounding error does not break a tie
 
     def thresholds(self, cohort: Cohort, cutoff: float) -> dict[str, Floats]:
@@ -84,11 +85,11 @@ class PebScore(PebPanel):
     @classmethod
     def fit(cls, settings: RuleSettings, cohort: Cohort, runner: Runner) -> Self:
         scales = settings.scales(cohort)
-        values = np.column_stack([scale.visit_values(cohort) for scale in scales])
-        complete = np.flatnonzero(~np.isnan(values).any(axis=1))
+        values = np.stack([marker_values(cohort, scale) for scale in scales])
+        complete = np.flatnonzero(~np.isnan(values).any(axis=0))
         is_last = np.diff(cohort.person[complete], append=-1) != 0
         used = complete[is_last | ~cohort.is_case_visit[complete]]
-        values, is_case = values[used], cohort.is_case_visit[used]
+        values, is_case = values.take(used, axis=1).T, cohort.is_case_visit[used]  # with each column in one piece
         if is_case.all() or not is_case.any():
             raise InputError("A combined score needs cases and controls with all its markers at a visit. Choose fewer.")
         if (constant := np.ptp(values, axis=0) == 0).any():
