@@ -4,7 +4,7 @@ import json
 from html import escape
 from pathlib import Path
 
-from dash import dcc, html
+from dash import dcc
 from plotly.offline import get_plotlyjs
 
 from ..shared.ui import PER_PERSON, View
@@ -58,7 +58,7 @@ def _html(view: View, per_person: bool) -> str:
         return ""
     if PER_PERSON in classes and not per_person:
         return ""
-    tag = "div" if isinstance(view, html.Details) else described["type"].lower()
+    tag = "div" if described["type"] == "Details" else described["type"].lower()
     attributes = "".join(
         f' {name}="{escape(props[key])}"' for key, name in _ATTRIBUTES.items() if props.get(key) is not None
     )

@@ -1,7 +1,5 @@
 """The answer of the Screening performance page: one sentence, a verdict, and a count per 1,000 people."""
 
-from dash import html
-
 from sojourn.engine.analyses import verdict as words
 from sojourn.engine.analyses.study import Study
 from sojourn.engine.base.errors import some
@@ -10,7 +8,7 @@ from sojourn.engine.figures.base import BLUE, GREY, PALE, VERMILLION
 from sojourn.engine.screening.outcomes import PerThousand
 from sojourn.engine.screening.rules import RuleSettings
 
-from ..shared import ui
+from ..shared import html, ui
 from ..shared.convergence import banner, misfit
 from ..shared.icons import Group, icon_array
 from ..shared.ui import View

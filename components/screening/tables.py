@@ -3,14 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from dash import html
-
 from sojourn.engine.analyses.verdict import different_people
 from sojourn.engine.base.words import UNKNOWN, percent, share_range, signed
 from sojourn.engine.screening.bootstrap import Bootstrap, Interval
 from sojourn.engine.screening.evaluate import Point
 
-from ..shared import ui
+from ..shared import html, ui
 from ..shared.ui import View
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from dash import html
 
 from sojourn.engine.analyses import verdict as words
 from sojourn.engine.analyses.baselines import fitted_peb
@@ -17,7 +16,7 @@ from sojourn.engine.screening.published import Cutoff
 from sojourn.engine.screening.rules import RuleSettings
 from sojourn.engine.screening.single_tests import PerTest
 
-from ..shared import ui
+from ..shared import html, ui
 from ..shared.ui import View
 from .checks import checks
 from .controls import WINDOW_NAMES
@@ -149,6 +148,7 @@ def judged_rules(study: Study) -> tuple[list[RuleSettings], list[View]]:
 
 
 def _all_rules(study: Study) -> View:
+    study.fit_together(study.offered)
     study.work_ahead(study.locked, study.offered)
     fpr, comparator, (rules, refusals) = study.settings.fpr, study.comparator, judged_rules(study)
     by_window = [

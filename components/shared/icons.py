@@ -1,11 +1,10 @@
 """An icon array: one mark for each of 1,000 people."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
-from urllib.parse import quote
 
-from dash import html
-
+from . import html
 from .ui import View
 
 _ROWS, _PITCH = 20, 10
@@ -52,4 +51,4 @@ def _mark(group: Group) -> str:
 
 def _image(content: str, width: int, height: int, description: str) -> View:
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">{content}</svg>'
-    return html.Img(src="data:image/svg+xml," + quote(svg), alt=description)
+    return html.Img(src="data:image/svg+xml;base64," + b64encode(svg.encode()).decode(), alt=description)

@@ -10,12 +10,14 @@ from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
 import pandas as pd
-from dash import ctx, dcc, html, set_props
+from dash import ctx, dcc, set_props
 from dash.exceptions import PreventUpdate
 
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.export import csv_bytes
 from sojourn.engine.figures.base import CONFIG, Figure
+
+from . import html
 
 View: TypeAlias = Any  # a component, text, or a list of those
 Tone = Literal["plain", "good", "warning"]
@@ -292,7 +294,7 @@ def slider(
 
 
 def labelled(label: str, control: View) -> View:
-    return html.Div([html.Div(label, className="field-label"), control], role="group", **{"aria-label": label})  # type: ignore[arg-type]
+    return html.Div([html.Div(label, className="field-label"), control], role="group", **{"aria-label": label})
 
 
 def live(id: Any) -> View:

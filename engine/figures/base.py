@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic_core import to_json
 
 from ..base.arrays import Floats
 
@@ -34,6 +35,7 @@ LEGEND = {
 AT_THE_TOP = {"yref": "container", "y": 1, "yanchor": "top"}
 # Plotly's own toolbar would offer to upload the chart, patients and all.
 CONFIG: Any = {"showSendToCloud": False, "displayModeBar": False, "responsive": True}
+_MANY = 30  # numbers
 
 
 class Figure(NamedTuple):
@@ -62,6 +64,10 @@ def numbers(values: ArrayLike) -> list[Any]:
     array = np.asarray(values)
     if array.dtype.kind in "UO":
         return [text(value) for value in array]
+    if array.size > _MANY and np.isfinite(array).all():  # the same six digits, all at once
+        shift = 10.0 ** (5 - np.floor(np.log10(np.abs(array, dtype=float) + (array == 0))))
+        if 1 <= shift.min() <= shift.max() <= 1e22:  # these powers of ten are exact
+            return list(((array * shift).round() / shift).tolist())
     return [float(f"{value:.6g}") if abs(value) < np.inf else None for value in array.astype(float).tolist()]
 
 
@@ -203,7 +209,9 @@ def graph(
             "hovermode": "closest",
             "hoverlabel": {"namelength": -1},
             "dragmode": False,
-            "datarevision": zlib.crc32(repr(traces).encode()),  # Plotly skips the redraw while this stays the same
+            "datarevision": zlib.crc32(
+                to_json(traces, fallback=repr)
+            ),  # Plotly skips the redraw while this stays the same
             "paper_bgcolor": "white",
             "plot_bgcolor": "white",
         }
