@@ -11,7 +11,7 @@ from sojourn.components.shared.page import Page
 from sojourn.components.shared.ui import View
 from sojourn.engine.base.errors import counted, quoted
 from sojourn.engine.base.words import figure
-from sojourn.engine.cohort.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from sojourn.engine.cohort.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from sojourn.engine.cohort.template import TEMPLATE
 from sojourn.engine.examples import EXAMPLES
 from sojourn.engine.figures.cohort import MOST_PEOPLE, trajectories

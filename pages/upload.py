@@ -32,11 +32,10 @@ from sojourn.engine.workspace.store import PEOPLE, SOURCE, NotFoundError
 page = Page("upload", "Check the columns")
 _FORM = {"type": "column-form", "field": ALL}
 _ANSWER, _SHEET = {"type": "column-answer", "answer": ALL}, {"type": "upload-sheet", "at": ALL}
+_SHOWN = State("upload-shown", "data"), State("upload-id", "data")  # the layout that the roles belong to; the upload
+_HELD = State(_FORM, "value"), *_SHOWN
 _GUESSED = [Output(part, "children", allow_duplicate=True) for part in ("upload-tables", "upload-roles")]
-_SHOWN = (
-    State("upload-shown", "data"),
-    State("upload-id", "data"),
-)  # the layout that the roles belong to, and the upload
+_OF_CELLS = {"only": "other rows", "read_as": "cells read otherwise"}  # in a name, their values might be someone's ID
 _Values = dict[str, Any]
 
 
@@ -65,8 +64,9 @@ def _arranged(id: str, values: _Values) -> Arranged:
     return arrange(_table(id, columns), columns)
 
 
-def _columns(values: _Values) -> Columns:
-    return column_form.read_columns(values).replace(**layout_form.read(values))
+def _columns(values: _Values, shown: _Values | None = None) -> Columns:
+    """With the layout that is chosen, or with the one that the roles were `shown` for."""
+    return column_form.read_columns(values).replace(**shown or layout_form.read(values))
 
 
 def _reading(id: str, values: _Values) -> Reading:
@@ -186,7 +186,7 @@ def _without_people(shown: _Values) -> Columns:
 
 
 def _corrections(id: str, values: _Values, shown: _Values) -> _Values:
-    columns = column_form.read_columns(values).replace(**shown)
+    columns = _columns(values, shown)
     table = _table(id, columns)
     arranged = arrange(table, Columns(**shown, id=columns.id))
     usual = {name: column_form.usual_scale(arranged, name, columns.missing) for name in columns.transforms}
@@ -214,7 +214,7 @@ def change_layout(_: list[Any], shown: _Values, id: str) -> View:
     return no_update
 
 
-@callback(_GUESSED, Input(_ANSWER, "n_clicks"), State(_FORM, "value"), *_SHOWN, prevent_initial_call=True)
+@callback(_GUESSED, Input(_ANSWER, "n_clicks"), *_HELD, prevent_initial_call=True)
 def answer(_: list[int], __: list[Any], shown: _Values, id: str) -> View:
     chosen, values = ui.clicked()["answer"], _values(ctx.states_list[0])
     before = _columns(values)
@@ -235,22 +235,20 @@ def _with_people(id: str, shown: _Values, file: Path, sheet: str | None = None) 
         return no_update
 
 
-@callback(_GUESSED, Input("upload-people", "data"), State(_FORM, "value"), *_SHOWN, prevent_initial_call=True)
+@callback(_GUESSED, Input("upload-people", "data"), *_HELD, prevent_initial_call=True)
 def add_people(sent: str, _: list[Any], shown: _Values, id: str) -> View:
     ui.clicked()
     with used_up(sent) as (__, file):
         return _with_people(id, shown, file)
 
 
-@callback(_GUESSED, Input(_SHEET, "n_clicks"), State(_FORM, "value"), *_SHOWN, prevent_initial_call=True)
+@callback(_GUESSED, Input(_SHEET, "n_clicks"), *_HELD, prevent_initial_call=True)
 def use_sheet(_: list[int], __: list[Any], shown: _Values, id: str) -> View:
     at = ui.clicked()["at"]
     return _with_people(id, shown, _file(id, SOURCE), _table(id, Columns(**shown)).sheets[at])
 
 
-@callback(
-    _GUESSED, Input("upload-people-remove", "n_clicks"), State(_FORM, "value"), *_SHOWN, prevent_initial_call=True
-)
+@callback(_GUESSED, Input("upload-people-remove", "n_clicks"), *_HELD, prevent_initial_call=True)
 def remove_people(_: int, __: list[Any], shown: _Values, id: str) -> View:
     ui.clicked()
     corrected = _corrections(id, _values(ctx.states_list[0]), shown)
@@ -340,7 +338,7 @@ def keep_draft(_: list[Any], name: str, simulated: bool, shown: _Values, id: str
     values, workspace = _values(ctx.inputs_list[0]), visitor.workspace()
     if layout_form.read(values) == shown:
         with suppress(InputError, FileNotFoundError):  # half filled in, or saved meanwhile
-            columns = column_form.read_columns(values).replace(**shown)
+            columns = _columns(values, shown)
             draft = Draft(
                 columns=columns, design=values["design"], control_fraction=ui.given(values["fraction"]), name=name
             )
@@ -351,7 +349,8 @@ def _revised_name(upload: Upload, reading: Reading) -> str:
     """After what sets it apart from the cohort that it was made from."""
     old, new = upload.columns or Columns(), reading.columns
     usual = dict.fromkeys(new.markers, "log") | old.transforms
-    changes = new.changes_from(old, "transforms")
+    changes = new.changes_from(old, "transforms", *_OF_CELLS)
+    changes += [words for name, words in _OF_CELLS.items() if getattr(new, name) != getattr(old, name)]
     changes += [
         f"{name} on the {one} scale"
         for name, one in new.transforms.items()

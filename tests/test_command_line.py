@@ -82,6 +82,7 @@ def test_a_rule_reads_markers_under_other_names_only_when_told(run, files):
         other := files / "other.csv", index=False
     )
     assert "give it (--match)" in run("apply", rule, other, code=2)
+    assert "The rule reads “AFP”" in run("apply", rule, files / "liver.csv", "--marker", "DCP", code=2)
     assert "cannot stand for two" in run("apply", rule, other, "--match", "AFP", "DCP", code=2)
     assert "no marker “PSA”" in run("apply", rule, other, "--match", "PSA", "pivka", code=2)
     run("apply", rule, other, "--match", "AFP", "DCP", "--match", "DCP", "pivka", "--out", files / "same.csv")
@@ -111,6 +112,17 @@ def test_overdiagnosis_from_a_fit_needs_a_design_and_carries_its_doubt(run, file
     assert (len(fitted), widths[0] > 5 * widths[1]) == (28, True)
 
 
+def test_no_output_replaces_an_input(run, tmp_path):
+    (file := tmp_path / "cohort.csv").write_bytes(CLEAN.read_bytes())
+    assert "would destroy" in run("screen", file, "--scores", file, code=2)
+    assert file.read_bytes() == CLEAN.read_bytes()
+
+
+def test_a_fit_has_the_markers_that_are_defined_beside_those_that_are_named(run, files):
+    words = ["--marker", "AFP", "--define", "ratio=DCP/AFP", "--chains", 2, "--draws", 30, "--out", files / "fit"]
+    assert list(run("fit", "multimarker", files / "liver.csv", *words, "--json")["max_lead"]) == ["AFP", "ratio"]
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -124,6 +136,7 @@ def test_overdiagnosis_from_a_fit_needs_a_design_and_carries_its_doubt(run, file
         (["apply", CLEAN, CLEAN], "not written by Sojourn"),
         (["threshold", "--mean", 0, "--between", 1, "--within", 0], "Within-person variance"),
         (["overdiagnosis", "--preset", "inoue", "--lives", 10**9], "Simulated lives"),
+        (["replicate", "--presets", "--cohorts", 5], "cohorts 5 would change nothing"),
         (["overdiagnosis", "--fit", "nowhere"], "no fit in nowhere"),
     ],
 )

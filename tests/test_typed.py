@@ -154,3 +154,9 @@ def test_any_text_gives_rows_and_either_results_or_a_place_to_correct(pieces, wa
     assert all(row < len(rows) for row, _ in found.problems)
     assert found.problems or not (found.values <= 0).any()
     assert found.problems or not (np.diff(found.years) <= 0).any()
+
+
+@pytest.mark.parametrize(("when", "years"), [("age 62", 62), ("62,5 yrs", 62.5), ("6 months", None), ("week 9", None)])
+def test_a_time_in_another_unit_does_not_pass_for_years(when, years):
+    typed = read_rows([Row("0", ("1.2",)), Row(when, ("1.4",))], Wanted(("AFP",), timed=True))
+    assert (None if typed.problems else typed.years[1]) == years

@@ -28,16 +28,12 @@ DESIGNS = {
     "unstated": ("I don’t know yet", "As for matched, until you say."),
 }
 SCALES = {"log": "Log", "none": "As it is", "boxcox": "Box-Cox"}
-AT_ZERO, BEFORE, NO_OUTCOMES = (
-    "\n0",
-    "\nbefore",
-    "\nnone",
-)  # choices that are not columns, whose names have no line break
+AT_ZERO, BEFORE, NO_OUTCOMES = "\n0", "\nbefore", "\nnone"  # choices that are no columns: no name has a line break
 _OPTIONAL = {"allowDeselect": True, "clearable": True, "clearButtonProps": {"aria-label": "Clear"}}
 _ANNOUNCED = {"errorProps": {"role": "alert"}}
+_DIRECTIONS, _ASSUMED = {"rises": "Rises", "falls": "Falls"}, {"placeholder": "Taken to rise", **_ANNOUNCED}
 _CHOICES: dict[str, dict[str, str]] = {
-    "time_unit": {unit: unit.capitalize() for unit in reversed(UNITS_PER_YEAR)},
-    "end_unit": {unit: unit.capitalize() for unit in reversed(UNITS_PER_YEAR)},
+    **{name: {unit: unit.capitalize() for unit in reversed(UNITS_PER_YEAR)} for name in ("time_unit", "end_unit")},
     "date_order": DATE_ORDERS,
     "decimal": {"point": "Point: 1.5", "comma": "Comma: 1,5"},
     "similar_ids": {"same": "The same person", "different": "Different people"},
@@ -105,21 +101,16 @@ def _needed(table: Arranged, columns: Columns) -> list[View]:
 def _optional(table: Arranged, columns: Columns) -> list[View]:
     names, purpose = table.names, "For subgroups and adjustment"
     ratios = ["/".join(pair) for pair in permutations([name for name in columns.markers if name in names][:6], 2)]
+
+    def column(role: str, label: str, about: str) -> View:
+        return ui.select(field(role), label, names, getattr(columns, role), description=about, **_OPTIONAL)
+
     return [
         _select("last_seen", names, columns.last_seen, description="If apart from the diagnosis", **_OPTIONAL),
-        ui.select(
-            field("age"), "Age or birth", names, columns.age, description="Needed for natural history", **_OPTIONAL
-        ),
+        column("age", "Age or birth", "Needed for natural history"),
         _select("age_kind", _AGES, columns.age_kind, description="Ages are in years"),
-        ui.select(
-            field("stage"),
-            "Stage at diagnosis",
-            names,
-            columns.stage,
-            description="Localized, metastatic or empty",
-            **_OPTIONAL,
-        ),
-        ui.select(field("sex"), "Sex", names, columns.sex, description=purpose, **_OPTIONAL),
+        column("stage", "Stage at diagnosis", "Localized, metastatic or empty"),
+        column("sex", "Sex", purpose),
         ui.multi_select(field("covariates"), "Other covariates", names, columns.covariates, description=purpose),
         _tags("define", columns.define, data=ratios, description="Such as free/total, or name=free/total"),
     ]
@@ -246,14 +237,7 @@ def scales(table: Arranged, columns: Columns) -> View:
         stated = "falls" if name in columns.falls else "rises" if name in columns.rises else None
         rows += [
             ui.select(_marker_field("scale", name), f"Scale of {name}", SCALES, scale),
-            ui.select(
-                direction_field(name),
-                f"With cancer, {name}",
-                {"rises": "Rises", "falls": "Falls"},
-                stated,
-                placeholder="Taken to rise",
-                errorProps={"role": "alert"},
-            ),
+            ui.select(direction_field(name), f"With cancer, {name}", _DIRECTIONS, stated, **_ASSUMED),
         ]
     return _group("How each marker is analysed", rows) if rows else None
 
@@ -267,12 +251,7 @@ def design(kind: str | None, fraction: float | None) -> View:
     """Nothing is chosen for the user: the design is asked, never guessed."""
     choices = [dmc.Radio(value=key, label=label, description=detail) for key, (label, detail) in DESIGNS.items()]
     return ui.stack(
-        dmc.RadioGroup(
-            ui.grid(*choices),
-            id=field("design"),
-            value=kind,
-            **{"aria-label": "Study design"},
-        ),
+        dmc.RadioGroup(ui.grid(*choices), id=field("design"), value=kind, **{"aria-label": "Study design"}),
         ui.number(
             field("fraction"), "Fraction of the controls that was drawn", fraction, placeholder="such as 0.2", maw=300
         ),

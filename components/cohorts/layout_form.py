@@ -1,5 +1,6 @@
 """The first rows of an upload's tables, and the choices that decide which columns there are to give roles to."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..shared.ui import View
 from .column_form import field
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 30
+_LONG_DECIMAL = re.compile(r"-?(\d{1,15})([.,])\d{7,}(?:[eE][-+]?\d\d?)?")
 LAYOUTS = {"visits": "One visit", "wide": "One person, with all visits", "results": "One result of one test"}
 
 
@@ -22,8 +24,15 @@ def size(table: Table) -> str:
 
 def preview(table: Table) -> View:
     top = table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
-    rows = [[row, *(cell[:40] for cell in line)] for row, *line in top.itertuples()]
-    return ui.table(["Row", *top.columns], rows, PREVIEW_COLUMNS + 1)
+    rows = [[row, *map(_brief, line)] for row, *line in top.itertuples()]
+    return ui.table(["Row", *top.columns], rows, PREVIEW_COLUMNS + 1, saveable=False)
+
+
+def _brief(cell: str) -> str:
+    """Without the many decimals that a program leaves."""
+    if not (match := _LONG_DECIMAL.fullmatch(cell)):
+        return cell[:40]
+    return f"{float(cell.replace(',', '.')):.{max(6, len(match[1]))}g}".replace(".", match[2])
 
 
 def choices(table: Table, columns: Columns) -> View:

@@ -117,12 +117,13 @@ def _screening(study: Study) -> View:
 
 def _repeat(settings: ReportSettings) -> View:
     text, files = settings.model_dump_json(indent=1, exclude_none=True), ""
-    for origin, file, people in (
-        (settings.cohort, "COHORT_FILE", " --people PEOPLE_FILE"),
-        (settings.validation, " --validate SECOND_FILE", " --validate-people ITS_PEOPLE_FILE"),
+    for origin, file, dashes, people in (
+        (settings.cohort, "COHORT_FILE", " --", "people PEOPLE_FILE"),
+        (settings.validation, " --validate SECOND_FILE", " --validate-", "people ITS_PEOPLE_FILE"),
     ):
         if origin:
-            files += file + (people if origin.columns and origin.columns.people_id else "")
+            files += file + (dashes + people if origin.columns and origin.columns.people_id else "")
+            files += "".join(f"{dashes}{name.replace('_', '-')} AS_BEFORE" for name in origin.withheld)
     saver = html.A("settings.json", href="data:application/json," + quote(text), download="settings.json")
     return ui.card(
         html.P(

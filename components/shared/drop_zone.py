@@ -7,7 +7,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from sojourn.engine.cohort.table import MAX_BYTES, TOO_LARGE
+from sojourn.engine.cohort.limits import MAX_BYTES, TOO_LARGE
 from sojourn.engine.workspace.records import Upload
 from sojourn.engine.workspace.store import SOURCE
 

@@ -4,6 +4,8 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -170,7 +172,7 @@ class Fit(ABC):
         return f"{after}, {count} not settled{joint} {some(names[:_MOST_NAMED])}."
 
     def to_arviz(self) -> Any:
-        """The draws as an xarray `DataTree` with a `posterior` group, which ArviZ's functions take."""
+        """The draws as the installed ArviZ takes them: an xarray `DataTree`, or before its 1.0 an `InferenceData`."""
         try:
             import xarray
         except ImportError:
@@ -182,7 +184,9 @@ class Fit(ABC):
             variables[name] = drawn.squeeze("marker") if None in own else drawn.assign_coords(marker=list(own))
         chains, draws, _ = self.posterior.draws.shape
         posterior = xarray.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(draws)})
-        return xarray.DataTree.from_dict({"posterior": posterior})
+        tree = xarray.DataTree.from_dict({"posterior": posterior})
+        convert = find_spec("arviz") and getattr(import_module("arviz"), "from_datatree", None)
+        return convert(tree) if convert else tree
 
     def plot_chains(self, parameter: str) -> Plot:
         """Each chain's draws of a parameter, such as `lead_mean[AFP]`."""

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from ..base.errors import InputError, some
-from ..base.files import Stored, new_file
+from ..base.files import Stored, write_whole
 from ..base.record import Record, Settings
 from ..base.running import HERE, Runner
 from ..cohort.build import Reading
@@ -60,13 +60,23 @@ class Origin(Record):
     columns: Columns | None = None
     design: Design | None = None
     simulated: bool = False
+    withheld: tuple[Literal["only", "read_as"], ...] = ()  # the options that `columns` does not give in full
 
     @classmethod
     def of_reading(cls, reading: Reading) -> Self:
-        return cls.of(vars(reading), design=reading.cohort.design)
+        return cls(
+            name=reading.name, columns=reading.columns, design=reading.cohort.design, simulated=reading.simulated
+        )
 
-    def read_as(self, reading: Reading) -> Self:
-        return self.replace(columns=reading.columns, design=reading.cohort.design)
+    def updated(self, reading: Reading, per_person: bool) -> Self:
+        """As the cohort was read this time, which an earlier report's settings need not say."""
+        personal = set() if per_person else reading.personal_answers
+        return self.replace(
+            columns=(reading if per_person else reading.impersonal()).columns,
+            design=reading.cohort.design,
+            simulated=self.simulated or reading.simulated,
+            withheld=[name for name in ("only", "read_as") if personal & set(getattr(reading.columns, name))],
+        )
 
 
 class ReportSettings(Stored):
@@ -98,6 +108,10 @@ class ReportSettings(Stored):
         jobs: list[Any] = []
         for kind in (CHAPTERS[name] for name in CHAPTERS if name in own.fits):
             jobs.append(kind.of(options, priors=natural if "prior_set" in kind.model_fields else priors))
+        if natural and not any("prior_set" in type(job).model_fields for job in jobs):
+            raise InputError(
+                f"No fit in this report has {some(natural)}. Ask for one that has.", "fits=natural-history"
+            )
         jobs += [PriorCheckSettings(fit=job) for job in jobs if own.check_priors and job.kind in FITS]
         search = FrontierSettings.of(options, programmes=options.get("programmes") or None)
         if not own.frontier and search.unusual(*ProgrammeSettings.options()):
@@ -122,10 +136,10 @@ class ReportSettings(Stored):
 
 
 def _refuse_idle(own: ReportOptions, options: Mapping[str, Any]) -> None:
-    """An option of a fit that was not asked for would change nothing. `markers` also chooses a file's columns."""
+    """An option of a fit that was not asked for would change nothing."""
     if own.check_priors and not set(own.fits) & set(FITS):
         raise InputError("With no fit of a model, there are no priors to check. Ask for one.", "fits")
-    used = {"markers", *ScreenSettings.options(), *(name for kind in own.fits for name in CHAPTERS[kind].options())}
+    used = {*ScreenSettings.options(), *(name for kind in own.fits for name in CHAPTERS[kind].options())}
     for kind, settings in CHAPTERS.items():
         if idle := settings.of({name: one for name, one in options.items() if name not in used}).unusual():
             raise InputError(f"No fit in this report would use {some(idle)}. Ask for one that does.", f"fits={kind}")
@@ -154,9 +168,7 @@ class Report:
 
     def save(self, path: str | Path) -> None:
         """As HTML. It holds the settings that make it again."""
-        content = self.html()
-        with new_file(Path(path)) as temporary:
-            temporary.write_bytes(content)
+        write_whole(Path(path), self.html())
 
 
 def report(
@@ -174,6 +186,11 @@ def report(
         raise InputError(f"This report was {was}.", "validation")
     if second and second.name and validation:
         validation = replace(validation, name=second.name)
+    settings = settings.replace(
+        cohort=settings.cohort.updated(reading, settings.per_person),
+        validation=second and validation and second.updated(validation, settings.per_person),
+    )
+    reading = reading if settings.per_person else reading.impersonal()
     study = study or Study.of(settings.screen, reading, validation, runner)
     for job in () if results else settings.jobs:
         job_kind(job).check(job, cohort)

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import ConfigDict
 
 from .. import __version__
-from ..base.files import Stored, new_file, write_record
+from ..base.files import Stored, write_record, write_whole
 from ..base.record import Settings
 from ..base.words import NOT_CONVERGED
 
@@ -71,9 +71,7 @@ class Reported(Result):
 
     def save_report(self, path: str | Path) -> None:
         """As HTML."""
-        content = self.html()
-        with new_file(Path(path)) as temporary:
-            temporary.write_bytes(content)
+        write_whole(Path(path), self.html())
 
 
 class JobKind(NamedTuple):

@@ -33,6 +33,7 @@ _SEARCH = FrontierSettings()
 @documented(
     *PARTS,
     out="The HTML file to write. With none, call the result's `save`.",
+    markers="Those of the multi-marker fit. To choose them for the whole report, give them to `load`.",
     marker="The one that a natural history follows. By default, the first.",
     lives="Simulated lives. By default, as for `overdiagnosis`, `programmes` and `frontier`.",
     settings="The `settings.json` of an earlier report, in place of all the options.",
@@ -109,11 +110,7 @@ def report(
         if chosen != ReportSettings.from_options({"per_person": per_person}, cohort, validation, None):
             raise InputError("The settings file decides all the options. Leave them out, or edit the file.", "settings")
         chosen = read_record(Path(settings), ReportSettings)
-        chosen = chosen.replace(  # the cohorts are read already, perhaps not as the file says
-            cohort=chosen.cohort.read_as(cohort),
-            validation=chosen.validation.read_as(validation) if chosen.validation and validation else chosen.validation,
-            per_person=chosen.per_person or per_person,
-        )
+        chosen = chosen.replace(per_person=chosen.per_person or per_person)
     with on_all_cores(scheduler=scheduler) as runner:
         result = reporting.report(chosen, cohort, validation, runner)
         if out:

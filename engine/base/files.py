@@ -103,9 +103,13 @@ def remove_folder(path: Path) -> None:
     _once_free(lambda: shutil.rmtree(aside))
 
 
-def write_record(path: Path, record: Stored) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     with new_file(path) as temporary:
-        temporary.write_text(record.model_dump_json(), encoding="utf-8")
+        temporary.write_bytes(content)
+
+
+def write_record(path: Path, record: Stored) -> None:
+    write_whole(path, record.model_dump_json().encode())
 
 
 def read_record(path: Path, kind: type[StoredType]) -> StoredType:

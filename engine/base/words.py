@@ -15,7 +15,7 @@ def percent(share: float, decimals: int = 0) -> str:
         return f"<{step:g}%"
     if 100 - step / 2 <= 100 * share < 100 - 1e-9:
         return f">{100 - step:g}%"
-    return f"{100 * share:.{decimals}f}%".replace("-", "−")
+    return f"{100 * share:z.{decimals}f}%".replace("-", "−")
 
 
 def rate(share: float) -> str:

@@ -15,15 +15,17 @@ from ..cohort.columns import Columns
 from ..cohort.data import Design
 from ..cohort.guess import guess_columns
 from ..cohort.ids import find_people
-from ..cohort.layout import OF_PEOPLE, VISIT_NUMBER
-from ..cohort.reading import age_of, columns_of, design_of, with_transforms
+from ..cohort.layout import VISIT_NUMBER
+from ..cohort.options import ANSWER_OPTIONS
+from ..cohort.reading import age_of, columns_of, design_of, tables_of, with_transforms
+from ..cohort.rows import OF_PEOPLE
 from ..cohort.table import Table, read_file
 from ..cohort.wide import repeats
 from .output import note
 
 ANSWERS = (  # what may be said of a file beside the roles that were saved for it
-    *("missing", "read_as", "units", "transforms", "case", "control", "time_unit", "end_unit", "date_order"),
-    *("swapped_dates", "similar_ids", "short_rows", "accept_losses"),
+    *(name for name in ANSWER_OPTIONS if name != "ignore"),
+    *("only", "transforms", "case", "control"),
 )
 _SPELLINGS: dict[str, tuple[str, ...]] = {  # each role, and what holds only as long as its column is the same
     **dict.fromkeys(("id", "stage", "sex", "last_seen", "people_id"), ()),
@@ -50,6 +52,9 @@ def _with(columns: Columns, options: Mapping[str, Any]) -> Columns:
 def read_cohort(arguments: Namespace, roles: Mapping[str, Any] | None = None) -> Reading:
     """Read FILE by the COLUMNS options, guess the rest, and say what was guessed."""
     options = _options(vars(arguments)) | dict(roles or {})
+    named = {name.casefold() for name in arguments.markers or ()}
+    if named and (others := [name for name in options["markers"] if name.casefold() not in named]):
+        raise InputError(f"The rule reads {quoted(others)}. Say if another column is to stand for it.", "match")
     columns = columns_of(table := _tables(arguments, arguments.sheet, arguments.people_sheet), options)
     note(f"Columns: {columns.describe()}")
     reading = _built(table, columns, design_of(options), arguments.file).marked(arguments.simulated)
@@ -164,17 +169,10 @@ def _built(table: Table, columns: Columns, design: Design, path: Path) -> Readin
 
 
 def _tables(arguments: Namespace, sheet: str | None, people_sheet: str | None) -> Table:
-    table = _largest_sheet(arguments.file, sheet, "--sheet")
-    if not arguments.people:
-        return table.with_people(read_file(arguments.file, people_sheet) if people_sheet else None)
-    with within(f"In {arguments.people.name}"):
-        return table.with_people(_largest_sheet(arguments.people, people_sheet, "--people-sheet"))
-
-
-def _largest_sheet(path: Path, sheet: str | None, option: str) -> Table:
-    table = read_file(path, sheet)
-    if len(table.sheets) > 1 and not sheet:
-        note(f"Read sheet “{table.sheet}” of {path.name}, the largest of {quoted(table.sheets)} ({option}).")
+    table = tables_of(arguments.file, arguments.people, sheet, people_sheet)
+    for one, named, option in ((table, sheet, "--sheet"), (table.people, people_sheet, "--people-sheet")):
+        if one and len(one.sheets) > 1 and not named:
+            note(f"Read sheet “{one.sheet}”, the largest of {quoted(one.sheets)} ({option}).")
     return table
 
 

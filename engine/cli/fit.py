@@ -26,15 +26,17 @@ def _add(kind: type[FitSettings], parser: Parser) -> Run:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets draws.csv and fit.json")
     parser.add_argument("--per-person", action="store_true", help="write the cohort and each person's posterior too")
     parser.add_argument("--check-priors", action="store_true", help="refit under other priors, and show what moves")
-    return lambda arguments: _run(kind.of(vars(arguments)), arguments)
+    return partial(_run, kind)
 
 
 multimarker = partial(_add, MultimarkerSettings)
 natural_history = partial(_add, NaturalHistorySettings)
 
 
-def _run(settings: FitSettings, arguments: Namespace) -> None:
-    cohort = read_cohort(arguments).cohort
+def _run(kind: type[FitSettings], arguments: Namespace) -> None:
+    settings, cohort = kind.of(vars(arguments)), read_cohort(arguments).cohort
+    if arguments.markers:  # and those of --define
+        settings = kind.of(settings, markers=cohort.marker_names)
     if settings.kind == "natural-history" and arguments.transforms:
         note("This model always works on the log scale, whatever --transform says.")
     arguments.out.mkdir(parents=True, exist_ok=True)  # so that a bad path is found before the wait

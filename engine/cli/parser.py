@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NoReturn, TypeAlias
 
@@ -71,11 +72,19 @@ def new_parser(commands: Commands = COMMANDS) -> Parser:
     return parser
 
 
+def _keep_inputs(arguments: argparse.Namespace) -> None:
+    files = {name: one for name, one in vars(arguments).items() if isinstance(one, Path) and one.is_file()}
+    for name in files.keys() & {"out", "scores", "report"}:
+        if sum(map(files[name].samefile, files.values())) > 1:
+            raise InputError(f"Writing to {files[name]} would destroy a file that is read. Choose another.", name)
+
+
 def execute(words: list[str], commands: Commands = COMMANDS) -> int:
     """Run a command, and return its exit code: 2 for bad input."""
     print_any_text()
     arguments = new_parser(commands).parse_args(words)
     try:
+        _keep_inputs(arguments)
         arguments.run(arguments)
     except InputError as error:
         message = error.worded(arguments.parser.spell)

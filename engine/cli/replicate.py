@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from ..analyses import replication
 from ..analyses.verdict import with_interval
+from ..base.errors import InputError, some
 from ..base.words import UNKNOWN, figure
 from ..screening.rates import FPR_GRID
 from ..teaching.gulati import PROGRAMME, SOURCES, all_published
@@ -33,10 +34,12 @@ def _presets(arguments: Namespace) -> None:
 
 
 def _run(arguments: Namespace) -> None:
+    settings = ReplicationSettings.of(vars(arguments))
     if arguments.presets:
+        if idle := settings.unusual():
+            raise InputError(f"The presets are shown as published, so {some(idle)} would change nothing. Leave it out.")
         _presets(arguments)
         return
-    settings = ReplicationSettings.of(vars(arguments))
     with runner(arguments, threads=False) as running:
         result = replication.replicate(settings, running)
     rows = result.rows()

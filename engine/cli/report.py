@@ -36,11 +36,15 @@ def _run(arguments: Namespace) -> None:
         first, other = settings.cohort, settings.validation or Origin()
         if not (first.columns and first.design):
             raise InputError("The settings file does not say how the cohort is read.", "settings")
-        reading = read_exactly(arguments, first.columns, first.design)
+        withheld = [*first.withheld, *(f"validate_{name}" for name in other.withheld)]
+        if lacking := [name for name in withheld if not getattr(arguments, name)]:
+            raise InputError("The settings file leaves out what was said about single people. Say it again.", *lacking)
+        reading = read_exactly(arguments, first.columns, first.design).marked(first.simulated)
         second = read_second(arguments, reading, other.columns, other.design)
     else:
         second = read_second(arguments, reading := read_cohort(arguments))
-        options = vars(arguments) | {"covariates": reading.columns.covariates}
+        markers = reading.columns.markers if arguments.markers and "multimarker" in (arguments.fits or ()) else None
+        options = vars(arguments) | {"covariates": reading.columns.covariates, "markers": markers}
         settings = ReportSettings.from_options(options, reading, second, life_table_of(arguments))
     with runner(arguments) as running:
         analysis.report(settings, reading, second, running).save(arguments.out)

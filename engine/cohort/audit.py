@@ -11,6 +11,7 @@ from ..base.arrays import Bools, Ints
 from ..base.record import Record
 
 Action = Literal["Set aside", "Changed"]
+SEVERAL = 3  # what this many people share says nothing of any one of them
 
 
 class Finding(Record):
@@ -19,6 +20,8 @@ class Finding(Record):
     rows: tuple[int, ...]  # as numbered in the user's file
     visits: tuple[int, ...] = ()  # of a wide file: which of each row's visits is meant
     in_people_table: bool = False
+    answers: tuple[str, ...] = ()  # those of `only` or `read_as` that the reason quotes
+    is_personal: bool = False  # they are about so few people that they may hold someone's ID or result
 
     def places(self) -> Iterator[str]:
         """`4`, or in a wide file `4 (visit 2)`."""
@@ -35,18 +38,17 @@ class Audit:
         self.kept = np.ones(len(rows), dtype=bool)
         self.findings: list[Finding] = []
 
-    def set_aside(self, chosen: Bools, reason: str) -> None:
-        self._note("Set aside", chosen, reason)
+    def set_aside(self, chosen: Bools, reason: str, **more: object) -> None:
+        self.note("Set aside", chosen & self.kept, reason, **more)
         self.kept &= ~chosen
 
     def changed(self, chosen: Bools, reason: str) -> None:
-        self._note("Changed", chosen, reason)
+        self.note("Changed", chosen & self.kept, reason)
 
-    def _note(self, action: Action, chosen: Bools, reason: str) -> None:
-        chosen = chosen & self.kept
+    def note(self, action: Action, chosen: Bools, reason: str, **more: object) -> None:
         if chosen.any():
-            visits = [] if self.visits is None else self.visits[chosen].tolist()
-            self.findings.append(Finding(action=action, reason=reason, rows=self.rows[chosen].tolist(), visits=visits))
+            rows, visits = self.rows[chosen].tolist(), [] if self.visits is None else self.visits[chosen].tolist()
+            self.findings.append(Finding(action=action, reason=reason, rows=rows, visits=visits, **more))
 
 
 def every_row(found: Sequence[Finding]) -> pd.DataFrame:

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError, counted, quoted, some
 from . import cells, results
-from .audit import Audit, Finding, every_row
+from .audit import SEVERAL, Audit, Finding, every_row
 from .cells import BLANK, Column, Question
 from .codes import coded, coded_times
 from .columns import Columns
 from .data import Cohort, Design, Marker
 from .direction import require_directions
-from .ids import check_padding, check_people, fill_ledger, one_spelling
-from .layout import VISIT_NUMBER, Arranged, arrange
+from .ids import check_padding, check_people, one_spelling, person_of_row
+from .layout import VISIT_NUMBER, Arranged, arrange, read_as
 from .outcomes import Outcomes
 from .people import COMPETING, People, births, sexes, stages
 from .table import Table
@@ -65,6 +65,27 @@ class Reading:
         """What the roles do not say."""
         unit = f"Times are in {self.cohort.time_unit}. " if self.cohort.time_unit else ""
         return (unit + (f"Not used: {quoted(self.unused, 20)}." if self.unused else "")).strip()
+
+    @property
+    def personal_answers(self) -> set[str]:
+        """Those of `only` and `read_as` that are about single people."""
+        return {answer for one in self.findings for answer in one.answers} - self._shared_answers
+
+    @property
+    def _shared_answers(self) -> set[str]:
+        return {answer for one in self.findings if not one.is_personal for answer in one.answers}
+
+    def impersonal(self) -> "Reading":
+        """Without the personal answers, nor those that changed nothing: either may hold someone's ID."""
+        shared, columns = self._shared_answers, self.columns
+        kept = {name: [one for one in getattr(columns, name) if one in shared] for name in ("only", "read_as")}
+        findings = [
+            one
+            if shared.issuperset(one.answers)
+            else one.replace(reason=f"{one.reason.partition('“')[0]}(withheld)", answers=())
+            for one in self.findings
+        ]
+        return replace(self, columns=columns.replace(**kept), findings=tuple(findings))
 
     def with_design(self, design: Design) -> "Reading":
         return replace(self, cohort=replace(self.cohort, design=design))
@@ -138,17 +159,15 @@ class _Builder:
         self.results = np.column_stack([self.marker_results(name) for name in columns.markers])
 
     def _column(self, name: Hashable) -> Column:
-        if name == self.columns.id:
-            return self.arranged.as_written(str(name))
-        column = self.arranged.column(str(name))
-        if self.arranged.stated(str(name)):
-            written = self.arranged.as_written(str(name))
-            for text in written[cells.firsts(written, np.asarray(written) != np.asarray(column))]:
-                chosen = np.asarray(written) == text
-                self.audit.changed(
-                    chosen, f"{name}: “{text or BLANK}” is read as {column[chosen].iloc[0] or 'missing'}"
-                )
-        return column
+        """What the user said to read as something else is noted on every row, since each may tell a person's status."""
+        arranged = self.arranged
+        for text, answer in arranged.answers(str(name)).items():
+            written = arranged.as_written(str(name))
+            if (chosen := cells.rewritten(written, str.casefold).to_numpy() == text).any():
+                people = np.unique(person_of_row(arranged.as_written(str(self.columns.id)))[chosen])
+                reason = f"{name}: “{written[chosen].iloc[0] or BLANK}” is read as {read_as(answer) or 'missing'}"
+                self.audit.note("Changed", chosen, reason, answers=[answer], is_personal=len(people) < SEVERAL)
+        return arranged.column(str(name))
 
     def numbers(self, column: Column) -> Floats:
         source = self.table.people if column.name in self.arranged.joined else None
@@ -157,6 +176,7 @@ class _Builder:
     def _times(self, name: Hashable) -> Floats:
         """The numbers in a column of times or ages."""
         values = self.numbers(column := self.column(name))
+        self.audit.changed(cells.is_text(column, values), f"{name}: text is read as a missing value")
         return np.where(self.find_codes(column, values, are_times=True), np.nan, values)
 
     def find_codes(self, column: Column, values: Floats, are_times: bool = False) -> Bools:
@@ -168,7 +188,10 @@ class _Builder:
     def set_aside_empty(self) -> None:
         columns = self.columns
         if columns.analyte and columns.value:
-            tests, values = (self.table.cells[self.table.find(name)] for name in (columns.analyte, columns.value))
+            tests, values = (
+                self.column(self.table.find(columns.analyte)),
+                self.table.cells[self.table.find(columns.value)],
+            )
             unused = np.all([cells.is_blank(self.arranged.as_written(name)) for name in self.values], axis=0)
             other = unused & ~cells.is_blank(values)
             self.audit.set_aside(other, f"The result is of another test: {quoted(tests[other].unique())}")
@@ -176,13 +199,12 @@ class _Builder:
         self.audit.set_aside(self.blank, "The row has no marker value")
 
     def ids(self) -> Column:
-        columns, written = self.columns, self.column(self.columns.id)
-        personal = [name for name in (columns.status, columns.end, columns.last_seen, columns.stage) if name]
-        beside = [self.column(name) for name in personal if name not in self.arranged.joined]
-        filled = fill_ledger(written, beside, self.audit.kept)
-        self.audit.changed(cells.is_blank(written), "The ID is taken from the row above")
-        ids = one_spelling(filled, columns.similar_ids)
-        self.audit.changed(np.asarray(ids) != np.asarray(filled), "The ID is read as it was first spelled")
+        written = self.column(self.columns.id)
+        if (orphans := cells.is_blank(written) & self.audit.kept).any():
+            rows = cells.rows_of(written, orphans)
+            raise InputError(f"Column “{written.name}” is empty on row {rows}. Fill in the person's ID.")
+        ids = one_spelling(written, self.columns.similar_ids)
+        self.audit.changed(np.asarray(ids) != np.asarray(written), "The ID is read as it was first spelled")
         return ids
 
     def join_people(self) -> None:
@@ -234,13 +256,11 @@ class _Builder:
     def marker_values(self, name: str) -> Floats:
         """The results in one column of the table."""
         values = self.numbers(column := self.column(name))
-        is_text = np.isnan(values)
-        is_text[is_text] = ~cells.is_missing(column[is_text])
+        self.is_text[name] = cells.is_text(column, values)
         values[self.find_codes(column, values)] = np.nan
         if np.isnan(values).all():
             raise InputError(f"Column “{name}” holds no numbers, so it cannot be a marker. Choose another column.")
-        results.refuse_words(column, values, is_text)
-        self.is_text[name] = is_text
+        results.refuse_words(column, values, self.is_text[name])
         beside = self.column(self.units[name]) if name in self.units else None
         return results.in_one_unit(column, values, beside, self.columns.unit_of(name), self.audit)
 
@@ -319,10 +339,12 @@ class _Builder:
         return found | {name: self.covariate(name) for name in self.columns.covariates if name not in found}
 
     def filled_in(self, column: Column) -> Column:
-        """Where each person has one value, it also fills their blank rows."""
+        """A value holds for all the rows of its visit; or, where each person has only one, for all of theirs."""
         column = column.mask(cells.is_missing(column))
-        by_person = column.groupby(self.people.of_row)
-        return (by_person.transform("first") if by_person.nunique().max() <= 1 else column).fillna("")
+        groups: Any = column.groupby(self.people.of_row)
+        if groups.nunique().max() > 1:
+            groups = column.groupby([self.people.of_row, self.time], dropna=False)
+        return column.fillna(groups.transform("first")).fillna("")
 
     def covariate(self, name: str) -> NDArray[Any]:
         """Numbers, or else groups."""

@@ -23,6 +23,7 @@ BLANK = "(blank)"  # how an answer names an empty cell
 
 _MISSING_AS_TYPED = [spell(text) for text in MISSING for spell in (str.lower, str.upper, str.capitalize)]
 _MISSING_AS_TYPED += ["NaN", "NaT"]
+_CENSORED = re.compile(rf"\D*{grammar.SIGN}")
 _FIRST_CELLS = 2_000
 
 
@@ -62,7 +63,15 @@ def is_missing(column: Column) -> Bools:
 
 def is_censored(column: Column) -> Bools:
     """Which cells are written as `<x` or `>x`."""
-    return np.isin(np.asarray(column).astype("U1"), list("<>≤≥"))
+    everything = "".join(np.asarray(column))
+    return where(column, _CENSORED.match) if any(sign in everything for sign in "<>≤≥") else np.zeros(len(column), bool)
+
+
+def is_text(column: Column, values: Floats) -> Bools:
+    """Which cells hold something, but have no value."""
+    found = np.isnan(values)
+    found[found] = ~is_missing(column[found])
+    return found
 
 
 def _of_table(column: Column) -> str:
@@ -191,6 +200,6 @@ def date_order(columns: Sequence[Column], answer: DateOrder | None = None) -> Da
 def date_years(column: Column, order: DateOrder, last_year: int = LAST_SHORT_YEAR) -> Floats:
     """A column's dates, as years since 1970."""
     days = each(column, lambda text: day_number(text, order, last_year))
-    if (bad := np.isnan(days) & ~is_missing(column)).any():
+    if (bad := is_text(column, days)).any():
         raise unreadable(column, bad, "are not dates like the rest", "Say what each is to be read as: 2020-01-31, say.")
     return days / DAYS_PER_YEAR

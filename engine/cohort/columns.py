@@ -66,7 +66,7 @@ class Columns(Record):
     time: str | None = None
     status: str | None = None
     no_outcomes: bool = False  # new patients, to whom a frozen rule is to be applied
-    markers: tuple[str, ...] = ()
+    markers: Texts = ()
     define: Pairs = ()  # NAME=COLUMN/COLUMN, or NAME=COLUMN: more markers
     end: str | None = None
     last_seen: str | None = None  # the end for those who are not cases, if it has a column of its own
@@ -76,7 +76,7 @@ class Columns(Record):
     age_kind: AgeKind = "visit"  # the column holds the age at each visit, that at the first, or the birth
     stage: str | None = None
     sex: str | None = None
-    covariates: tuple[str, ...] = ()
+    covariates: Texts = ()
     ignore: Texts = ()  # columns that play no part, and are not asked about
     case: Texts = ()
     control: Texts = ()
@@ -87,13 +87,13 @@ class Columns(Record):
     swapped_dates: YesOrNo | None = None  # whether a spreadsheet took the day for the month wherever it could
     decimal: DecimalMark | None = None
     similar_ids: SimilarIds | None = None
-    missing: tuple[Code, ...] = Field((), title="Code for a missing value")
+    missing: Annotated[tuple[Code, ...], BeforeValidator(_listed)] = Field((), title="Code for a missing value")
     read_as: Pairs = ()  # [COLUMN:]TEXT=VALUE
     units: Pairs = ()  # [MARKER=]UNIT: what mixed units are converted to
     accept_losses: bool = False  # many people may be set aside
     transforms: dict[str, Transform] = {}  # noqa: RUF012
-    falls: tuple[str, ...] = ()
-    rises: tuple[str, ...] = ()  # as the other markers are taken to do; but these are never asked about
+    falls: Texts = ()
+    rises: Texts = ()  # as the other markers are taken to do; but these are never asked about
 
     def resolve(self, table: Named) -> "Columns":
         """The same roles, with each name spelled as in the table."""

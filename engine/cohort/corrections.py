@@ -21,7 +21,8 @@ def guess_again(table: Table, layout: Columns, corrected: dict[str, Any]) -> Col
     """A correction lapses if its column has gone."""
     names = arrange(table, guess(table, layout).columns).names
     kept = {name: one for name, one in corrected.items() if name not in SINGLE_ROLES or one is None or one in names}
-    kept |= {"only": [one for one in kept.get("only", ()) if one.partition("=")[0] in (*names, *table.names)]}
+    known = {name.casefold() for name in (*names, *table.names, *(table.people.names if table.people else ()))}
+    kept["only"] = [one for one in kept.get("only", ()) if one.partition("=")[0].strip().casefold() in known]
     later = {name: kept.pop(name) for name in ("define", "transforms", "falls", "rises") if name in kept}
     for name in _NAME_LISTS & kept.keys():
         kept[name] = [one for one in kept[name] if one in names]

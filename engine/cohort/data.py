@@ -17,6 +17,7 @@ Value = TypeVar("Value")
 Transform = Literal["none", "log", "boxcox"]
 TimeUnit = Literal["days", "weeks", "months", "years"]
 DAYS_PER_YEAR = 365.25
+OLDEST_AGE = 125
 UNITS_PER_YEAR: dict[TimeUnit, float] = {
     "days": DAYS_PER_YEAR,
     "weeks": DAYS_PER_YEAR / 7,

@@ -10,8 +10,7 @@ from . import cells, grammar
 from .cells import BLANK, Column, Question
 from .columns import Columns
 from .direction import side
-from .grammar import MISSING
-from .people import word
+from .people import kind
 from .profile import Profile, named, only_named
 from .results import unit_columns
 
@@ -33,7 +32,7 @@ def check_meanings(profile: Profile, columns: Columns, status_is_chosen: bool) -
     results = {marker: _Results(profile, columns, marker) for marker in markers}
     for name in unused:
         if 1 < profile.column(name).nunique() <= _MOST_KINDS and not profile.holds_dates(name):
-            kinds = cells.rewritten(profile.column(name), lambda text: BLANK if word(text) in MISSING else word(text))
+            kinds = cells.rewritten(profile.column(name), kind)
             for marker in markers:
                 _check_kinds(profile, columns, kinds, results[marker], units.get(marker) == name)
 
@@ -139,9 +138,9 @@ def _check_kinds(profile: Profile, columns: Columns, kinds: Column, results: _Re
     if is_measure or all(text == BLANK or re.fullmatch(grammar.FLAG, text) for text in texts):
         return
     usual, *others = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_COMPARED]
-    for kind in others:
-        pair, is_odd, is_usual = texts[[usual, kind]], codes == kind, codes == usual
-        are_copies = _IMPUTED.fullmatch(texts[kind]) or results.are_copies(is_odd, is_usual)
+    for other in others:
+        pair, is_odd, is_usual = texts[[usual, other]], codes == other, codes == usual
+        are_copies = _IMPUTED.fullmatch(texts[other]) or results.are_copies(is_odd, is_usual)
         are_units = is_its_unit and all(map(grammar.is_unit, pair))  # which are converted, or asked about, as such
         if are_copies or (not are_units and results.differ(is_odd, is_usual)):
             odd, main = (np.isin(np.arange(len(kinds)), results.rows[one]) for one in (is_odd, is_usual))

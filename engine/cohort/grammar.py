@@ -16,8 +16,8 @@ DATE_ORDERS: dict[str, str] = {"dmy": "Day first", "mdy": "Month first", "ymd": 
 DecimalMark = Literal["point", "comma"]
 
 MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n", "none", ".", "-", "--", "–", "—", "?"}
-    | {"0000-00-00", *(f".{letter}" for letter in "_abcdefghijklmnopqrstuvwxyz")}  # of MySQL, Stata and SAS
+    {"", "na", "n/a", "n.a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "-", "--", "–", "—", "?"}
+    | {"\\n", "0000-00-00", *(f".{letter}" for letter in "_abcdefghijklmnopqrstuvwxyz")}  # of MySQL, Stata and SAS
 )
 LAST_SHORT_YEAR = 2049  # the latest that two digits stand for
 # Only these words are known to say nothing of the level. Any other, such as “not detected”, is asked about.

@@ -9,8 +9,10 @@ from . import cells
 from .cells import Question
 from .columns import Columns
 from .doubts import check_meanings
+from .ids import person_of_row
 from .layout import arrange
-from .profile import SAMPLE_ROWS, Profile, named, only_named, person_of_row
+from .profile import SAMPLE_ROWS, Profile, named, only_named
+from .results import is_logged
 from .roles import Guesser, rivals
 from .table import Table
 from .wide import repeats
@@ -51,7 +53,8 @@ def confirm(table: Table, columns: Columns) -> None:
 
 def guess(table: Table, given: Columns) -> Guess:
     top = table.cells.head(SAMPLE_ROWS)
-    people = [given.id] if given.id else _people(top[given.unused(top.columns)], not _is_wide(top, given))
+    free = given.replace(only=()).unused(top.columns)
+    people = [given.id] if given.id else _people(top[free], not _is_wide(top, given))
     given = _with_layout(table, given.replace(id=people[0] if people else None))
     if table.people and not given.people_id:
         given = given.replace(people_id=_key(table.people, table, given.id))
@@ -60,7 +63,9 @@ def guess(table: Table, given: Columns) -> Guess:
     guesser = Guesser(Profile(table, roles), roles.replace(covariates=given.covariates))
     columns = guesser.guess()
     markers = roles.markers or [name for name in columns.markers if (name,) not in arranged.defined.values()]
-    columns = columns.replace(markers=tuple(dict.fromkeys((*markers, *arranged.defined))))
+    markers = tuple(dict.fromkeys((*markers, *arranged.defined)))
+    logged = {name: "none" for name in markers if is_logged(name, arranged.sources(name))}
+    columns = columns.replace(markers=markers, transforms=logged | columns.transforms)
     if len(people) > 1:
         return Guess(columns.replace(id=None), [rivals("id", people)], guesser.profile)
     needs_outcomes = columns.status or not columns.no_outcomes

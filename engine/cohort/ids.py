@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import Bools, Ints
+from ..base.arrays import Ints
 from ..base.errors import InputError, quoted
 from . import cells
 from .audit import Finding
@@ -20,13 +20,9 @@ def _loosely(ids: Column) -> Column:
     return cells.rewritten(ids, lambda text: "".join(text.casefold().split()))
 
 
-def fill_ledger(ids: Column, personal: list[Column], has_result: Bools) -> Column:
-    """Carry an ID down over the rows on which it and all the other per-person cells are blank."""
-    continues = cells.is_blank(ids) & np.all([cells.is_blank(column) for column in personal], axis=0) & bool(personal)
-    filled = ids.mask(continues).ffill().fillna("") if continues.any() else ids
-    if (orphans := cells.is_blank(filled) & has_result).any():
-        raise InputError(f"Column “{ids.name}” is empty on row {cells.rows_of(ids, orphans)}. Fill in the person's ID.")
-    return filled
+def person_of_row(ids: Column) -> Ints:
+    """Roughly: a blank ID continues the person above."""
+    return pd.factorize(ids.mask(cells.is_blank(ids)).ffill())[0]
 
 
 def one_spelling(ids: Column, similar: SimilarIds | None) -> Column:

@@ -12,17 +12,16 @@ import pandas as pd
 from ..base.arrays import Bools, Ints
 from ..base.errors import InputError, find_name, quoted
 from . import cells
-from .audit import Audit
 from .cells import BLANK, Column, Question
 from .columns import Columns
-from .grammar import MISSING
 from .ids import find_people
 from .limits import MAX_COLUMNS, check_shape
 from .people import word
+from .rows import OF_PEOPLE, chosen_rows
 from .table import Table
 from .wide import repeats
 
-VISIT_NUMBER, OF_PEOPLE = "(visit number)", " (people table)"
+VISIT_NUMBER = "(visit number)"
 _SPACING = re.compile(r"[\s_]|-(?=\w)")  # CA 125, CA-125 and CA125 are one test
 
 
@@ -31,6 +30,7 @@ class Arranged:
     """Columns are made when asked for, because a laboratory's file may name hundreds of tests that are not wanted."""
 
     table: Table  # without the rows that the user chose not to read
+    columns: Columns
     makers: dict[str, Callable[[], Column]]
     rows: Ints
     visits: Ints | None = None  # of a wide file: the number in the names of each visit's columns
@@ -39,7 +39,6 @@ class Arranged:
     joined: tuple[str, ...] = ()  # the columns of the people table
     person_at: Ints | None = None  # each row's position in the people table; -1 if it has none
     defined: dict[str, tuple[str, ...]] = field(default_factory=dict)  # markers of the user's own, and their columns
-    read_as: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -54,17 +53,29 @@ class Arranged:
 
     def column(self, name: str) -> Column:
         """With the cells that the user has said to read as something else."""
-        written, stated = self.as_written(name), self.stated(name)
-        return cells.rewritten(written, lambda text: stated.get(text.casefold(), text)) if stated else written
+        written = self.as_written(name)
+        if not (stated := {text: read_as(answer) for text, answer in self.answers(name).items()}):
+            return written
+        return cells.rewritten(written, lambda text: stated.get(text.casefold(), text))
 
     def as_written(self, name: str) -> Column:
-        return self.makers[name]().rename(name)
+        return (self.makers[name]() if name in self.makers else self.table.cells[name]).rename(name)
 
-    def stated(self, name: str) -> dict[str, str]:
-        """What each text of this column is to be read as."""
-        pairs = (one.rpartition("=")[::2] for one in self.read_as)
-        own = {text.strip().casefold().removeprefix(f"{name.casefold()}:"): value.strip() for text, value in pairs}
-        return {"" if text == BLANK else text: "" if value == "missing" else value for text, value in own.items()}
+    def answers(self, name: str) -> dict[str, str]:
+        """Those of `read_as` for this column, by the text that each is about. One for IDs must name their column."""
+        columns, found = self.columns, {}
+        names = {name, *([columns.value] if columns.value and name in self.made else [])}
+        for answer in columns.read_as:
+            said = answer.rpartition("=")[0].strip().casefold()
+            text = min((said.removeprefix(f"{one.casefold()}:").strip() for one in names), key=len)
+            if text != said or name.casefold() != str(columns.id).casefold():
+                found["" if text == BLANK else text] = answer
+        return found
+
+
+def read_as(answer: str) -> str:
+    """The cell that `TEXT=VALUE` stands for."""
+    return "" if (value := answer.rpartition("=")[2].strip()) == "missing" else value
 
 
 def arrange(table: Table, columns: Columns) -> Arranged:
@@ -72,45 +83,14 @@ def arrange(table: Table, columns: Columns) -> Arranged:
     for text in (one.rpartition("=")[0] or one for one in columns.read_as):
         if text in columns.read_as or re.fullmatch(r"[-\d.,]{1,7}|\(blank\)", text):  # any column may hold these
             raise Question("read_as", f"Say in which column “{text}” is to be read as what, like this: AFP:0=0.5.")
-    table = _chosen_rows(table, columns)
-    arranged = Arranged(table, {name: table.cells[name].copy for name in table.names}, _rows(table))
+    table = chosen_rows(table, columns)
+    arranged = Arranged(table, columns, {name: table.cells[name].copy for name in table.names}, table.rows)
     if columns.layout == "wide":
-        arranged = _stacked(table)
+        arranged = _stacked(table, columns)
     elif columns.analyte and columns.value:
         arranged = _spread(arranged, table.find(columns.analyte), table.find(columns.value))
     arranged = _joined(arranged, table.people, columns) if table.people else arranged
-    return replace(arranged, defined=_defined(arranged, columns), read_as=columns.read_as)
-
-
-def _chosen_rows(table: Table, columns: Columns) -> Table:
-    """Of both tables. A column is the people table's if only that has it, or if its name says so."""
-    own: dict[str, set[str]] = defaultdict(set)
-    of_people: dict[str, set[str]] = defaultdict(set)
-    for name, _, value in (one.partition("=") for one in columns.only):
-        if table.people and name.strip().casefold() not in map(str.casefold, table.names):
-            of_people[table.people.find(name.removesuffix(OF_PEOPLE))].add(word(value) or BLANK)
-        else:
-            own[table.find(name)].add(word(value) or BLANK)
-    skip_short = columns.short_rows == "skip"
-    return _with_only(table, own, skip_short).with_people(
-        table.people and _with_only(table.people, of_people, skip_short)
-    )
-
-
-def _with_only(table: Table, wanted: dict[str, set[str]], skip_short: bool) -> Table:
-    audit = Audit(_rows(table))
-    audit.set_aside(np.isin(audit.rows, table.short if skip_short else ()), "The row has too few cells")
-    for name, values in wanted.items():
-        said = cells.rewritten(table.cells[name], lambda text: BLANK if word(text) in MISSING else word(text))
-        if (absent := values - set(said.unique())) and not table.is_sample:
-            choices = quoted(text or BLANK for text in table.cells[name].unique())
-            raise Question("only", f"Column “{name}” never says {quoted(absent)}. Choose among {choices}.")
-        audit.set_aside(~said.isin(values).to_numpy(), f"{name} is not {quoted(sorted(values))}")
-    if not audit.kept.any() and not table.is_sample:
-        raise Question("only", "No row meets all those conditions. Leave one out.")
-    if not (audit.findings and audit.kept.any()):
-        return table
-    return replace(table, cells=table.cells[audit.kept], findings=(*table.findings, *audit.findings))
+    return replace(arranged, defined=_defined(arranged, columns))
 
 
 def _defined(arranged: Arranged, columns: Columns) -> dict[str, tuple[str, ...]]:
@@ -135,11 +115,7 @@ def _defined(arranged: Arranged, columns: Columns) -> dict[str, tuple[str, ...]]
     return defined
 
 
-def _rows(table: Table) -> Ints:
-    return table.cells.index.to_numpy()
-
-
-def _stacked(table: Table) -> Arranged:
+def _stacked(table: Table, columns: Columns) -> Arranged:
     """One row for each visit that has anything in its columns, and one for a person who has none."""
     repeated, unit, _ = repeats(table.names)
     if not repeated:
@@ -155,7 +131,7 @@ def _stacked(table: Table) -> Arranged:
     filled[:, 0] |= ~filled.any(axis=1)
     check_shape(int(filled.sum()), 1)
     row, place = np.nonzero(filled)
-    rows, visit_numbers = _rows(table)[row], np.array(numbers)[place]
+    rows, visit_numbers = table.rows[row], np.array(numbers)[place]
 
     def stack(stem: str) -> Column:
         side_by_side = table.cells.reindex(columns=[repeated[stem].get(n, "") for n in numbers], fill_value="")
@@ -168,12 +144,12 @@ def _stacked(table: Table) -> Arranged:
     makers |= {stem: partial(stack, stem) for stem in repeated}
     counters = [VISIT_NUMBER, *([f"({unit})"] if unit else [])]
     makers |= dict.fromkeys(counters, lambda: pd.Series(visit_numbers, index=rows).astype(str))
-    return Arranged(table, makers, rows, visit_numbers, made=(*repeated, *counters))
+    return Arranged(table, columns, makers, rows, visit_numbers, made=(*repeated, *counters))
 
 
 def _spread(arranged: Arranged, analyte: str, value: str) -> Arranged:
     """A column for each test, whatever its letter case and spacing, which is empty on the rows of the others."""
-    values = arranged.column(value)
+    values = arranged.as_written(value)
     codes, texts = pd.factorize(arranged.column(analyte))
     if len(texts) > MAX_COLUMNS:
         raise InputError(f"Column “{analyte}” names over {MAX_COLUMNS:,} tests. Choose another column.", "analyte")
@@ -201,7 +177,7 @@ def _joined(arranged: Arranged, people: Table, columns: Columns) -> Arranged:
     at = np.full(len(arranged.rows), -1)
     if key and columns.id:
         at = find_people(arranged.column(arranged.find(columns.id)), people.cells[key], columns.similar_ids)
-    rows = pd.Index(np.append(_rows(people), 0)[at], name=cells.PEOPLE_TABLE)
+    rows = pd.Index(np.append(people.rows, 0)[at], name=cells.PEOPLE_TABLE)
 
     def facts(name: str) -> Column:
         return pd.Series(np.append(people.cells[name].to_numpy(dtype=object), "")[at], index=rows, dtype=str)

@@ -9,7 +9,8 @@ from .audit import Audit
 from .cells import BLANK, Column, Question
 from .codes import coded
 from .columns import Columns
-from .people import CASE, COMPETING, CONTROL, OLDEST_AGE, OTHER, People, status_codes, turns_on_last_row, word
+from .data import OLDEST_AGE
+from .people import CASE, COMPETING, CONTROL, OTHER, People, status_codes, turns_on_last_row, word
 from .times import Clock
 
 _FEW_PEOPLE = 2  # losing this many is never asked about
@@ -33,9 +34,7 @@ class Outcomes:
             end, last_seen = people.reduce(clock.end, "max"), people.reduce(clock.last_seen, "max")
         else:
             status = people.constant(codes, clock.given["time"] if column is None else column)
-            end, last_seen = (
-                self._own(role, times) for role, times in (("end", clock.end), ("last_seen", clock.last_seen))
-            )
+            end, last_seen = self._own("end", clock.end), self._own("last_seen", clock.last_seen)
         if column is not None and self._is_time_of_diagnosis(column):
             status = np.nan_to_num(status, nan=CONTROL)
         for code, texts in ((CASE, columns.case), (CONTROL, columns.control), (COMPETING, columns.competing)):
@@ -45,9 +44,7 @@ class Outcomes:
         return status, np.where((status == CASE) | np.isnan(last_seen), end, last_seen)
 
     def _own(self, role: str, times: Floats) -> Floats:
-        if role not in self.clock.given:
-            return np.full(len(self.people.ids), np.nan)
-        return self.people.constant(times, self.clock.given[role])
+        return self.people.constant(times, self.clock.given.get(role, self.clock.given["time"]))
 
     def _is_time_of_diagnosis(self, column: Column) -> bool:
         return column.name == self.columns.end or cells.holds_dates(column)
@@ -56,8 +53,10 @@ class Outcomes:
         """Beside two outcomes, a code such as -99 would join the controls when only `case` is given."""
         columns = self.columns
         if self._is_time_of_diagnosis(column):
-            is_dated = np.isfinite(self.clock.end) if column.name == columns.end else ~cells.is_missing(column)
-            return np.where(is_dated, CASE, np.nan)
+            times = (cells.rough_days if cells.holds_dates(column) else cells.rough_numbers)(column)
+            if (is_text := cells.is_text(column, times)).any():
+                raise cells.unreadable(column, is_text, "are no times of diagnosis", "For a control, say “missing”.")
+            return np.where(np.isfinite(self.clock.end if column.name == columns.end else times), CASE, np.nan)
         if not (columns.case and columns.control) and column[~cells.is_missing(column)].nunique() > 2:
             column = column.mask(coded(column, cells.rough_numbers(column), columns.missing), "")
         return status_codes(column, columns)

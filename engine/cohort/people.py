@@ -12,7 +12,7 @@ from ..base.errors import InputError, quoted
 from . import cells, grammar
 from .cells import BLANK, Column, Question
 from .columns import Columns
-from .data import LOCALIZED, METASTATIC, UNKNOWN_STAGE
+from .data import LOCALIZED, METASTATIC, OLDEST_AGE, UNKNOWN_STAGE
 from .grammar import MISSING
 
 CASE, COMPETING, CONTROL, OTHER = 1.0, 0.5, 0.0, -1.0
@@ -27,7 +27,6 @@ SEX_WORDS = (
     )
     | dict.fromkeys(("u", "unk", "unknown", *MISSING), "")
 )
-OLDEST_AGE = 125
 _ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
 _NO_OUTCOME = re.compile(r"(unknown|unk|not.known|missing|pending|lost|ltfu|indeterminate)(?![a-z])")
 _NOUGHTS = re.compile(r"(?<=\d)([.,]0{1,20})?(e\+00)?$|(?<=[a-z])\.$")
@@ -37,6 +36,11 @@ AGE_SLACK_YEARS = 1.5  # ages in whole years drift by up to a year against the v
 def word(text: str) -> str:
     """A status or stage as it is compared: in lower case, and `1` for `1.0`."""
     return _NOUGHTS.sub("", unicodedata.normalize("NFKC", text).strip().casefold())
+
+
+def kind(text: str) -> str:
+    """Its `word`, or BLANK for every way of saying nothing."""
+    return BLANK if (found := word(text)) in MISSING else found
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +93,13 @@ class People:
 def _meanings(column: Column, columns: Columns) -> dict[str, float]:
     """What the user says that each status means."""
     stated = {CASE: columns.case, CONTROL: columns.control, COMPETING: columns.competing}
-    present = {BLANK if word(text) in MISSING else word(text) for text in column.unique()}
+    present = {spell(text) for text in column.unique() for spell in (word, kind)}
     meanings: dict[str, float] = {}
     for code, texts in stated.items():
         for text in texts:
             if meanings.setdefault(word(text), code) != code:
                 raise Question("case", f"“{text}” cannot have two meanings. Give it one.", "case", "control")
-            if word(text) not in present | set(map(word, column.unique())):
+            if word(text) not in present:
                 choices = quoted(one or BLANK for one in column.unique())
                 raise InputError(f"Column “{column.name}” never says “{text}”. Choose among {choices}.")
     return meanings

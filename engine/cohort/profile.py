@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Floats
 from . import cells, grammar
 from .cells import Column
 from .columns import Columns
-from .layout import OF_PEOPLE, Arranged, arrange
+from .ids import person_of_row
+from .layout import Arranged, arrange
 from .people import STATUS_WORDS, word
+from .rows import OF_PEOPLE
 from .table import Table
 
 SAMPLE_ROWS = 5_000
@@ -59,10 +61,6 @@ def only_named(name: str, *roles: str) -> bool:
     """Whether every word of it is accounted for: `cancer` is an outcome, but `cancer_free` only mentions one."""
     matches = _matches(name.removesuffix(OF_PEOPLE), roles)
     return bool(matches) and all(matches)
-
-
-def person_of_row(ids: Column) -> Ints:
-    return pd.factorize(ids.mask(cells.is_blank(ids)).ffill())[0]
 
 
 def _some_people(table: Table, id: str | None) -> Table:

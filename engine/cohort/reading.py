@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from ..base.errors import InputError, SetAsideWarning
+from ..base.errors import InputError, SetAsideWarning, within
 from .build import Reading, build_cohort
 from .columns import EVERY_MARKER, Columns
 from .data import Design
@@ -39,6 +39,8 @@ def with_transforms(columns: Columns, given: str | Mapping[str, str] | None) -> 
 
 def columns_of(table: Table, options: Mapping[str, Any]) -> Columns:
     """The roles that the options give, with the rest guessed."""
+    if options.get("people_id") and not table.people:
+        raise InputError("That column of IDs is the people table's. Give that table too.", "people")
     columns = guess_columns(table, Columns.of(options, age_of(options), transforms=None))
     return with_transforms(columns, options.get("transforms"))
 
@@ -47,10 +49,19 @@ def design_of(options: Mapping[str, Any]) -> Design:
     return Design.of(options, kind=options.get("design"))
 
 
+def tables_of(source: Source, people: Source | None, sheet: str | None, people_sheet: str | None) -> Table:
+    """The main table with its people table, which is a second file, or another sheet of the first, or none."""
+    table = table_of(source, sheet)
+    if people is None and people_sheet and not table.sheets:
+        raise InputError("Only a workbook has sheets. Give the people table as a file of its own.", "people")
+    if people is None:
+        return table.with_people(table_of(source, people_sheet) if people_sheet else None)
+    with within("In the people table" if isinstance(people, pd.DataFrame) else f"In {Path(people).name}"):
+        return table.with_people(table_of(people, people_sheet))
+
+
 def read_source(source: Source, options: Mapping[str, Any]) -> Reading:
-    people = source if options.get("people") is None and options.get("people_sheet") else options.get("people")
-    table = table_of(source, options.get("sheet"))
-    table = table.with_people(None if people is None else table_of(people, options.get("people_sheet")))
+    table = tables_of(source, *map(options.get, ("people", "sheet", "people_sheet")))
     reading = build_cohort(table, columns_of(table, options), design_of(options)).with_directions_checked()
     return reading if isinstance(source, pd.DataFrame) else replace(reading, name=Path(source).stem)
 

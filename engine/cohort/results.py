@@ -1,7 +1,7 @@
 """A marker's cells: their words, units and signs."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,15 +14,16 @@ from .data import Transform
 from .layout import Arranged
 
 _LOGGED = re.compile(
-    r"^(?:log|ln|lg)(?:2|10)?(?![a-z])|^log(?!in|ic)|^ln[a-z]{3}|(?<![a-z])(?:log|ln)(?:2|10)?(?![a-z])"
+    r"^(?:log|ln|lg)(?:2|10)?(?![a-z])|^log(?!in|ic)|^ln(?!crna)[a-z]{3}|(?<![a-z])(?:log|ln)(?:2|10)?(?![a-z])"
 )
 _UNIT_WORDS = {"unit", "units", "uom", "einheit"}
 _ANY_RESULT = {"result", "lab", "test", "of"}
 
 
-def is_logged(name: str) -> bool:
-    """Whether its name says that a marker is a logarithm already."""
-    return bool(_LOGGED.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+def is_logged(marker: str, sources: Sequence[str] = ()) -> bool:
+    """Whether its name, or that of the one column which it renames, says that it is a logarithm already."""
+    names = [marker, *sources] if len(sources) == 1 else [marker]
+    return any(_LOGGED.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) for name in names)
 
 
 def usual_transform(values: Floats, all_are_real: bool) -> Transform:
@@ -101,7 +102,11 @@ def _holds_units(column: Column) -> bool:
 def in_one_unit(column: Column, values: Floats, beside: "Column | None", target: str, audit: Audit) -> Floats:
     """The results in the `target` unit. Without one, units that are not equal are asked about."""
     has_units = "/" in (everything := "".join(np.asarray(column))) or "%" in everything
-    if not has_units and (beside is None or (beside.nunique() == 1 and not target)):
+    is_plain = not has_units and (beside is None or (beside.nunique() == 1 and not target))
+    named = grammar.unit_in(str(column.name))
+    if named and target and (by := grammar.factor(named, target)) != 1 and not (is_plain and np.isnan(by)):
+        raise Question("units", f"“{column.name}” is named for its unit, so it stays in {named}. Choose that unit.")
+    if is_plain:
         return values
     written = column.where(np.isfinite(values) & audit.kept, "")
     units = cells.rewritten(written, _unit_of) if has_units else written.str.slice(0, 0)
@@ -111,17 +116,18 @@ def in_one_unit(column: Column, values: Floats, beside: "Column | None", target:
             str(column.name if has_units else beside.name)
         )
     found = units[~cells.is_blank(units)].value_counts().index.tolist()
-    if named := grammar.unit_in(str(column.name)):  # of the cells that give none
+    if named:  # of the cells that give none
         is_bare = cells.is_blank(units) & ~cells.is_blank(written)
         units, found = units.mask(is_bare, named), [named] * bool(is_bare.any()) + found
     kinds = {grammar.unit(text): text for text in reversed(found)}
     if not target and len(kinds) > 1:
+        offered = [named] if named else [text for text in found if text in kinds.values()]
         raise Question(
             "units",
             f"“{column.name}” is in more than one unit: column “{units.name}” has "
             f"{cells.examples(units, cells.firsts(units, units.isin(kinds.values()).to_numpy()))}. Say which to use. "
             "The others are converted to it, or left out if they cannot be.",
-            *(f"units={column.name}={text}" for text in found if text in kinds.values()),
+            *(f"units={column.name}={text}" for text in offered),
         )
     if not target:
         return values

@@ -13,7 +13,6 @@ from .data import UNITS_PER_YEAR
 from .layout import VISIT_NUMBER
 from .people import AGE_SLACK_YEARS, STAGE_WORDS
 from .profile import Profile, named, only_named
-from .results import is_logged
 from .times import named_unit
 
 _ENOUGH_ROWS = 10  # to tell a pattern from chance
@@ -61,9 +60,7 @@ class Guesser:
         self.choose("sex", lambda name: named(name, "sex"))
         made = self.profile.table.made
         candidates = [name for name in self.free() if name in made or not made]
-        markers = self.roles.markers or tuple(filter(self.is_marker, candidates))[:MAX_MARKERS]
-        logged = {name: "none" for name in markers if is_logged(name)}
-        return self.roles.replace(markers=markers, transforms=logged | self.roles.transforms)
+        return self.roles.replace(markers=self.roles.markers or tuple(filter(self.is_marker, candidates))[:MAX_MARKERS])
 
     def free(self) -> list[str]:
         taken = {getattr(self.roles, role) for role in SINGLE_ROLES} | set(self.roles.markers)

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import special
+import scipy  # its parts load on first use, and reading a cohort seldom needs them
 
 from ..base.arrays import Floats
 from ..base.errors import InputError
@@ -49,7 +49,7 @@ class Scale(Record):
 
     def textbook(self) -> tuple[float, float]:
         """The factor and the offset that turn this scale into the plain log or Box-Cox of the lab value."""
-        return self.sign * self.unit**self.power, float(special.boxcox(self.unit, self.power))
+        return self.sign * self.unit**self.power, float(scipy.special.boxcox(self.unit, self.power))
 
     def describe(self) -> str:
         names = {"none": "as it is", "log": "natural log", "boxcox": f"Box-Cox, λ = {self.power:.2f}"}
@@ -59,13 +59,13 @@ class Scale(Record):
         if self.marker.transform == "none":
             return self.sign * lab
         positive = np.where(lab == 0, self.detection_limit or np.nan, lab)
-        return self.sign * special.boxcox(positive / self.unit, self.power)
+        return self.sign * scipy.special.boxcox(positive / self.unit, self.power)
 
     def back(self, values: Floats) -> Floats:
         """Lab values. A value past the end of a Box-Cox scale gives zero or infinity."""
         if self.marker.transform == "none":
             return self.sign * values
-        lab = self.unit * special.inv_boxcox(self.sign * values, self.power)
+        lab = self.unit * scipy.special.inv_boxcox(self.sign * values, self.power)
         return np.where(np.isnan(lab) & ~np.isnan(values), 0.0 if self.power > 0 else np.inf, lab)
 
     def visit_values(self, cohort: Cohort) -> Floats:

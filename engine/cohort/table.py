@@ -17,14 +17,13 @@ from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 from python_calamine import CellError
 
+from ..base.arrays import Ints
 from ..base.errors import InputError, find_name, some
 from . import grammar
 from .audit import Audit, Finding
 from .grammar import MISSING
-from .limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, TOO_LARGE, check_shape
+from .limits import MAX_BYTES, TOO_LARGE, check_shape
 from .workbook import read_sheet
-
-__all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "TOO_LARGE", "Table", "read_file", "read_table", "table_from_frame"]
 
 _TOP_ROWS = 200  # the separator and the header are looked for in these
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|median|count):?", re.IGNORECASE)
@@ -47,6 +46,10 @@ class Table:
     @property
     def names(self) -> list[str]:
         return list(self.cells.columns)
+
+    @property
+    def rows(self) -> Ints:
+        return self.cells.index.to_numpy()
 
     def find(self, name: str) -> str:
         return find_name(name, self.names, "column")
@@ -242,6 +245,12 @@ def _two_rows(upper: Sequence[str], lower: Sequence[str]) -> tuple[str, ...]:
     )
 
 
+def _is_summary(grid: _Grid, row: int, last: Ints) -> bool:
+    """A word that also begins rows above the `last` few, as `Total` may, names a test."""
+    column = next(column for column in grid if column[row])
+    return bool(_SUMMARY.fullmatch(column[row])) and column[row] not in column[: last[0]]
+
+
 def _named(grid: _Grid, header: Sequence[str], first_row: int, separator: str) -> Table:
     """Name the columns, and drop empty unnamed columns and the rows that are not data."""
     filled = [column != "" for column in grid]
@@ -256,7 +265,7 @@ def _named(grid: _Grid, header: Sequence[str], first_row: int, separator: str) -
     for column, name in zip(grid, header, strict=True):
         repeats[repeats] = column[repeats] == name
     audit.set_aside(repeats[used], "The row repeats the column names")
-    summaries = [row for row in used[-5:] if _SUMMARY.fullmatch(next(column[row] for column in grid if column[row]))]
+    summaries = [row for row in used[-5:] if _is_summary(grid, row, used[-5:])]
     audit.set_aside(np.isin(used, summaries), "The row is a total or an average")
     kept = used[audit.kept]
     if not kept.size:

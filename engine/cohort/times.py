@@ -15,6 +15,7 @@ from .cells import Column, Question
 from .columns import Columns
 from .data import DAYS_PER_YEAR, UNITS_PER_YEAR, TimeUnit
 from .grammar import DateOrder
+from .layout import read_as
 from .people import People
 
 _UNITS: dict[TimeUnit, str] = {
@@ -195,8 +196,8 @@ class Clock:
             earliest, latest = max(lower - reach, 1910 - _EPOCH_YEAR), upper + reach * (1 if role == "time" else 2)
             odd = (years < earliest) | (years > min(latest, 2500 - _EPOCH_YEAR))
             if role in self.dates and odd.any():
-                column, confirmed = self.given[role], [one.rpartition("=")[2].strip() for one in self.columns.read_as]
-                if (odd := odd & ~column.isin(confirmed).to_numpy()).any():
+                column = self.given[role]
+                if (odd := odd & ~column.isin(list(map(read_as, self.columns.read_as))).to_numpy()).any():
                     raise Question(
                         "read_as",
                         f"In column “{column.name}”, {cells.examples(column, cells.firsts(column, odd))} lies decades "

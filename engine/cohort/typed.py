@@ -11,16 +11,16 @@ import numpy as np
 from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
 from . import grammar
-from .data import DAYS_PER_YEAR, Cohort, Design, Marker
+from .data import DAYS_PER_YEAR, OLDEST_AGE, Cohort, Design, Marker
 from .grammar import DateOrder
 from .pasted import Row
 
 WHEN = -1  # the column of the dates, beside those of the markers
 _YEARS = range(1950, 2101)
-_LIFETIME = 125
 _FAR = 30  # times, from all of a patient's other results
 _MARKS = ("point", "comma")
 _PLAIN = re.compile(r"[<>≤≥= ]*(-?[0-9]*\.?[0-9]+)(?![\d.,]| \d)")
+_OF_YEARS = re.compile(r"^(?:aged?|year)[ :]*| ?(?:years?|yrs?|yo|y)(?: old)?$|:$", re.IGNORECASE)
 Place = tuple[int, int]  # a row and a column
 
 
@@ -205,7 +205,7 @@ class _Reader:
         if is_dated := any(map(grammar.is_date, whens)):
             years = self.days(used, whens, answer) / DAYS_PER_YEAR
         else:
-            years = np.array([grammar.number(re.sub(r"[A-Za-z: ]", "", text).replace(",", ".")) for text in whens])
+            years = np.array([grammar.number(_OF_YEARS.sub("", text).replace(",", ".")) for text in whens])
         self.check_times(used, whens, years, is_dated)
         return years, is_dated
 
@@ -227,7 +227,7 @@ class _Reader:
     def check_times(self, used: list[int], whens: list[str], years: Floats, is_dated: bool) -> None:
         known = years[np.isfinite(years)]
         for at, (i, text) in enumerate(zip(used, whens, strict=True)):
-            if self.wanted.by_age and (is_dated or not 0 < years[at] < _LIFETIME):
+            if self.wanted.by_age and (is_dated or not 0 < years[at] < OLDEST_AGE):
                 self.problems[i, WHEN] = "Give the age at each test, in years."
             elif not text:
                 need = "each visit its date or its year" if self.wanted.timed else "a date for each result, or for none"
@@ -236,7 +236,7 @@ class _Reader:
                 self.problems[i, WHEN] = (
                     f"“{text[:40]}” is not a {'date like the rest' if is_dated else 'date, year or age'}."
                 )
-            elif abs(years[at] - known[0]) > _LIFETIME:
+            elif abs(years[at] - known[0]) > OLDEST_AGE:
                 self.problems[i, WHEN] = f"“{text[:40]}” is not within a lifetime of the first."
             elif years[at] in years[:at]:
                 self.problems[i, WHEN] = (
