@@ -57,6 +57,10 @@ def test_a_status_that_is_not_available_is_not_a_case():
     assert rows(visits, control="0") == rows(VISITS[VISITS.id != "P1"])
 
 
+def test_any_space_may_part_the_words_for_no_result():
+    assert rows(VISITS.assign(afp=VISITS.afp.astype(object).mask(IS_FIRST, "not\u00a0done"))) == rows(VISITS[~IS_FIRST])
+
+
 def test_a_test_called_total_is_no_sum():
     results = pd.concat([RESULTS.assign(test="Free", result=VISITS.afp / 5), RESULTS.assign(test="Total")])
     assert rows(results[["test", *RESULTS.columns[:-1]]], markers=["Total"]) == rows(VISITS)

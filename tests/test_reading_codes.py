@@ -81,8 +81,8 @@ def test_a_code_is_found_inside_a_long_tail():
 def test_the_upload_page_offers_the_log_in_spite_of_a_code():
     study = pd.concat([with_code("-99").drop(columns="b"), np.log(STUDY.b)], axis=1)
     columns = read(study, missing=[-99]).columns
-    offered = column_form.scales(arrange(table_of(study), columns), columns)
-    assert [offered[column_form._marker_field("scale", name)].value for name in "ab"] == ["log", "none"]
+    table = arrange(table_of(study), columns)
+    assert [column_form.usual_scale(table, name, columns.missing) for name in "ab"] == ["log", "none"]
 
 
 def test_the_upload_page_picks_the_scale_that_the_reader_would():

@@ -21,7 +21,7 @@ MISSING = frozenset(
 )
 LAST_SHORT_YEAR = 2049  # the latest that two digits stand for
 # Only these words are known to say nothing of the level. Any other, such as “not detected”, is asked about.
-NO_RESULT = re.compile(
+_NO_RESULT = re.compile(
     r"#.*|(?:(?:test|sample|specimen) )?(?:not (?:done|measured|tested|available|performed|collected|taken|received)"
     r"|no (?:result|sample|data|value)|missing|unknown|pending|cancell?ed|rejected|ha?emoly[sz](?:ed|is)|clotted|qns"
     r"|insufficient)(?: (?:sample|specimen))?\.?",
@@ -90,6 +90,11 @@ def result(text: str) -> Result | None:
     """None if it is anything but a number, with perhaps a sign, a unit, a lab's flag and a reference range."""
     match = _RESULT.fullmatch(" ".join(_GAPS.sub("", text[:200]).translate(_PLAIN_SIGNS).split()))
     return match and Result(match["sign"], match["digits"], match["unit"] or "")
+
+
+def is_no_result(text: str) -> bool:
+    """Whether it is empty, or says that the test was not done."""
+    return text.lower() in MISSING or bool(_NO_RESULT.fullmatch(" ".join(text.split())))
 
 
 def number(text: str, mark: str = "point") -> float:

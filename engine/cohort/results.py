@@ -56,7 +56,7 @@ def refuse_negatives(column: Column, negative: Bools) -> None:
 def refuse_words(column: Column, values: Floats, is_text: Bools) -> None:
     """Words such as “above range” stand for the very results that matter most."""
     unknown = is_text.copy()
-    unknown[is_text] = ~cells.where(column[is_text], grammar.NO_RESULT.fullmatch)
+    unknown[is_text] = ~cells.where(column[is_text], grammar.is_no_result)
     if unknown.any():
         lowest, highest = (column.iloc[int(find(values))] for find in (np.nanargmin, np.nanargmax))
         raise Question(

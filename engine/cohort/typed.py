@@ -151,7 +151,7 @@ class _Reader:
         values = np.full(len(texts), np.nan)
         for i, text in enumerate(texts):
             try:
-                if text.lower() not in grammar.MISSING and not grammar.NO_RESULT.fullmatch(text):
+                if not grammar.is_no_result(text):
                     values[i] = self.value(text, k, units[i], next(filter(None, units), ""))
             except InputError as error:
                 self.problems[i, k] = error.message
