@@ -2,7 +2,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import classroom, cohorts, commands, fits, library, million, pages, peers
+from . import classroom, cohorts, commands, fits, library, million, own_cohorts, pages, peers
 
 GROUPS = {
     "cohorts": cohorts,
@@ -13,6 +13,7 @@ GROUPS = {
     "pages": pages,
     "million": million,
     "classroom": classroom,
+    "own-cohorts": own_cohorts,
 }
 
 if __name__ == "__main__":

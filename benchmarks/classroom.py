@@ -21,7 +21,7 @@ CONNECTIONS = 6  # to one server, as in Chromium
 _COHORT = re.compile(r"cohort=([0-9a-f]{16})")
 
 
-def run(folder):
+def run(folder, apart=False):
     with Server(folder) as server:
         with browsing(server) as teacher:
             visit = _record(teacher)
@@ -35,7 +35,7 @@ def run(folder):
             cookies = teacher.page.context.cookies()
         with Usage(server) as usage, ThreadPoolExecutor(STUDENTS) as students:
             answers = [
-                one for own in students.map(lambda n: _student(server, visit, n), range(STUDENTS)) for one in own
+                one for own in students.map(lambda n: _student(server, visit, n, apart), range(STUDENTS)) for one in own
             ]
         with browsing(server) as teacher:
             teacher.page.context.add_cookies(cookies)
@@ -88,7 +88,7 @@ class _Browser:
         return content if body else b""
 
 
-def _student(server, visit, seed):
+def _student(server, visit, seed, apart):
     (first, *files), opening, moving, teachers = visit
     rng, browser, own = random.Random(seed), _Browser(server), teachers
     time.sleep(rng.uniform(0, ARRIVING_SECONDS))
@@ -101,6 +101,7 @@ def _student(server, visit, seed):
             own = found[1]
     request, stop = json.loads(moving.replace(teachers, own)), time.monotonic() + SLIDING_SECONDS
     address = next(one for one in request["inputs"] if one["id"] == "screening-address")["value"]["values"]
+    address |= {"screening.fold_seed": [str(seed + 2)]} if apart else {}
     while time.monotonic() < stop:
         time.sleep(rng.uniform(1, 3))
         name, value = rng.choice([("fpr", rng.randint(2, 60) / 200), ("ratio", 2 ** (rng.randint(-40, 60) / 10))])

@@ -56,10 +56,9 @@ def show(address: Address, _: str) -> list[View]:
     set_props("screening-ratio-part", {"hidden": not tuned})
     if waiting := [rule for rule in study.pair if not study.is_ready(rule)]:
         return [[chosen.invitation(address, study, rule) for rule in waiting], None]
-    answer, fitted = (
-        [doubt(study, study.pair), headline(study)],
-        fitted_peb(study, tuned[0]) if tuned and tuned[0] in study.pair else None,
-    )
+    with study.meanwhile(lambda: tab == "curves" and study.rule in tuned and study.by_history(study.rule)):
+        answer = [doubt(study, study.pair), headline(study)]
+    fitted = fitted_peb(study, tuned[0]) if tuned and tuned[0] in study.pair else None
     set_props("screening-fitted", {"data": fitted.baselines[0].variances.ratio if fitted else None})
     invites = tab == "rules" or (tab == "risk" and not no_risk_because(study))
     waiting = [rule for rule in study.offered if not study.is_ready(rule)] if invites else []

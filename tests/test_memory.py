@@ -7,6 +7,7 @@ import pytest
 
 from sojourn.engine.analyses.screen import screen
 from sojourn.engine.analyses.study import ScreenSettings, Study
+from sojourn.engine.base import memory as memories
 from sojourn.engine.base.memory import Memory, bytes_of
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.examples import EXAMPLES, example_or_itself, is_example
@@ -52,3 +53,22 @@ def test_only_an_exact_copy_of_an_example_is_taken_for_it(tmp_path):
     assert (is_example(copy), is_example(example_or_itself(copy))) == (False, True)
     for other in (replace(copy, results=copy.results + 1e-9), replace(copy, design=Design(kind="matched"))):
         assert example_or_itself(other) is other
+
+
+def test_things_out_of_use_keep_their_weight_and_what_they_share_counts_once(monkeypatch):
+    monkeypatch.setattr(memories, "_IN_HAND", 0)
+    memory = Memory.holding(10 * MB)
+    for i in range(20):
+        shared = memory.remember(("shared",), lambda: np.zeros(6 * MB, np.uint8))
+        memory.keep((i,), [shared, np.zeros(MB, np.uint8)])
+        memory.trim()
+    assert set(memory.room.kept) == {("shared",), (16,), (17,), (18,), (19,)}
+
+
+def test_a_result_does_not_grow_as_the_rate_is_moved(liver):
+    memory, sizes = Memory.holding(100 * MB), []
+    for fpr in (0.1, 0.2, 0.3):
+        study = Study(ScreenSettings(fpr=fpr, folds=2), liver, memory=memory)
+        study.difference(*study.pair), study.single_tests(study.rule).at(fpr)
+        sizes.append(bytes_of(memory.room.kept, set()))
+    assert len(set(sizes)) == 1

@@ -18,7 +18,7 @@ from ..cohorts import audit
 from ..cohorts.column_form import describe_design
 from ..screening.headline import doubt, headline
 from ..screening.subgroups import table_one
-from ..screening.tabs import TABS, judged_rules
+from ..screening.tabs import TABS, judged_rules, other_entrants
 from ..shared import ui
 from ..shared.convergence import banner
 from ..shared.ui import View
@@ -111,8 +111,8 @@ def _participants(study: Study) -> View:
 
 
 def _screening(study: Study) -> View:
-    tabs = [view(study) for key, (_, view) in TABS.items() if key != "keep" and study.has_cases]
-    return [headline(study), *tabs]
+    curves, *others = (view for key, (_, view) in TABS.items() if key != "keep")
+    return [headline(study), *(view(study) for view in (curves, other_entrants, *others) if study.has_cases)]
 
 
 def _repeat(settings: ReportSettings) -> View:

@@ -85,23 +85,28 @@ def _single_tests(study: Study) -> View:
     return ui.card(
         ui.grid(figures.by_lag(spans, fpr, "sensitivity"), figures.by_lag(spans, fpr, "auc")),
         ui.table(["Years before diagnosis", *header], rows, folds=True),
-        _other_entrants(study),
-        whose(map(study.judge, [*study.pair, *study.entrants])),
+        whose(map(study.judge, study.pair)),
         title="Accuracy by years before diagnosis",
         hint="One test at a time, with each case counting once, and 95% confidence intervals. Here chance is the same "
         f"for every rule: {rate(fpr)}, and an AUC of 0.5.",
     )
 
 
-def _other_entrants(study: Study) -> View:
+def other_entrants(study: Study) -> View:
+    """For a report, which may have more rules than the page's two."""
     rows = [
         [rule.label, _years(one), f"{one.cases:,}", rate_cell(one.sensitivity, 0), auc_cell(one.auc)]
         for rule in study.entrants
         if rule not in study.pair
         for one in study.single_tests(rule).at(study.settings.fpr)
     ]
-    header = ["Other rules", "Years before", "Cases", "Sensitivity", "AUC"]
-    return ui.folded("The same for other rules", ui.table(header, rows, 2)) if rows else None
+    if not rows:
+        return None
+    return ui.card(
+        ui.table(["Rule", "Years before", "Cases", "Sensitivity", "AUC"], rows, 2),
+        whose(map(study.judge, [*study.pair, *study.entrants])),
+        title="The other rules’ accuracy by years before diagnosis",
+    )
 
 
 def _years(span: PerTest) -> str:
@@ -149,7 +154,7 @@ def judged_rules(study: Study) -> tuple[list[RuleSettings], list[View]]:
 
 def _all_rules(study: Study) -> View:
     study.fit_together(study.offered)
-    study.work_ahead(study.locked, study.offered)
+    study.work_ahead(lambda rule: (study.locked(rule), study.difference(rule, study.comparator)), study.offered)
     fpr, comparator, (rules, refusals) = study.settings.fpr, study.comparator, judged_rules(study)
     by_window = [
         [

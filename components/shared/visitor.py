@@ -17,14 +17,13 @@ from sojourn.engine.workspace.records import Job, Manifest, StoredCohort
 from sojourn.engine.workspace.store import Workspace
 from sojourn.engine.workspace.supervisor import Supervisor
 
-MEMORY_BYTES = 1_500_000_000  # for all visitors together
+MEMORY_BYTES = 900_000_000  # for all visitors together; with the program and the work in hand, under 1.5 GB
 ACTION = "X-Action"  # the header by which assets/requests.js names one press of a button
 
 
 def _drop_if_unwanted() -> None:
     """A browser hangs up on a request that a later one has replaced. What a button asked for is seen through."""
-    request = flask.request
-    if ACTION not in request.headers and request.environ.get("waitress.client_disconnected", bool)():
+    if flask.request.environ.get("waitress.client_disconnected", bool)() and ACTION not in flask.request.headers:
         raise PreventUpdate
 
 

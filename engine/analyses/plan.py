@@ -4,7 +4,6 @@ Whole studies are simulated, and each is analysed as `screen` would analyse the 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from threading import Lock
 from typing import Literal
@@ -15,7 +14,7 @@ from cachetools import LRUCache, cached
 
 from ..base.errors import InputError, counted, some
 from ..base.files import read_record
-from ..base.memory import Memory
+from ..base.memory import Memory, cached_property
 from ..base.record import Settings
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort

@@ -1,11 +1,10 @@
 """A validation study: rules judged on the same people, at the same FPR, with the same resamples."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from pydantic import Field, field_validator
 
 from ..base.arrays import Bools
 from ..base.errors import InputError
-from ..base.memory import Memory
+from ..base.memory import Memory, cached_property
 from ..base.record import Settings
 from ..base.running import HERE, Runner
 from ..baseline.peb import USUAL_FPR, Fpr
@@ -178,7 +177,7 @@ class Study:
         kind = "peb" if self.rule.kind == "fixed" else "fixed"
         return RuleSettings.of(self.settings, kind=kind, markers=self.rule.markers[:1])
 
-    @property
+    @cached_property
     def pair(self) -> list[RuleSettings]:
         return [self.rule] if self.rule == self.comparator else [self.rule, self.comparator]
 
@@ -337,6 +336,14 @@ class Study:
                 for rule in rules:
                     if not rule.rule.slow:
                         threads.submit(copy_context().run, work, rule)  # the caller's context may call it off
+
+    @contextmanager
+    def meanwhile(self, work: Callable[[], object]) -> Iterator[None]:
+        """The same, for work that will be wanted after this block's own."""
+        with ThreadPoolExecutor(1) as thread:
+            if self._is_large:
+                thread.submit(copy_context().run, work)
+            yield
 
     def by_history(self, rule: RuleSettings) -> dict[int | None, Bootstrap]:
         """Tayob's Figure 5: the rule under each of HISTORY_CAPS."""

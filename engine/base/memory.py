@@ -1,12 +1,13 @@
 """A bounded memory of what is slow to load or compute."""
 
+import functools
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import wraps
-from itertools import accumulate, takewhile
+from itertools import islice
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -19,15 +20,26 @@ Owner = TypeVar("Owner")
 Key = tuple[Hashable, ...]
 _LEAST_BYTES = 100_000  # for any one thing, which bounds their number
 _OBJECT_BYTES = 40  # roughly, for a number or a short text that Python holds
-_REST = 50  # times as long as weighing took, before it is done again
+_REST, _LONGEST_REST = 30, 1  # between weighings: times as long as the last one took; and seconds
+_IN_HAND = 500  # things that may still be growing, though last asked for before the last weighing
+_SMALL = {int, float, bool, type(None)}
+
+
+@dataclass(eq=False)
+class _Thing:
+    value: Any
+    number: int  # in the order of their making, so that it comes after what it is made from
+    bytes: int = _LEAST_BYTES
 
 
 @dataclass(eq=False)
 class _Room:
     most_bytes: int
-    kept: OrderedDict[Key, Any] = field(default_factory=OrderedDict)  # the last used last
+    kept: OrderedDict[Key, _Thing] = field(default_factory=OrderedDict)  # the last used last
     computing: dict[Key, threading.Lock] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
+    made: int = 0
+    uses: int = 0  # since the last weighing
     next_weighing: float = 0
 
 
@@ -54,18 +66,22 @@ class Memory:
 
     def remember(self, key: Key, compute: Callable[[], Value]) -> Value:
         key, room = (*self.scope, *key), self.room
+        self.check()
         with room.lock:
+            room.uses += 1
+            if key in room.kept:
+                room.kept.move_to_end(key)
+                return cast(Value, room.kept[key].value)
             turn = room.computing.setdefault(key, threading.Lock())
         with turn:
             try:
+                if thing := room.kept.get(key):  # made meanwhile
+                    return cast(Value, thing.value)
                 self.check()
-                with room.lock:
-                    if key in room.kept:
-                        room.kept.move_to_end(key)
-                        return cast(Value, room.kept[key])
                 value = compute()
                 with room.lock:
-                    room.kept[key] = value
+                    room.made += 1
+                    room.kept[key] = _Thing(value, room.made)
             finally:
                 with room.lock:
                     room.computing.pop(key, None)
@@ -80,18 +96,20 @@ class Memory:
         return (*self.scope, *key) in self.room.kept
 
     def trim(self) -> None:
-        """Keep the last used things that fit, and always one. They are weighed anew, since many grow with use."""
+        """Keep the last used things that fit, and always one. Many grow with use, so the latest are weighed anew."""
         room, began, seen = self.room, time.thread_time(), set[int]()
         with room.lock:
-            room.next_weighing, kept = float("inf"), list(reversed(room.kept.items()))
+            latest = list(islice(reversed(room.kept.values()), room.uses + _IN_HAND))
+            room.next_weighing, room.uses = float("inf"), 0
         try:
-            totals = accumulate(max(bytes_of(value, seen), _LEAST_BYTES) for _, value in kept)
-            fitting = sum(1 for _ in takewhile(lambda total: total <= room.most_bytes, totals))
+            for thing in sorted(latest, key=lambda thing: thing.number):
+                thing.bytes = max(bytes_of(thing.value, seen), _LEAST_BYTES)
             with room.lock:
-                for key, _ in kept[max(fitting, 1) :]:
-                    room.kept.pop(key, None)
+                excess = sum(thing.bytes for thing in room.kept.values()) - room.most_bytes
+                while excess > 0 and len(room.kept) > 1:
+                    excess -= room.kept.popitem(last=False)[1].bytes
         finally:
-            room.next_weighing = time.monotonic() + _REST * (time.thread_time() - began)
+            room.next_weighing = time.monotonic() + min(_REST * (time.thread_time() - began), _LONGEST_REST)
 
     def forget(self) -> None:
         with self.room.lock:
@@ -99,11 +117,19 @@ class Memory:
                 del self.room.kept[key]
 
 
+class cached_property(functools.cached_property[Value]):
+    """As from Python 3.12. Before that, a thread that works one out holds up those of all other objects."""
+
+    def __init__(self, method: Callable[[Any], Value]) -> None:
+        super().__init__(method)
+        self.lock = nullcontext()
+
+
 def keeps_latest(method: Callable[[Owner, float], Value]) -> Callable[[Owner, float], Value]:
     """For a method of one number, such as a slider's. Its object keeps one answer, and so does not grow with use."""
     name = f"_latest_{method.__name__}"
 
-    @wraps(method)
+    @functools.wraps(method)
     def keeping(owner: Owner, number: float) -> Value:
         latest = vars(owner).get(name)
         if latest is None or latest[0] != number:
@@ -117,7 +143,7 @@ def bytes_of(value: object, seen: set[int]) -> int:
     """Of the arrays, tables and texts that it holds, less those that are `seen` already. Records are small."""
     total, waiting = 0, [value]
     while waiting:
-        if id(one := waiting.pop()) in seen:
+        if type(one := waiting.pop()) in _SMALL or id(one) in seen:
             continue
         seen.add(id(one))
         if isinstance(one, np.ndarray):

@@ -6,14 +6,13 @@ together, each counting a visit as often as it has drawn that person.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from ..base.arrays import Bools, Floats, Ints, Numbers
-from ..base.memory import keeps_latest
+from ..base.memory import cached_property, keeps_latest
 from ..cohort.data import Cohort
 from .chance import ControlRuns, beyond_chance, running_down, runs_in
 from .counting import (

@@ -8,13 +8,13 @@ No run is ever listed. A stretch of n visits holds n − k + 1 runs, so it is en
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError
+from ..base.memory import cached_property
 from ..cohort.data import Cohort
 from .counting import Places, count_lower, count_stretches, split_in_turn
 from .rates import FPR_GRID, cutoffs

@@ -5,14 +5,13 @@ False positives are counted per control visit and sensitivity per case, as in Ta
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from ..base.arrays import Bools, Floats, Ints
-from ..base.memory import keeps_latest
+from ..base.memory import cached_property, keeps_latest
 from ..base.record import Record
 from ..cohort.data import Cohort
 from .chance import ControlRuns, beyond_chance

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError, counted
+from ..base.memory import cached_property
 from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
 from .rates import FPR_GRID, cutoffs
@@ -154,7 +154,9 @@ class HeldOut:
         else:
             scores = self._score(cohort := cohort.subset(scored))
         for part, one in zip(self.split.parts, scores, strict=True):
-            yield np.sort(one[cohort.is_control_visit & part.training[scored][cohort.person] & ~np.isnan(one)])
+            own = one[(part.training[scored] & cohort.is_control).repeat(np.diff(cohort.first_visit))]
+            own.sort()  # with NaN last
+            yield own[: own.searchsorted(np.nan)]
 
     def _score(self, cohort: Cohort) -> Iterator[Floats]:
         """A rule that learns little, such as the fixed threshold, is often the same as in the part before."""

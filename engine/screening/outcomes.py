@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
+from ..base.memory import cached_property
 from .bootstrap import Interval
 from .evaluate import Evaluation
 from .groups import by_covariates, by_gap, by_history, by_stage

@@ -6,14 +6,13 @@ case counts once. Chance is then the diagonal for every rule.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from ..base.memory import keeps_latest
+from ..base.memory import cached_property, keeps_latest
 from .bootstrap import FEWEST_CASES, Bootstrap, Interval, ResampledRuns
 from .evaluate import Window
 from .rates import cutoffs

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -124,12 +125,17 @@ class Workspace:
         return folder_bytes(self.path)
 
     def require_room(self, more_bytes: int = 0) -> None:
-        if self.size + more_bytes > MOST_BYTES_PER_WORKSPACE:
+        """Whatever adds to a workspace asks this. So the others are measured again only if the server seems full."""
+        sizes = _sizes_in(self.path.parent)
+        sizes[self.path] = self.size
+        if sizes[self.path] + more_bytes > MOST_BYTES_PER_WORKSPACE:
             raise InputError(
                 f"A workspace holds up to {MOST_BYTES_PER_WORKSPACE / 1e9:g} GB. Delete a cohort or a fit, and "
                 "try again."
             )
-        if folder_bytes(self.path.parent) + more_bytes > MOST_BYTES_IN_ALL:
+        if sum(sizes.values()) + more_bytes > MOST_BYTES_IN_ALL:
+            _sizes_in.cache_clear()
+        if sum(_sizes_in(self.path.parent).values()) + more_bytes > MOST_BYTES_IN_ALL:
             raise InputError(
                 f"This server holds up to {MOST_BYTES_IN_ALL / 1e9:g} GB, and is full. Tell whoever runs it."
             )
@@ -179,6 +185,11 @@ class Workspace:
         if {ARRAYS_FILE, _AUDIT}.intersection(changed) and not (has_whole_source(folder) and _rebuilt(stored, folder)):
             raise DamagedError(damaged_words(stored, changed))
         return folder
+
+
+@cache
+def _sizes_in(folder: Path) -> dict[Path, int]:
+    return {path: folder_bytes(path) for path in folder.glob("*")}
 
 
 def damaged_words(thing: Manifest, files: list[str]) -> str:

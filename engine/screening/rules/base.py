@@ -3,6 +3,7 @@
 import csv
 import io
 from abc import abstractmethod
+from functools import partial
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
@@ -90,7 +91,7 @@ class RuleSettings(RuleOptions):
         return self.of(self, kind=self.kind, **dict.fromkeys(self.rule.tunes))
 
     def scales(self, cohort: Cohort) -> list[Scale]:
-        return [Scale.learn(cohort, cohort.marker(name)) for name in self.markers]
+        return [cohort.shared(one, partial(Scale.learn, cohort, one)) for one in map(cohort.marker, self.markers)]
 
 
 class Rule(Record):

@@ -1,7 +1,6 @@
 """How fast a marker is changing, in the lab's units a year, as in PSA velocity."""
 
 import math
-from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -42,10 +41,12 @@ class VelocityRule(Rule):
         if settings.max_history == 0:
             raise InputError("Velocity needs at least one earlier result.", "max_history")
         (scale,) = settings.scales(cohort)
-        values = np.where(cohort.is_control_visit, scale.lab_values(cohort), np.nan)
-        if np.bincount(cohort.person, ~np.isnan(values)).max() < 2:
+        values = scale.lab_values(cohort)
+        known = cohort.is_control_visit & ~np.isnan(values)
+        if np.bincount(cohort.person[known]).max(initial=0) < 2:
             raise InputError(f"No control has more than one visit with {scale.marker.name}, so none has a velocity.")
-        size = math.ceil(math.log10(np.nanmedian(np.abs(values)) or 1))
+        rising = np.sort(np.abs(values[known]))  # quicker than `median`
+        size = math.ceil(math.log10((rising[len(rising) // 2] + rising[(len(rising) - 1) // 2]) / 2 or 1))
         return cls(scale=scale, earlier=settings.max_history or USUAL_HISTORY, decimals=_DIGITS - size)
 
     def _line(self, cohort: Cohort) -> tuple[Floats, Floats, Floats]:
@@ -53,15 +54,14 @@ class VelocityRule(Rule):
         values = self.scale.sign * self.scale.lab_values(cohort)
         present, count = ~np.isnan(values), histories(values, cohort.person, self.earlier).size
         places, seen = np.r_[np.flatnonzero(present), 0], np.cumsum(present) - present
-
-        def terms() -> Iterator[Floats]:
-            yield np.zeros((4, len(values)))
-            for back in range(1, int(count.max(initial=0)) + 1):
-                other = places[np.maximum(seen - back, 0)]
-                years = cohort.time[other] - cohort.time
-                yield np.where(back <= count, [years, years**2, values[other], years * values[other]], 0)
-
-        years, squares, total, products = np.asarray(sum(terms()))
+        years, squares, total, products = np.zeros((4, len(values)))
+        for back in range(1, int(count.max(initial=0)) + 1):
+            other, counts = places[np.maximum(seen - back, 0)], back <= count
+            gap, value = np.where(counts, cohort.time[other] - cohort.time, 0), np.where(counts, values[other], 0)
+            years += gap
+            squares += gap**2
+            total += value
+            products += gap * value
         middle = years / (count + 1)
         spread = np.where(count > 0, squares - middle * years, np.nan)
         return values, (products - middle * total) / spread, -middle / spread
