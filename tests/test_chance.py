@@ -162,3 +162,12 @@ def test_level_and_change_is_set_against_levels_alone(liver):
     ours, theirs = (one.results[0].windows["12m"].detected for one in (both, levels))
     assert f"flag {theirs} of 50 against this rule’s {ours}" in both.describe()
     assert not levels.findings
+
+
+def test_a_loss_is_worded_as_the_win_that_it_mirrors(liver):
+    study = Study(ScreenSettings(folds=2, resamples=200), liver)
+    won, lost = (words.verdict(study, *pair).after for pair in (study.pair, study.pair[::-1]))
+    margins = re.compile(r"by (\d+) [a-z ]*points \((?:95% confidence interval )?(\S+) to (\S+)\)")
+    assert len(margins.findall(won)) == 2
+    assert margins.findall(won) == margins.findall(lost)
+    assert ("it is ahead by" in won, "it is behind by" in lost) == (True, True)

@@ -1,4 +1,5 @@
 import tracemalloc
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
@@ -72,3 +73,8 @@ def test_a_result_does_not_grow_as_the_rate_is_moved(liver):
         study.difference(*study.pair), study.single_tests(study.rule).at(fpr)
         sizes.append(bytes_of(memory.room.kept, set()))
     assert len(set(sizes)) == 1
+
+
+def test_a_deep_copy_of_a_result_still_has_its_people(liver):
+    result = screen(Study(ScreenSettings(rules=["fixed:AFP"], folds=1, resamples=20), liver))
+    assert deepcopy(result).participants.equals(result.participants)

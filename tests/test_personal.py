@@ -67,7 +67,10 @@ def test_the_latest_result_is_judged_first_against_both_limits(results, standing
 
 def test_a_falling_marker_is_judged_from_below():
     limits = personal_limits(PSA.replace(falls=True), [1.4, 1.5, 0.2])
-    assert limits.describe_latest().endswith("both low for this person and below the usual cut-off.")
+    assert limits.describe_latest().endswith(
+        "both low for this person and below the usual cut-off. "
+        f"Its personal threshold was {figure(limits.threshold[-2])}, and the cut-off is {figure(limits.fixed)}."
+    )
 
 
 def test_using_both_limits_flags_cancer_free_people_at_the_stated_rate():

@@ -145,6 +145,10 @@ class Study:
     def of(cls, settings: ScreenSettings, reading: Reading, second: Reading | None, runner: Runner) -> "Study":
         return cls(settings, reading.cohort, second.cohort if second else None, second.name if second else "", runner)
 
+    def __deepcopy__(self, memo: object) -> "Study":
+        """Its answers never change, and its locks and threads cannot be copied."""
+        return self
+
     def named(self, *names: str) -> list[RuleSettings]:
         rules = (rule for name in names for rule in RuleSettings.named(name, self.cohort, self.settings))
         return list({rule.name: rule for rule in rules}.values())

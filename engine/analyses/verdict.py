@@ -58,11 +58,11 @@ def verdict(study: Study, rule: RuleSettings, against: RuleSettings) -> Sentence
     gain = found.sensitivity.value
     points = abs(round(100 * ours.at(fpr).sensitivity) - round(100 * theirs.at(fpr).sensitivity))  # of those shown
     margin = counted(points, "percentage point") if points else "under 1 percentage point"
-    interval = f"(95% confidence interval {_ends(found.sensitivity)})"
+    interval, beyond = f"(95% confidence interval {_margins(found.sensitivity)})", found.beyond_chance
     chance = (
         f"By chance alone it would flag {percent(ours.chance_at(fpr))}, and {against.phrase} "
-        f"{percent(theirs.chance_at(fpr))}; beyond chance, the difference is "
-        f"{signed(100 * found.beyond_chance.value)} points ({_ends(found.beyond_chance)})."
+        f"{percent(theirs.chance_at(fpr))}; beyond chance, it is {'behind' if beyond.value < 0 else 'ahead'} by "
+        f"{counted(round(100 * abs(beyond.value)), 'point')} ({_margins(beyond)})."
     )
     if (most := ours.runs.longest_common) < ours.tests.max():
         chance += f" That counts only a case’s last {counted(most, 'test')}, as few controls have more."
@@ -81,6 +81,12 @@ def with_interval(interval: Sequence[float], decimals: int, factor: float = 1, n
 
 def _ends(interval: Interval) -> str:
     return f"{signed(100 * interval.low)} to {signed(100 * interval.high)}"
+
+
+def _margins(interval: Interval) -> str:
+    """The ends of "ahead by", or of "behind by" if the estimate is below zero."""
+    value, low, high = interval
+    return _ends(Interval(-value, -high, -low) if value < 0 else interval).replace("+", "")
 
 
 def why_peb_trails(study: Study, rule: RuleSettings, against: RuleSettings) -> str:

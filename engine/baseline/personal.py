@@ -60,7 +60,7 @@ PRESETS = {
         Reference(mean=0.346847, between=0.464629, within=0.135567),
         "Mean and variances of log PSA estimated from the 70 controls of the CARET prostate sub-study (Etzioni, Pepe, "
         "Longton, Hu and Goodman, 1999).",
-        "That your patient and assay are like theirs. PSA's slow rise with age is not allowed for.",
+        "That your patient and assay are like theirs. PSA’s slow rise with age is not allowed for.",
     ),
     "afp": MarkerPreset(
         "AFP",
@@ -133,8 +133,15 @@ class Limits:
     def describe_latest(self, unit: str = "") -> str:
         if not len(self.results):
             return ""
-        value = f"{self.written(-1)} {unit}".strip()
-        return f"The latest result, {value}, is {self.standing_in_words(len(self.results) - 1)}."
+        value, latest = f"{self.written(-1)} {unit}".strip(), len(self.results) - 1
+        own, usual = figure(self.threshold[latest]), figure(self.fixed)
+        crossed = {
+            "neither": "",
+            "personal": f" Its personal threshold was {own}.",
+            "usual": f" That cut-off is {usual}.",
+            "both": f" Its personal threshold was {own}, and the cut-off is {usual}.",
+        }
+        return f"The latest result, {value}, is {self.standing_in_words(latest)}.{crossed[self.standings[latest]]}"
 
     def describe_earlier(self) -> str:
         """The results before the latest that are past either limit, and are not left out."""
