@@ -61,6 +61,22 @@ def test_any_space_may_part_the_words_for_no_result():
     assert rows(VISITS.assign(afp=VISITS.afp.astype(object).mask(IS_FIRST, "not\u00a0done"))) == rows(VISITS[~IS_FIRST])
 
 
+def test_no_one_is_left_unscored_for_lack_of_a_status():
+    rule, visits = (
+        engine.freeze(engine.load(VISITS), "fixed"),
+        VISITS.assign(status=VISITS.status.mask(VISITS.id == "P1")),
+    )
+    with pytest.raises(Question, match="1 of 9 people would be lost"):
+        engine.apply(rule, visits)
+    assert len(engine.apply(rule, engine.load(visits, control="(blank)")).table) == len(VISITS)
+
+
+def test_a_second_cohort_does_not_get_one_persons_corrected_date(capsys):
+    file = str(INPUTS / "hospital" / "date-1900.csv")
+    assert execute(["screen", file, "--read-as", "1900-01-01=2018-10-07", "--validate", file]) == 2
+    assert "--validate-read-as date:1900-01-01=missing" in capsys.readouterr().err
+
+
 def test_a_test_called_total_is_no_sum():
     results = pd.concat([RESULTS.assign(test="Free", result=VISITS.afp / 5), RESULTS.assign(test="Total")])
     assert rows(results[["test", *RESULTS.columns[:-1]]], markers=["Total"]) == rows(VISITS)

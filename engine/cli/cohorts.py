@@ -1,5 +1,6 @@
 """From the COLUMNS options to cohorts."""
 
+import re
 from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import replace
@@ -114,10 +115,12 @@ def _like_the_first(table: Table, first: Reading, options: Mapping[str, Any]) ->
     lapsed = [role for role in _SPELLINGS if options[role]]
     lapsed += [role for role in _SPELLINGS if (name := getattr(known, role)) and name.casefold() not in names]
     lapsed += [field for role in lapsed for field in _SPELLINGS[role]]
+    corrections = {one for one in first.personal_answers if re.search(r"\d.*=", one)}  # of someone's date, result or ID
     columns = Columns.of(
         known,
         dict.fromkeys([*lapsed, "sheet", "people_sheet", "swapped_dates", "short_rows", "accept_losses"]),
         missing=[code for code in known.missing if code != "none"],
+        read_as=[one for one in known.read_as if one not in corrections],
         only=[one for one in known.only if one.partition("=")[0].casefold() in names],
         define=[
             *(one for one in known.define if one.partition("=")[0] not in renamed),

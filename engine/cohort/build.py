@@ -107,7 +107,7 @@ def build_cohort(table: Table, columns: Columns, design: Design) -> Reading:
     for one in filter(None, (table, table.people)):
         _check_short_rows(one, columns, "" if one is table else f" of {cells.PEOPLE_TABLE}")
     arranged = arrange(table, columns)
-    columns = columns.replace(markers=(*columns.markers, *arranged.defined)).resolve(arranged)
+    columns = columns.replace(markers=(*columns.markers, *arranged.defined)).resolve(arranged.find)
     columns.check()
     _check_made(arranged, columns)
     return _Builder(arranged, columns).build(design)

@@ -1,8 +1,8 @@
 """Which column of a table plays which role."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Protocol
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -44,10 +44,6 @@ Pairs = Annotated[tuple[str, ...], BeforeValidator(_paired)]
 
 def defined_name(definition: str) -> str:
     return definition.partition("=")[0].strip()
-
-
-class Named(Protocol):
-    def find(self, name: str) -> str: ...
 
 
 class Columns(Record):
@@ -95,14 +91,12 @@ class Columns(Record):
     falls: Texts = ()
     rises: Texts = ()  # as the other markers are taken to do; but these are never asked about
 
-    def resolve(self, table: Named) -> "Columns":
-        """The same roles, with each name spelled as in the table."""
-        single = {role: table.find(name) for role in SINGLE_ROLES if (name := getattr(self, role))}
-        lists = {
-            role: tuple(dict.fromkeys(map(table.find, getattr(self, role)))) for role in ("markers", "falls", "rises")
-        }
-        covariates = (DERIVED_AGE if self._derives(name) else table.find(name) for name in self.covariates)
-        transforms = {table.find(name): transform for name, transform in self.transforms.items()}
+    def resolve(self, find: Callable[[str], str]) -> "Columns":
+        """The same roles, with each name spelled as a table finds it."""
+        single = {role: find(name) for role in SINGLE_ROLES if (name := getattr(self, role))}
+        lists = {role: tuple(dict.fromkeys(map(find, getattr(self, role)))) for role in ("markers", "falls", "rises")}
+        covariates = (DERIVED_AGE if self._derives(name) else find(name) for name in self.covariates)
+        transforms = {find(name): transform for name, transform in self.transforms.items()}
         return self.replace(**single, **lists, covariates=tuple(dict.fromkeys(covariates)), transforms=transforms)
 
     def unit_of(self, marker: str) -> str:

@@ -59,7 +59,7 @@ def guess(table: Table, given: Columns) -> Guess:
     if table.people and not given.people_id:
         given = given.replace(people_id=_key(table.people, table, given.id))
     arranged = arrange(table, given)
-    roles = given.replace(covariates=()).resolve(arranged)  # the covariate `age` may come from a guess
+    roles = given.replace(covariates=()).resolve(arranged.find)  # the covariate `age` may come from a guess
     guesser = Guesser(Profile(table, roles), roles.replace(covariates=given.covariates))
     columns = guesser.guess()
     markers = roles.markers or [name for name in columns.markers if (name,) not in arranged.defined.values()]

@@ -118,7 +118,8 @@ class Outcomes:
         no_controls = is_blank.any() and not (self.status == CONTROL).any()
         for group, chosen in (("people", had), ("cases", had & self.is_case)):
             lost = int((chosen & ~has).sum())
-            if not columns.accept_losses and lost > max(_FEW_PEOPLE, _MANY[group] * chosen.sum()):
+            is_needed = columns.no_outcomes and is_blank.any()  # a rule is applied for the sake of just these people
+            if not columns.accept_losses and lost > (0 if is_needed else max(_FEW_PEOPLE, _MANY[group] * chosen.sum())):
                 reasons = some(
                     f"{one.reason[0].lower()}{one.reason[1:]} ({counted(len(one.rows), 'row')}, from row {one.rows[0]})"
                     for one in self.audit.findings[since:]
