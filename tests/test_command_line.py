@@ -100,10 +100,10 @@ def test_fit_writes_its_draws(run, files):
 
 
 def test_overdiagnosis_from_a_fit_needs_a_design_and_carries_its_doubt(run, files):
-    words = ["fit", "natural-history", files / "prostate.csv", "--model", "M0", "--draws", 30, "--out", files / "fit"]
+    words = ["fit", "natural-history", files / "prostate.csv", "--model", "M7.1", "--draws", 30, "--out", files / "fit"]
     run(*words)
     assert "design is not stated" in run("overdiagnosis", "--fit", files / "fit", code=2)
-    assert "detection_rate" in run(*words, "--design", "cohort", "--json")["parameters"]
+    assert "detection_intercept" in run(*words, "--design", "cohort", "--json")["parameters"]
     assert run("overdiagnosis", "--fit", files / "fit").startswith("Not converged")
     fitted, preset = (
         run("overdiagnosis", *source, "--json")["rows"] for source in (["--fit", files / "fit"], ["--preset", "inoue"])

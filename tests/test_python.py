@@ -35,7 +35,7 @@ def results(cohort):
         "screen": engine.screen(cohort, ["bayes:PSA", "fixed", "peb"], folds=2, cutoffs={"PSA": 4}, horizon=5, **SHORT),
         "panel": engine.fit_multimarker(cohort, **SHORT),
         "history": history,
-        "compare": engine.compare(cohort, ["M0", "M6"], marker="PSA", **SHORT),
+        "compare": engine.compare(cohort, ["M7.1", "M7.2"], marker="PSA", **SHORT),
         "priors": engine.check_priors(history),
         "overdiagnosis": engine.overdiagnosis(history, ages=[70], lives=10_000),
         "programmes": engine.programmes([(50, 70, 2, "fixed", 4)], lives=10_000),

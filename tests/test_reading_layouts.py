@@ -2,16 +2,14 @@
 
 import io
 import json
-import subprocess
-import sys
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from sojourn.engine.base.errors import InputError
+from sojourn.engine.cli.parser import execute
 from sojourn.engine.cohort.audit import every_row
 from sojourn.engine.cohort.build import build_cohort
 from sojourn.engine.cohort.columns import Columns
@@ -45,10 +43,10 @@ def places(reading):
     ],
     ids=lambda options: options.split()[0],
 )
-def test_the_command_line_reads_each_layout(options):
-    app = Path(__file__).parents[1] / "app.py"
-    command = [sys.executable, app, "screen", *options.split(), "--rule", "peb", "--folds", "1", "--json"]
-    result = json.loads(subprocess.run(command, cwd=INPUTS, capture_output=True, check=True).stdout)["results"][0]
+def test_the_command_line_reads_each_layout(options, monkeypatch, capsys):
+    monkeypatch.chdir(INPUTS)
+    assert execute(["screen", *options.split(), "--rule", "peb", "--folds", "1", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)["results"][0]
     assert [result["parameters"][name] for name in ("mean", "between", "within")] == PEB
     assert result["windows"]["any"]["cases"] == 10
 
