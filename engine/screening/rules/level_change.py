@@ -73,7 +73,8 @@ class LevelChangeRule(Rule):
         )
         columns, own = rule._columns(cohort), 2 * len(rule.baselines)
         used = ~np.isnan(sum(columns)) & (~cohort.is_case_visit | (cohort.lag <= settings.horizon + 1e-9))
-        table = np.stack([one[used] for one in columns]).T  # with each column in one piece
+        columns = [one[used] for one in columns]
+        table = np.stack(columns).T  # with each column in one piece
         is_case, person = cohort.is_case_visit[used], cohort.person[used]
         if is_case.all() or not is_case.any():
             raise InputError(
@@ -87,7 +88,7 @@ class LevelChangeRule(Rule):
         table /= spread
         slopes = fit_logistic(table, is_case, weights, ridge=RIDGE, positive=own)[1:] / spread
         rule = rule.replace(slopes=slopes.tolist())
-        return rule.replace(ranking=Ranking.learn(rule._predictor(columns)[used][~is_case]))
+        return rule.replace(ranking=Ranking.learn(rule._predictor(columns)[~is_case]))
 
     def _predictor(self, columns: list[Floats]) -> Floats:
         return np.asarray(sum(slope * column for slope, column in zip(self.slopes, columns, strict=True)))
