@@ -78,3 +78,19 @@ def test_a_result_does_not_grow_as_the_rate_is_moved(liver):
 def test_a_deep_copy_of_a_result_still_has_its_people(liver):
     result = screen(Study(ScreenSettings(rules=["fixed:AFP"], folds=1, resamples=20), liver))
     assert deepcopy(result).participants.equals(result.participants)
+
+
+def test_work_that_is_called_off_stops_waiting_for_anothers():
+    answers = iter([None, TimeoutError])
+
+    def check():
+        if refusal := next(answers):
+            raise refusal
+
+    def wait_for_this_very_work():
+        with pytest.raises(TimeoutError):
+            replace(memory, check=check).remember(("slow",), list)
+        return 1
+
+    memory = Memory.holding(MB)
+    assert memory.remember(("slow",), wait_for_this_very_work) == 1

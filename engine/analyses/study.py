@@ -137,7 +137,8 @@ class Study:
     runner: Runner = HERE
     memory: Memory = field(default_factory=lambda: Memory.holding(_OWN_MEMORY_BYTES))  # for these two cohorts alone
     stored: Callable[["Study", RuleSettings], Fitted | None] | None = None  # of slow rules; None fits them here
-    _slow: dict[str, HeldOut] = field(default_factory=dict)  # too dear to be forgotten
+    # What it has been asked for stays at hand, whatever the memory lets go:
+    _held_out: dict[tuple[object, ...], HeldOut] = field(default_factory=dict, init=False)
     _judged: dict[tuple[str, str], Bootstrap] = field(default_factory=dict, init=False)
     _differences: dict[tuple[str, str, str | None], Difference] = field(default_factory=dict, init=False)
 
@@ -239,15 +240,16 @@ class Study:
     def held_out(self, rule: RuleSettings) -> HeldOut:
         if fitted := self._fitted(rule):
             return fitted.held_out
-        if rule.rule.slow:
-            if rule.name not in self._slow:
-                self._slow[rule.name] = self.split.hold_out(rule, self.runner)
-            return self._slow[rule.name]
+        if (key := self.key(rule)) not in self._held_out:
+            if rule.rule.slow:
+                self._held_out[key] = self.split.hold_out(rule, self.runner)
+            else:
+                self._held_out[key] = self.memory.remember(("held out", *key), lambda: self._fit(rule))
+        return self._held_out[key]
 
-        def hold_out() -> HeldOut:
-            return self.split.hold_out(rule) if rule == (plain := rule.untuned()) else self.held_out(plain).tuned(rule)
-
-        return self.memory.remember(("held out", *self.key(rule)), hold_out)
+    def _fit(self, quick: RuleSettings) -> HeldOut:
+        untuned = quick.untuned()
+        return self.split.hold_out(quick) if quick == untuned else self.held_out(untuned).tuned(quick)
 
     def fit_together(self, rules: Iterable[RuleSettings]) -> None:
         """Quick rules, part by part, which is faster than one by one. Whoever asks for one next meets any error."""

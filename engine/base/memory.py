@@ -21,6 +21,7 @@ Key = tuple[Hashable, ...]
 _LEAST_BYTES = 100_000  # for any one thing, which bounds their number
 _OBJECT_BYTES = 40  # roughly, for a number or a short text that Python holds
 _REST, _LONGEST_REST = 30, 1  # between weighings: times as long as the last one took; and seconds
+_PATIENCE = 0.2  # seconds
 _IN_HAND = 500  # things that may still be growing, though last asked for before the last weighing
 _SMALL = {int, float, bool, type(None)}
 
@@ -65,7 +66,7 @@ class Memory:
         return replace(self, scope=(*self.scope, *scope))
 
     def remember(self, key: Key, compute: Callable[[], Value]) -> Value:
-        key, room = (*self.scope, *key), self.room
+        own, key, room = key, (*self.scope, *key), self.room
         self.check()
         with room.lock:
             room.uses += 1
@@ -73,24 +74,25 @@ class Memory:
                 room.kept.move_to_end(key)
                 return cast(Value, room.kept[key].value)
             turn = room.computing.setdefault(key, threading.Lock())
-        with turn:
-            try:
-                if thing := room.kept.get(key):  # made meanwhile
-                    return cast(Value, thing.value)
-                self.check()
-                value = compute()
-                with room.lock:
-                    room.made += 1
-                    room.kept[key] = _Thing(value, room.made)
-            finally:
-                with room.lock:
-                    room.computing.pop(key, None)
+        while not turn.acquire(timeout=_PATIENCE):  # work that is called off need not wait for its turn
+            self.check()
+        try:
+            if thing := room.kept.get(key):  # made meanwhile
+                return cast(Value, thing.value)
+            self.check()
+            return self.keep(own, compute())
+        finally:
+            with room.lock:
+                room.computing.pop(key, None)
+            turn.release()
+
+    def keep(self, key: Key, value: Value) -> Value:
+        with (room := self.room).lock:
+            room.made, room.uses = room.made + 1, room.uses + 1
+            room.kept[*self.scope, *key] = _Thing(value, room.made)
         if time.monotonic() >= room.next_weighing:
             self.trim()
         return value
-
-    def keep(self, key: Key, value: object) -> None:
-        self.remember(key, lambda: value)
 
     def __contains__(self, key: Key) -> bool:
         return (*self.scope, *key) in self.room.kept

@@ -176,7 +176,7 @@ class Cohort:
         visits, chosen = people[self.person], people.nonzero()[0]
         kept = visits.nonzero()[0]  # taking by position is several times faster than a mask
         rows, result_visit = kept, np.arange(len(kept))
-        if len(self.results) > len(self.time):
+        if len(self.results) != len(self.time):
             rows = visits[self.result_visit].nonzero()[0]
             result_visit = (visits.cumsum() - 1)[self.result_visit[rows]]
         return replace(

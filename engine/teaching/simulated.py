@@ -96,8 +96,8 @@ def simulate(
     study = simulate_study(
         rng, theta, scenario.max_lead, scenario.people, scenario.cases, scenario.follow_up_years, scenario.gap_years
     )
-    named = study.rename(columns={str(k): name for k, name in enumerate(scenario.markers)})
-    rises = cohort_of_study(named, [Marker(name=name, transform="none") for name in scenario.markers])
+    markers = [Marker(name=name, transform="none") for name in scenario.markers]
+    rises = cohort_of_study(study, markers, results=np.column_stack([study[str(k)] for k in range(count)]))
     offset = rng.standard_normal((scenario.people, count))[rises.person]
     return Simulated(rises, offset, rng.standard_normal(offset.shape), level, between_sd, within_sd)
 
