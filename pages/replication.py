@@ -63,10 +63,8 @@ def run(address: Address, *_: object) -> View:
 def keep_cohort(_download: int, _open: int, shown: dict[str, Any], data: dict[str, Any]) -> None:
     """Of the run that is shown, whatever has been typed since."""
     button, settings, address = ui.clicked(), ReplicationSettings(**shown), Address(**data)
-    noise, number = (
-        next(one for one in NOISES if one == address.choice("noise", list(NOISES))),
-        address.number("number", 1),
-    )
+    noise = next(one for one in NOISES if one == address.choice("noise", list(NOISES)))
+    number = address.typed("number", "The cohort’s number", 1, whole=True)
     if number not in range(1, settings.cohorts + 1):
         raise InputError(f"Give a cohort’s number, from 1 to {settings.cohorts:,}.")
     name = ", ".join(

@@ -74,7 +74,7 @@ def show(address: Address, entered: dict[str, Any] | None, marks: list[str]) -> 
     settings = ThresholdSettings.of(
         marker.reference,
         fpr=address.number("fpr", 100 * USUAL_FPR) / 100,
-        max_history=address.get("max_history") or None,
+        max_history=address.typed("max_history", ThresholdSettings.options()["max_history"].title, None, whole=True),
         leave_out=[i + 1 for i in left_out],
         restarts=[i + 1 for i in restarts],
     )

@@ -15,7 +15,6 @@ from sojourn.engine.workspace.records import StoredCohort
 from ..shared import controls, ui, visitor
 from ..shared.address import Address, control_id
 from ..shared.ui import View
-from . import numbers
 
 NAMELESS = "Result"
 OWN = {"cvs": "My own: from CVs", "variances": "My own: from variances"}
@@ -54,8 +53,9 @@ def _choices(address: Address) -> dict[str, str]:
 
 
 def fields(address: Address) -> list[View]:
-    cvs, variances = (
-        [numbers.field(address, name, *about) for name, about in group.items()] for group in NUMBERS.values()
+    cvs, variances = (  # a phone's keypad for numbers may have no minus
+        [controls.number(address, name, *about, inputProps={}) for name, about in group.items()]
+        for group in NUMBERS.values()
     )
     direction = controls.select(address, "direction", "With cancer, it", {"rises": "Rises", "falls": "Falls"})
     unit = dmc.TextInput(
@@ -85,7 +85,10 @@ def read(address: Address) -> MarkerPreset:
     key = address.choice("preset", _choices(address))
     if key not in OWN:
         return PRESETS.get(key) or _from_cohort(address, key)
-    given = {name: numbers.read(address, name, *about) for name, about in NUMBERS[key].items()}
+    for name, (label, _) in NUMBERS[key].items():
+        if address.has(name) and not address.get(name).strip():
+            raise InputError(f"Fill in “{label}”.")
+    given = {name: address.typed(name, *about) for name, about in NUMBERS[key].items()}
     falls, unit = address.get("direction") == "falls", address.get("unit")[:20]
     entered = "; ".join(f"{NUMBERS[key][name][0].lower()} {value:g}" for name, value in given.items())
     if key == "cvs":
@@ -111,8 +114,8 @@ def _from_cohort(address: Address, key: str) -> MarkerPreset:
     fitted = study.whole(RuleSettings(kind="peb", markers=[name])).parameters()
     reference = Reference.of(fitted, transform=settings.scale, falls=marker.falls)
     address.pin(fitted=[str(value) for _, value in reference])
-    controls = f"{stored.counts['controls']:,} controls of “{stored.name}”{', which are simulated' * stored.simulated}"
-    return MarkerPreset(name, "", reference, f"Fitted on the {controls}.", _THEIRS)
+    whom = f"{stored.counts['controls']:,} controls of “{stored.name}”{', which are simulated' * stored.simulated}"
+    return MarkerPreset(name, "", reference, f"Fitted on the {whom}.", _THEIRS)
 
 
 def source(marker: MarkerPreset) -> View:

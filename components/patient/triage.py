@@ -7,10 +7,9 @@ from sojourn.engine.base.words import rate
 from sojourn.engine.multimarker.risk import REFER, REPEAT, REVIEW, USUAL_TRIAGE, Measure, Triage
 from sojourn.engine.screening.visits import BEYOND, FLAGGED
 
-from ..shared import ui
+from ..shared import controls, ui
 from ..shared.address import Address
 from ..shared.ui import View
-from . import numbers
 
 _LABELS = {"risk": "from a risk of, %", "ratio": "from a likelihood ratio of"}
 _UNITS = {"risk": 100, "ratio": 1}
@@ -28,13 +27,8 @@ def _label(name: str, measure: Measure) -> str:
 def fields(address: Address) -> list[View]:
     """Hidden, until `reveal` is called."""
     return [
-        numbers.field(
-            address,
-            f"{name}_{measure}",
-            _label(name, measure),
-            usual,
-            display="none",
-            placeholder=str(usual),
+        controls.number(
+            address, f"{name}_{measure}", _label(name, measure), usual, display="none", placeholder=str(usual)
         )
         for measure in USUAL_TRIAGE
         for name, usual in _usual(measure).items()
@@ -50,8 +44,7 @@ def reveal(address: Address, measure: Measure | None) -> None:
 def read(address: Address, measure: Measure) -> Triage:
     own = address.of("patient")
     given = {
-        name: numbers.read(own, key, _label(name, measure), usual) if own.get(key := f"{name}_{measure}") else usual
-        for name, usual in _usual(measure).items()
+        name: own.typed(f"{name}_{measure}", _label(name, measure), usual) for name, usual in _usual(measure).items()
     }
     if measure == "risk" and (above := [name for name, value in given.items() if value > 100]):
         raise InputError(f"{_label(above[0], measure)}: a risk cannot be above 100%.")

@@ -100,25 +100,29 @@ for _name in NAMES:
 
 
 def read(address: Address, disease: Disease, names: str = NAMES) -> dict[str, dict[str, Any]]:
-    programmes = {}
-    for name in names:
-        key, usual = f"{name.lower()}_", _usual(name, disease)
-        values: dict[str, Any] = {
-            part: address.get(key + part, str(one)) for part, one in usual.items() if part != "fpr"
-        }
-        if values["rule"] == "none":
-            continue
-        if values["rule"] == "fixed":
-            values["by_age"] = _pairs(address.get(key + "by_age"), name)
-        else:
-            values["threshold"] = round(address.number(key + "fpr", _FPR_PER_CENT) / 100, 12)
-        values["low_limit"] = address.get(key + "low_limit") or None
-        twice = 2 * address.number(key + "interval", usual["interval"]) if values["low_limit"] else None
-        values["low_interval"] = address.get(key + "low_interval") or twice
-        programmes[name] = values | {"repeat": controls.is_on(address, key + "repeat")}
+    chosen = {name: _one(address, disease, name) for name in names}
+    programmes = {name: one for name, one in chosen.items() if one}
     if not programmes:
         raise InputError(f"Choose a rule for {'at least one programme' if len(names) > 1 else f'programme {names}'}.")
     return programmes
+
+
+def _one(address: Address, disease: Disease, name: str) -> dict[str, Any] | None:
+    key, usual = f"{name.lower()}_", _usual(name, disease)
+
+    def number(part: str) -> Any:
+        return address.typed(key + part, f"Programme {name}: {_TITLES[part]}", usual.get(part))
+
+    if (rule := address.get(key + "rule", usual["rule"])) == "none":
+        return None
+    values = {part: number(part) for part in ("start", "stop", "interval", "low_limit", "low_interval")}
+    if values["low_limit"] is not None and values["low_interval"] is None:
+        values["low_interval"] = 2 * values["interval"]
+    if rule == "fixed":
+        values |= {"threshold": number("threshold"), "by_age": _pairs(address.get(key + "by_age"), name)}
+    else:
+        values["threshold"] = round(number("fpr") / 100, 12)
+    return values | {"rule": rule, "repeat": controls.is_on(address, key + "repeat")}
 
 
 def _pairs(text: str, name: str) -> list[list[str]]:

@@ -13,11 +13,12 @@ from typing import Any, Literal, TypeVar
 
 from dash import ALL, ClientsideFunction, Input, Output, clientside_callback, set_props
 
-from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.errors import InputError, within
 from sojourn.engine.base.record import Option, Settings
-from sojourn.engine.cohort.typed import typed_numbers
+from sojourn.engine.cohort.typed import typed_number, typed_numbers
 
 Chosen = TypeVar("Chosen", bound=Settings)
+Usual = TypeVar("Usual")
 Conversion = Literal["plain", "tick", "percent", "log2"]  # of what a control shows, to what the address holds
 
 
@@ -59,6 +60,20 @@ class Address:
         """The same, for a number."""
         return float(self.get(name)) if re.fullmatch(r"-?\d{1,15}(\.\d*)?(e-?\d\d?)?", self.get(name)) else usual
 
+    def typed(self, name: str, label: str, usual: Usual, whole: bool = False) -> float | Usual:
+        """What a number field holds. A comma that could part either thousands or decimals is asked about."""
+        text = self.get(name).strip().replace("−", "-").removesuffix("%" if "%" in label else "").strip()
+        if not text:
+            return usual
+        if re.fullmatch(r"-?\d{1,30}", text) or (whole and re.fullmatch(r"[1-9]\d{0,2}([,. ]\d{3}){1,9}", text)):
+            return int(re.sub("[,. ]", "", text))
+        if re.fullmatch(r"[-+]?(\d{1,30}\.?\d*|\.\d+)([eE][-+]?\d\d?)?", text):
+            return float(text)
+        if not re.fullmatch(r"-?[\d.,]+", text):  # a unit may not be the field's own
+            raise InputError(f"{label} (it is {text[:40]!r}): enter a number.", name)
+        with within(label):
+            return typed_number(text)
+
     def settings(self, usual: Chosen, *unread: str) -> Chosen:
         """`usual`, with the options that the address gives. An emptied one goes back to its default."""
         options = {name: one for name, one in usual.options().items() if self.has(name) and name not in unread}
@@ -66,6 +81,8 @@ class Address:
         return usual.of(usual, given)
 
     def _value(self, name: str, option: Option) -> Any:
+        if option.type in (int, float) and not option.many:
+            return self.typed(name, option.title, None, whole=option.type is int)
         if not option.many:
             return self.get(name) or None
         if option.type is str:

@@ -1,7 +1,6 @@
 """Controls that keep their values in the address. Those of a record's options come from the record."""
 
 import json
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,8 +38,8 @@ def option(address: Address, usual: Settings, name: str, choices: Choices | None
     if about.many or about.type is str:
         text = ", ".join(address.all(name) if is_given else [f"{one:g}" for one in own] if about.many else [own or ""])
         return dmc.TextInput(id=address.id(name), label=label, value=text, **props)
-    whole = {"allowDecimal": about.type is float, "placeholder": (about.default and f"{about.default:g}") or None}
-    return number(address, name, label, own, **whole | props)
+    default = {"placeholder": f"{about.default:g}"} if about.default else {}
+    return number(address, name, label, own, **default | props)
 
 
 def the_rest(address: Address, usual: Settings, *placed: str) -> list[View]:
@@ -49,9 +48,10 @@ def the_rest(address: Address, usual: Settings, *placed: str) -> list[View]:
 
 
 def number(address: Address, name: str, label: str, usual: float | None, **props: Any) -> View:
-    given = address.number(name, math.nan)
-    value = usual if not address.has(name) else None if math.isnan(given) else given
-    return ui.number(address.id(name), label, value, **props)
+    """For `Address.typed` to read. Mantine's own number field would turn 1,200 into 1.2 as it is typed."""
+    text = address.get(name) if address.has(name) else "" if usual is None else f"{usual:.15g}"
+    props = {"inputProps": {"inputMode": "decimal"}} | props
+    return dmc.TextInput(id=address.id(name), label=label, value=text, autoComplete="off", **props)
 
 
 def switch(address: Address, name: str, label: str, usual: bool = False, **props: Any) -> View:
