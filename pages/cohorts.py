@@ -119,7 +119,7 @@ def _listing(stored: list[StoredCohort]) -> View:
     )
 
 
-@ui.explained
+@page.explained
 def _chosen(address: Address) -> View:
     id = address.cohort
     stored, findings = visitor.workspace().get(StoredCohort, id), visitor.workspace().findings(id)
@@ -188,4 +188,4 @@ def import_export(upload: str) -> None:
     if damaged:
         ui.announce(f"Part of this export is damaged, and the rest was imported. {' '.join(damaged[:5])}")
     pages = {StoredCohort: ui.href("/cohorts", cohort=first.id), StoredRule: ui.href("/rules", rule=first.id)}
-    ui.go(pages.get(type(first), "/overdiagnosis"))
+    ui.go(pages.get(type(first), "/fits" if isinstance(first, Job) else "/overdiagnosis"))

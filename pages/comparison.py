@@ -62,8 +62,8 @@ def layout(address: Address, stored: StoredCohort) -> View:
     nothing = ui.card(
         ui.table(["Model", "What sets it apart"], [[name, MODELS[name].summary] for name in names], 2),
         title="No comparison yet",
-        hint="Each chosen model of Inoue’s Table 2 is fitted in the background, and weighed by its evidence. All "
-        "twelve take a minute or two.",
+        hint="Each chosen model of Inoue’s Table 2 is fitted in the background, and weighed by its evidence."
+        + ("" if len(names) == len(MODELS) else " The others need the cases’ stage at diagnosis."),
     )
     form = [
         natural_history.marker(address, usual, cohort),

@@ -59,7 +59,7 @@ def layout(address: Address) -> View:
                     "See how many of the cancers that a test finds would never have surfaced in a lifetime.",
                     ui.link_button("See overdiagnosis", "/overdiagnosis"),
                 ),
-                kind="small",
+                kind="narrow",
             ),
             _way_in(
                 "Teaching this?",

@@ -56,6 +56,12 @@ TABS = {
     "frontier": "Best trade-offs",
     "person": "One person",
 }
+VIEWS: dict[str, Callable[[Any], View]] = {
+    "screen": one_screen.results,
+    "programmes": programmes.results,
+    "frontier": frontier.results,
+}
+_ONLY_TEACHING = "This is a teaching example: no patient’s own chance follows from a preset."
 FACTORS = {name: option.title for name, option in DiseaseSettings.options().items() if name.endswith("_factor")}
 _SOURCE, _DEATHS, _TAB = (control_id(page.name, name) for name in ("fit", "deaths", "tab"))
 
@@ -109,7 +115,8 @@ def layout(address: Address) -> View:
         ),
         html.Div(id="overdiagnosis-about", className="stack"),
     ]
-    is_unusable = visitor.jobs(address.cohort, "natural-history") and cohorts[address.cohort].design.withheld_because
+    stored = cohorts.get(address.cohort)
+    is_unusable = stored and stored.design.withheld_because and visitor.jobs(stored.id, "natural-history")
     note = "This cohort’s fits are not offered: its design does not show how common the disease is."
     downloads = [
         ui.button("Download the table", "overdiagnosis-download"),
@@ -122,7 +129,7 @@ def layout(address: Address) -> View:
         ui.live("overdiagnosis-results"),
         html.Div(downloads, id="overdiagnosis-downloads", className="row no-print"),
     ]
-    return [ui.notice(note) if is_unusable else None, ui.beside(form, views, folds=True)]
+    return [ui.notice(note) if is_unusable else None, ui.beside(form, views, folds="Settings")]
 
 
 clientside_callback(
@@ -156,9 +163,9 @@ def show_form(address: Address, source: str, tab: str) -> View:
             page.name, entry, population.fit.marker if population and population.fit else "PSA"
         )
     if tab == "programmes":
-        return programme_form.form(address, disease)
+        return ui.behind("Change the programmes", programme_form.form(address, disease))
     if tab == "frontier":
-        return frontier.form(address, disease)
+        return ui.behind("Change the search", frontier.form(address, disease))
     usual = OverdiagnosisSettings().filled_in(disease)
     fields = [controls.option(address, usual, name, description=None) for name in ("ages", "thresholds")]
     return ui.card(ui.grid(*fields))
@@ -170,40 +177,24 @@ def _remembered(population: Population, analysis: Callable[..., Found], settings
     return visitor.memory().remember(key, lambda: analysis(settings, population.fit, table))
 
 
-def _one_screen(population: Population) -> analyses.Overdiagnosis:
-    return _remembered(population, analyses.overdiagnosis, population.one_screen)
-
-
-def _programmes(population: Population) -> Programmes:
-    return _remembered(population, compare_programmes, population.programmes)
-
-
-def _frontier(population: Population) -> Frontier:
-    settings = population.frontier
-    searched = _remembered(population, search_programmes, settings.search)
-    return find_frontier(settings, population.fit, population.life_table, searched)
-
-
 def _result(population: Population) -> analyses.Overdiagnosis | Programmes | Frontier:
     tab = population.address.choice("tab", TABS)
-    return (_programmes if tab == "programmes" else _frontier if tab == "frontier" else _one_screen)(population)
+    if tab == "programmes":
+        return _remembered(population, compare_programmes, population.programmes)
+    if tab == "frontier":
+        searched = _remembered(population, search_programmes, population.frontier.search)
+        return find_frontier(population.frontier, population.fit, population.life_table, searched)
+    return _remembered(population, analyses.overdiagnosis, population.one_screen)
 
 
 @page.fills("overdiagnosis-results", "overdiagnosis-about", "overdiagnosis-doubt")
 def show(address: Address) -> list[View]:
     population, tab = Population.of(address), address.choice("tab", TABS)
-    results = {
-        "screen": lambda: one_screen.results(_one_screen(population)),
-        "programmes": lambda: programmes.results(_programmes(population)),
-        "frontier": lambda: frontier.results(_frontier(population)),
-        "person": lambda: (
-            None
-            if population.job
-            else ui.notice("This is a teaching example: no patient’s own chance follows from a preset.")
-        ),
-    }
-    doubt = convergence.warning(population.job) if population.job else None
-    return [page.explained(results[tab])(), _about(population, tab), doubt]
+    if tab == "person":
+        shown = None if population.job else ui.notice(_ONLY_TEACHING)
+    else:
+        shown = page.explained(lambda: VIEWS[tab](_result(population)))()
+    return [shown, _about(population, tab), convergence.warning(population.job) if population.job else None]
 
 
 def _about(population: Population, tab: str) -> list[View]:
@@ -211,10 +202,7 @@ def _about(population: Population, tab: str) -> list[View]:
     table = [ui.small("Your life table is kept in this workspace."), manage.actions(own)] if own else []
     if job := population.job:
         simulated = visitor.workspace().get(StoredCohort, job.cohort_id).simulated
-        chapter = {
-            "cohort": job.cohort_id,
-            "natural-history": job.id,
-        }
+        chapter = {"cohort": job.cohort_id, "natural-history": job.id}
         chapter |= {tab: "true"} if tab in ("programmes", "frontier") else {}
         source = ui.small(f"From the fit “{job.name}”{', on simulated data' if simulated else ''}.")
         return [*table, source, ui.link_button("Report on this", ui.href("/report", **chapter))]

@@ -161,7 +161,7 @@ def show(address: Address, entered: dict[str, Any] | None) -> View:
         triage.reveal(address, frozen.triaged_by)
         table = triaged(table, cut_offs := triage.read(address, frozen.triaged_by))
     shown = person.results(
-        alone, [(frozen.settings, table)], frozen.describe(), frozen.rule, cut_offs, frozen.reaches, signs
+        alone, [(frozen.settings, table)], frozen.origin, frozen.rule, cut_offs, frozen.reaches, signs
     )
     return [doubt(frozen, id), reminder, *shown]
 

@@ -55,8 +55,8 @@ def _fits() -> dict[str, str]:
 
 class PlanPage(JobPage[PlanSettings]):
     def _planned(self, address: Address) -> PlanJob | None:
-        job = self.job(address)
-        return job.settings if job and isinstance(job.settings, PlanJob) else None
+        last = self._last_settings(address)
+        return last if isinstance(last, PlanJob) else None
 
     def usual(self, address: Address) -> PlanSettings:
         return planned.plan if (planned := self._planned(address)) else self.defaults

@@ -107,7 +107,7 @@ def show(address: Address) -> View:
     ]
     for kind in CHAPTERS:
         job = next((job for job in jobs if job.kind == kind), None)
-        absent = [html.Span("Left out · ", className="quiet"), ui.link("start a fit", f"/{kind}")]
+        absent = "Left out" if _finished(address, kind) else ["None yet · ", ui.link("start one", f"/{kind}")]
         rows.append([JOB_VIEWS[kind].title, [f"{job.name} ", status.status_tag(job)] if job else absent])
         if kind == "natural-history" and job and (screens := page.explained(_screens)(address, jobs)):
             rows.append(
@@ -128,18 +128,18 @@ def _screening(address: Address) -> View:
 
 
 def _screens(address: Address, jobs: list[Job]) -> View:
-    if not (chosen := _population(address, jobs)):
+    if not (parts := _population(address, jobs)):
         return None
-    grid, programmes = chosen["overdiagnosis"], chosen["programmes"]
+    grid, programmes = parts["overdiagnosis"], parts["programmes"]
     ages, thresholds = (some((f"{one:g}" for one in values), 12) for values in (grid.ages, grid.thresholds))
-    table = chosen["life_table"] or us_life_table(grid.sex)
+    table = parts["life_table"] or us_life_table(grid.sex)
     listed = (
         [ui.small(f"{name}. {one.describe()}") for name, one in programmes.programmes.items()] if programmes else []
     )
     return [
         html.P(f"At ages {ages}, with thresholds of {thresholds}."),
         *listed,
-        ui.small("The best trade-offs, beside programme A.") if chosen["frontier"] else None,
+        ui.small("The best trade-offs, beside programme A.") if parts["frontier"] else None,
         ui.small(f"Life table: {table.name}."),
     ]
 

@@ -75,14 +75,25 @@ def _listing(stored: list[StoredRule], chosen: str) -> View:
     rows = [
         [
             ui.with_detail(
-                html.B(one.name) if one.id == chosen else ui.link(one.name, ui.href("", rule=one.id)),
-                one.frozen.describe(),
+                [
+                    html.B(one.name) if one.id == chosen else ui.link(one.name, ui.href("", rule=one.id)),
+                    " ",
+                    _doubt(one.frozen),
+                ],
+                one.frozen.origin,
             ),
             manage.actions(one, ui.quiet_button("Download", {"type": "rules-download", "id": one.id})),
         ]
         for one in stored
     ]
-    return ui.card(ui.table(["Rule", manage.HEADER], rows, saveable=False))
+    return ui.card(ui.table(["Rule", manage.HEADER], rows, saveable=False, folds=True))
+
+
+def _doubt(frozen: FrozenRule) -> View:
+    """The chosen rule has the reason below."""
+    if not frozen.converged:
+        return ui.tag("Not converged", "warning")
+    return ui.tag("Fails its checks", "warning") if frozen.misfit else None
 
 
 def _applied(address: Address) -> Applied:
@@ -97,9 +108,10 @@ def _applied(address: Address) -> Applied:
 @page.fills("rules-applied")
 def show(address: Address) -> View:
     frozen = ready_rule(address.get("rule"))
+    warning = doubt(frozen, address.get("rule"))
     if not address.cohort:
         text = "Choose a cohort at the top of the page, or upload one. New patients need no outcome column."
-        return ui.empty("Apply it to whom?", text, ui.link_button("Upload a cohort", "/cohorts", primary=True))
+        return [warning, ui.empty("Apply it to whom?", text, ui.link_button("Upload a cohort", "/cohorts", True))]
     name, cohort = visitor.workspace().get(StoredCohort, address.cohort).name, visitor.cohort(address.cohort)
     names = marker_match.read(address.get("match"), frozen, cohort)
     if question := marker_match.question(frozen, cohort, names):
@@ -113,7 +125,7 @@ def show(address: Address) -> View:
         ]
     same = "This looks like the cohort that the rule was fitted on, which flatters it. Choose another above."
     return [
-        doubt(frozen, address.get("rule")),
+        warning,
         marker_match.reminder(names),
         ui.notice(same) if frozen.trained_on == cohort.counts else None,
         ui.card(
@@ -191,6 +203,7 @@ def _list(result: Applied, address: Address, name: str, columns: dict[str, list[
         ui.table(list(columns), zip(*columns.values(), strict=True), 3 if "Why" in columns else 1, is_whole),
         title=about.title,
         hint=about.hint + cut,
+        className="long",
         aside=ui.quiet_button("Download this list", {"type": "rules-list", "name": name}),
     )
 

@@ -46,7 +46,7 @@ def layout(address: Address, cohort: StoredCohort) -> View:
     visitor.cohort(cohort.id).require_outcomes()
     tabs = controls.tabs(address, {key: name for key, (name, _) in TABS.items()})
     results = [ui.live("screening-headline"), tabs, ui.live("screening-detail")]
-    return ui.beside(form(address, cohort), results, folds=True)
+    return ui.beside(form(address, cohort), results, folds="Settings")
 
 
 @page.fills("screening-headline", "screening-detail", also=(Input(JOBS_CHANGED, "data"),))

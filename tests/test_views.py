@@ -1,12 +1,27 @@
 """What the pages read from an address and put into words, without a browser."""
 
+import re
+import warnings
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
+from sojourn import engine
+from sojourn.components.models import multimarker
 from sojourn.components.policy import programme_form
+from sojourn.components.report.job_views import JOB_VIEWS
+from sojourn.components.report.render import answers
+from sojourn.components.shared import people
 from sojourn.components.shared.address import Address
+from sojourn.engine.analyses.verdict import time_span
 from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.words import estimated_chance, percent
+from sojourn.engine.mcmc.predictive import MISFIT
 from sojourn.engine.policy.frontier import FrontierSettings
 from sojourn.engine.policy.presets import DiseaseSettings
+
+from .helpers import small_study
 
 
 def address(**typed):
@@ -55,3 +70,42 @@ def test_a_programme_is_read_as_it_was_typed():
     for typed, field in (({"a_threshold": "1,200"}, "A: Threshold"), ({"b_fpr": "three"}, "B: False-positive rate")):
         with pytest.raises(InputError, match=f"Programme {field}"):
             programme_form.read(address(**typed), disease)
+
+
+@pytest.mark.parametrize(
+    ("years", "words"),
+    [(1 / 365, "1 day"), (0.76 / 12, "23 days"), (0.25, "3.0 months"), (1.5, "18 months"), (4.3, "4.3 years")],
+)
+def test_a_time_is_given_in_a_unit_that_suits_it(years, words):
+    assert time_span(years) == words
+
+
+def test_no_share_is_a_negative_zero_and_no_estimate_is_certain():
+    assert [percent(-0.0002, 1), percent(-0.008, 1)] == ["0.0%", "−0.8%"]
+    assert [estimated_chance(share) for share in (0, 0.4, 1)] == ["<1%", "40%", ">99%"]
+
+
+def test_people_are_listed_cases_first_and_by_number():
+    cohort = SimpleNamespace(ids=np.array(["P1", "P10", "P100", "P2", "P9"]), is_case=np.array([0, 1, 1, 0, 1], bool))
+    assert list(cohort.ids[people.in_order(cohort, np.arange(5))]) == ["P9", "P10", "P100", "P1", "P2"]
+
+
+@pytest.fixture(scope="module")
+def drifting():
+    """A fit of a falling marker, which drifts in everyone."""
+    study = small_study(1, people=80, cases=20)
+    study = study.assign(a=1 / (study.a * np.exp(0.6 * study.time)))[["id", "time", "status", "end", "a"]]
+    with warnings.catch_warnings(action="ignore"):
+        return engine.fit_multimarker(engine.load(study, falls=["a"]), chains=1, draws=50)
+
+
+def test_a_chapter_and_its_summary_each_state_a_misfit_once(drifting):
+    report = SimpleNamespace(settings=SimpleNamespace(jobs=[]), results=[])
+    chapter = JOB_VIEWS["multimarker"].chapter(drifting, report)
+    for view in (chapter, answers(chapter)):
+        assert (str(view).count(MISFIT), str(view).count(drifting.misfit)) == (1, 1)
+
+
+def test_a_falling_markers_interval_runs_from_low_to_high(drifting):
+    low, high = map(float, re.search(r"×([\d.]+) to ×([\d.]+)", str(multimarker.markers(drifting))).groups())
+    assert low < high < 1

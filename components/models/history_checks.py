@@ -6,19 +6,12 @@ from sojourn.engine.analyses.natural_history import NaturalHistoryFit
 from sojourn.engine.base.words import figure, percent
 from sojourn.engine.figures import history_checks as figures
 from sojourn.engine.figures.natural_history import incidence
-from sojourn.engine.mcmc.predictive import MISFIT, REPLICATES
+from sojourn.engine.mcmc.predictive import REPLICATES
 from sojourn.engine.natural_history.by_level import HIGH, RAISED
 from sojourn.engine.natural_history.predictive import is_outside
 
 from ..shared import ui
 from ..shared.ui import View
-
-
-def verdict(fit: NaturalHistoryFit) -> list[View]:
-    """The end of a headline."""
-    if fit.misfit:
-        return [" ", html.B(f"{MISFIT}.")]
-    return [" The model passes its checks against this cohort."] if fit.predictive else []
 
 
 def checks(fit: NaturalHistoryFit) -> list[View]:

@@ -8,7 +8,7 @@ from dash import html
 from sojourn.engine.analyses.natural_history import NaturalHistoryFit
 from sojourn.engine.analyses.population import PersonOutlook, person_outlook
 from sojourn.engine.base.errors import counted
-from sojourn.engine.base.words import percent
+from sojourn.engine.base.words import estimated_chance, percent
 from sojourn.engine.cohort.typed import Wanted
 from sojourn.engine.figures import natural_history as figures
 from sojourn.engine.mcmc.band import Band
@@ -44,7 +44,7 @@ def cases(fit: NaturalHistoryFit, address: Address) -> View:
     ]
     count = cohort.counts["cases"]
     which = counted(count, "case") if count == len(chosen) else f"{len(chosen)} of the {count:,} cases, at random"
-    chooser = people.chooser(address, cohort, np.argsort(~cohort.is_case, kind="stable"))
+    chooser = people.chooser(address, cohort, np.arange(len(cohort.ids)))
     return [
         ui.card(
             ui.live("natural-history-person"),
@@ -56,7 +56,7 @@ def cases(fit: NaturalHistoryFit, address: Address) -> View:
         else ui.withheld("Each person’s onset is", str(setup.withheld_because)),
         ui.card(
             ui.grid(*plots),
-            title="The cases, by stage at diagnosis",
+            title="The cases, by stage at diagnosis" if setup.staged else "The cases, side by side",
             hint=f"Medians and 95% credible intervals for {which} (Inoue’s Figure 7).",
             aside=ui.quiet_button("Download everyone’s posterior", "natural-history-people"),
         ),
@@ -66,9 +66,9 @@ def cases(fit: NaturalHistoryFit, address: Address) -> View:
 def one_person(fit: NaturalHistoryFit, person: int) -> View:
     picture, alone = fit.person_figure(person), fit.cohort.alone(person)
     ages, last = fit.setup.origin + fit.posterior.latents["onset"][:, person], (alone.end - alone.birth)[0]
-    story = f"Undiagnosed at {last:.0f}, with a {percent(np.isfinite(ages).mean())} chance that the disease had begun."
-    if because := fit.chances_withheld_because:
-        story = f"Undiagnosed at {last:.0f}. The chance that the disease had begun is withheld, because {because}."
+    because = fit.chances_withheld_because
+    chance = f"withheld, because {because}" if because else estimated_chance(np.isfinite(ages).mean())
+    story = f"Undiagnosed at {last:.0f}. The chance that the disease had begun is {chance}."
     if alone.is_case[0]:
         low, middle, high = Band.of(ages)
         story = (

@@ -69,8 +69,12 @@ class JobPage(Generic[Chosen]):
 
     def usual(self, address: Address) -> Chosen:
         """What the form shows until it is changed: the settings of the job beside it, or of one that gave way."""
+        last = self._last_settings(address)
+        return last if isinstance(last, type(self.defaults)) else self.defaults
+
+    def _last_settings(self, address: Address) -> Settings | None:
         job = self._ended(address) or self.job(address)
-        return job.settings if job and isinstance(job.settings, type(self.defaults)) else self.defaults
+        return job.settings if job else None
 
     def _ended(self, address: Address) -> Job | None:
         return next((job for job in self.all(address) if job.id == address.get("ended")), None)
@@ -87,7 +91,8 @@ class JobPage(Generic[Chosen]):
         """`actions` name the button before the first job, and after."""
         jobs = self.all(address)
         start = [ui.button(actions[bool(jobs)], self.id("start"), primary=True), html.Div(id=self.id("refusal"))]
-        return ui.beside([*form, *start], self._panel(address, jobs) if jobs or address.get("fit") else nothing)
+        shown = self._panel(address, jobs) if jobs or address.get("fit") else nothing
+        return ui.beside([*form, *start], shown, f"Settings, and a new {self.noun}" if jobs else "")
 
     def _panel(self, address: Address, jobs: list[Job]) -> View:
         try:

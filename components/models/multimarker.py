@@ -1,18 +1,18 @@
 """What a multi-marker fit says."""
 
-from functools import partial
-
 import numpy as np
 from dash import html
 
 from sojourn.engine.analyses.multimarker import MultimarkerFit
 from sojourn.engine.base.errors import InputError
-from sojourn.engine.base.words import UNKNOWN, figure, percent, rate, within_years
+from sojourn.engine.base.words import UNKNOWN, estimated_chance, figure, percent, rate, within_years
 from sojourn.engine.baseline.peb import USUAL_FPR
 from sojourn.engine.cohort.data import Cohort
+from sojourn.engine.cohort.scale import Scale
 from sojourn.engine.figures import multimarker as figures
 from sojourn.engine.figures.screening import roc
-from sojourn.engine.mcmc.predictive import MISFIT, REPLICATES
+from sojourn.engine.mcmc.band import Band
+from sojourn.engine.mcmc.predictive import REPLICATES
 from sojourn.engine.multimarker import findings
 from sojourn.engine.multimarker.model import MultimarkerSettings, set_up
 from sojourn.engine.multimarker.predictive import STATISTICS
@@ -34,7 +34,7 @@ def prior_preview(settings: MultimarkerSettings, cohort: Cohort, marker: str | N
     lags, rises = findings.prior_trajectories(setup, parameters, k, PRIOR_CASES)
     hint = (
         f"{PRIOR_CASES} cases drawn from the priors, before any data. In {(rises[:, -1] == 0).sum()}, "
-        f"{setup.markers[k]} never rises."
+        f"{setup.markers[k]} never signals."
     )
     return ui.headed("What these priors expect", ui.small(hint), figures.prior_rises(lags, rises, setup.scales[k]))
 
@@ -44,11 +44,6 @@ def best_rival(fit: MultimarkerFit) -> tuple[RuleSettings, int]:
     return max(
         ((rule, one.evaluation.at(USUAL_FPR).detected) for rule, one in fit.rivals[1:]), key=lambda pair: pair[1]
     )
-
-
-def _misfit(fit: MultimarkerFit) -> list[View]:
-    """To end a headline."""
-    return [" ", html.B(f"{MISFIT}.")] if fit.misfit else []
 
 
 def screening(fit: MultimarkerFit) -> View:
@@ -63,7 +58,6 @@ def screening(fit: MultimarkerFit) -> View:
                 f"At a {rate(USUAL_FPR)} false-positive rate, the Bayesian rule flags ",
                 html.B(f"{point.detected} of {point.cases} cancers ({percent(point.sensitivity)})"),
                 f" in the 12 months before diagnosis. The best rule on one marker, {rival.phrase}, flags {found}.",
-                *_misfit(fit),
             ),
             ui.proviso("Every rule here is fitted and judged on the same people, which flatters it a little."),
             roc("multimarker-roc", fit.curves, USUAL_FPR, 380),
@@ -82,19 +76,18 @@ def markers(fit: MultimarkerFit) -> View:
     signals, rows = findings.signals(setup, drawn), []
     unit, per_year = ("years", 1) if max(one.lead_years.median for one in signals.values()) > 2 else ("months", 12)
     for scale, (name, signal) in zip(setup.scales, signals.items(), strict=True):
-        speed = with_interval(signal.slope, partial(_speed, scale.marker.transform, scale.sign))
         rows.append(
             [
                 ui.with_detail(name, scale.describe()),
                 with_interval(signal.chance, percent),
                 with_interval(signal.lead_years, lambda years: figure(per_year * years, 2)),
-                speed,
+                _yearly_change(signal.slope, scale),
             ]
         )
     name, best = max(signals.items(), key=lambda pair: float(pair[1].chance.median))
     unseen = findings.unseen_starts(setup, drawn, fit.cohort)[name]
     extrapolated = (
-        f"About {percent(unseen)} of these rises began before the person’s first test, so that is an extrapolation."
+        f"About {percent(unseen)} of these signals began before the person’s first test, so that is an extrapolation."
     )
     each = ui.card(
         ui.lead(
@@ -133,16 +126,19 @@ def markers(fit: MultimarkerFit) -> View:
     ]
 
 
-def _speed(transform: str, sign: float, slope: float) -> str:
-    return (
-        f"×{figure(float(np.exp(min(sign * slope, 700))), 2)}"
-        if transform == "log"
-        else f"{'+' * (sign > 0)}{figure(sign * slope, 2)}"
-    )
+def _yearly_change(slope: Band, scale: Scale) -> View:
+    """In the lab's direction: a factor on the log scale, and otherwise a difference."""
+
+    def words(change: float) -> str:
+        if scale.marker.transform == "log":
+            return f"×{figure(float(np.exp(min(change, 700))))}"
+        return ("+" if change > 0 else "") + figure(change, 2)
+
+    return with_interval(slope if scale.sign > 0 else Band(-slope.high, -slope.median, -slope.low), words)
 
 
 def cases(fit: MultimarkerFit, address: Address) -> View:
-    hint = "The line is the fitted level, with its 95% credible band. The bars show when the rise may have begun."
+    hint = "The line is the fitted level, with its 95% credible band. The bars show when the signal may have begun."
     chooser = people.chooser(address, fit.cohort, np.flatnonzero(fit.cohort.is_case))
     everyone = ui.row(ui.quiet_button("Download every case’s posterior", "multimarker-people"))
     return ui.card(ui.live("multimarker-case"), everyone, title="One case at a time", hint=hint, aside=chooser)
@@ -155,7 +151,7 @@ def one_case(fit: MultimarkerFit, person: int) -> View:
     for k, name in enumerate(fit.setup.markers):
         fitted = findings.case_fit(fit.setup, fit.posterior, fit.cohort, person, k)
         picture = figures.case_fit(fitted, fit.cohort.alone(person), fit.setup, k)
-        plots.append(ui.headed(f"{name}: {percent(fitted.chance)} likely to have signalled", picture))
+        plots.append(ui.headed(f"{name}: {estimated_chance(fitted.chance)} likely to have signalled", picture))
     return ui.grid(*plots)
 
 
@@ -183,11 +179,11 @@ def checks(fit: MultimarkerFit) -> list[View]:
     rows = []
     for s, statistic in enumerate(STATISTICS):
         seen = [
-            ui.tag(figure(one, 2), "warning") if odd else figure(one, 2)
+            ui.tag(figure(one), "warning") if odd else figure(one)
             for one, odd in zip(check.observed[:, s], check.surprising[:, s], strict=True)
         ]
         made = (
-            f"{figure(low, 2)} to {figure(high, 2)}"
+            f"{figure(low)} to {figure(high)}"
             for low, high in zip(check.replicated.low[:, s], check.replicated.high[:, s], strict=True)
         )
         rows.append([statistic.name, *map(ui.with_detail, seen, made)])
@@ -197,7 +193,6 @@ def checks(fit: MultimarkerFit) -> list[View]:
     )
     cards = [
         ui.card(
-            ui.proviso(fit.misfit) if fit.misfit else None,
             ui.table(["On the analysis scale", *setup.markers], rows, folds=len(setup.markers) > 2),
             title="Does the model make data like these?",
             hint=hint,

@@ -22,7 +22,6 @@ from ..shared import controls, ui
 from ..shared.address import Address
 from ..shared.choose_cohort import example_button
 from ..shared.ui import View
-from .history_checks import verdict
 from .posterior import in_words
 
 HEADLINE_DRAWS = 2_000  # the ends of a printed interval need more than a band does
@@ -45,13 +44,14 @@ def course(fit: NaturalHistoryFit, *actions: View) -> View:
         _tile(after, "yearly growth after onset", percent),
     ]
     rise = f"{marker} typically grows by {growth[0][0]} a year before onset, and by {growth[1][0]} a year after it."
+    passes = " The model passes its checks against this cohort." if fit.predictive and not fit.misfit else None
     is_paper = fit.settings.prior_set == "paper"
     intervals = ui.proviso("Posterior medians, with 95% credible intervals." + _PAPER_PRIORS * is_paper)
     if setup.withheld_because:
         reason = ui.withheld("Onset, the sojourn time and overdiagnosis are", setup.withheld_because)
         if not setup.given_outcomes:
             return [ui.withheld("Growth is", _FACE_VALUE), reason]
-        return [ui.card(ui.lead(rise, *verdict(fit)), ui.stats(*growth), intervals, ui.small(GIVEN_OUTCOMES)), reason]
+        return [ui.card(ui.lead(rise, passes), ui.stats(*growth), intervals, ui.small(GIVEN_OUTCOMES)), reason]
     disease, finer = fit.disease(), fit.disease(HEADLINE_DRAWS)
     onset = _tile(curves.onset_by_age(finer, np.array([age])).at(0), f"have an onset by age {age:g}", percent)
     silent, (brief, long) = curves.sojourn_years(disease, age)
@@ -64,7 +64,7 @@ def course(fit: NaturalHistoryFit, *actions: View) -> View:
                 " of people. It then stays silent for ",
                 html.B(f"{sojourn[0]} years"),
                 " on average.",
-                *verdict(fit),
+                passes,
             ),
             ui.stats(onset, sojourn, *growth),
             intervals,

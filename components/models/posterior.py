@@ -119,7 +119,7 @@ def plots(fit: Fit, address: Address) -> View:
                     className="chains",
                 )
             )
-    return ui.grid(*shown, kind="small") if view == "priors" else ui.stack(*shown)
+    return ui.grid(*shown, kind="narrow") if view == "priors" else ui.stack(*shown)
 
 
 TABS: Tabs = {

@@ -45,7 +45,7 @@ def _moves(fit: Fit, check: PriorCheck) -> list[View]:
         rows.append(
             [
                 ui.with_detail("Cancers flagged", f"in 12 months, at {rate(USUAL_FPR)} false positives"),
-                *(f"{some} of {all}" for some, all in found),
+                *(f"{flagged} of {cases}" for flagged, cases in found),
             ]
         )
     for key in sorted(check.refits[0].summaries, key=lambda key: -max(map(abs, check.shifts(key))))[

@@ -31,10 +31,10 @@ def ready_rule(id: str) -> FrozenRule:
 
 def doubt(frozen: FrozenRule, id: str) -> View:
     """The warning on a rule that has not converged or does not fit, with the detail of its fit if `id` names one."""
-    if frozen.converged:
-        return convergence.misfit(frozen.misfit)
-    job = _fit(id)
-    return convergence.warning(job) if job else convergence.banner("Fit it again with more draws.")
+    if job := _fit(id):
+        return convergence.warning(job)
+    unsettled = None if frozen.converged else convergence.banner("Fit it again with more draws.")
+    return ui.stack(unsettled, convergence.misfit(frozen.misfit)) if frozen.misfit else unsettled
 
 
 def applied(rule_id: str, cohort_id: str, names: dict[str, str]) -> Applied:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from sojourn.engine.analyses.verdict import time_span
 from sojourn.engine.base.arrays import Bools
 from sojourn.engine.base.errors import counted, some
 from sojourn.engine.base.words import figure
@@ -71,9 +72,8 @@ def _unscored(person: Cohort, table: pd.DataFrame) -> str:
     if not scored.any():
         return f"{text} This person has no scored test."
     last = np.flatnonzero(scored)[-1]
-    months = figure(12 * (person.time[-1] - person.time[last]), 2)
     answer = ", ".join(table.filter(["result", "triage"]).iloc[last]).lower()
-    return f"{text} The last scored test was {months} months earlier: {answer}."
+    return f"{text} The last scored test was {time_span(person.time[-1] - person.time[last])} earlier: {answer}."
 
 
 def _ranges(table: pd.DataFrame, reaches: Sequence[Reach]) -> str:
@@ -103,17 +103,15 @@ def _past_fixed(rule: RuleSettings, table: pd.DataFrame, falling: Collection[str
 
 
 def _story(person: Cohort, rule: RuleSettings, table: pd.DataFrame) -> str:
-    flagged, years = flags(table), figure(person.lag[0] if person.has_outcomes else person.time[-1] - person.time[0], 2)
+    flagged, when = flags(table), ""
+    span = time_span(person.lag[0] if person.has_outcomes else person.time[-1] - person.time[0])
     stage = {LOCALIZED: " with localized cancer", METASTATIC: " with metastatic cancer"}.get(int(person.stage[0]), "")
-    fate, when = f"had no diagnosis in {years} years" if person.has_outcomes else f"was followed for {years} years", ""
+    fate = f"had no diagnosis in {span}" if person.has_outcomes else f"was followed for {span}"
     if person.competing[0]:
-        fate = f"had a competing event {years} years after the first visit"
+        fate = f"had a competing event {span} after the first visit"
     if person.is_case[0]:
-        fate, months = (
-            f"was diagnosed{stage} {years} years after the first visit",
-            [figure(12 * lag, 2) for lag in person.lag[flagged]],
-        )
-        when = f" The first flag came {months[0]} months before diagnosis." if months else ""
+        fate = f"was diagnosed{stage} {span} after the first visit"
+        when = f" The first flag came {time_span(person.lag[flagged][0])} before diagnosis." if flagged.any() else ""
     who = f"Person {person.ids[0]}" if person.ids[0] else "This patient"
     results = table["result"].value_counts()
     verdict = (

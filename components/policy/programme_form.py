@@ -72,7 +72,7 @@ def one_form(address: Address, disease: Disease, name: str) -> View:
 def folded(address: Address, label: str, names: Iterable[str], *fields: View) -> View:
     """Open if the address gives one of the names a value. Links that fill in a programme leave many empty."""
     is_open = any(address.get(name) not in ("", "false") for name in names)
-    return html.Details([html.Summary(label), ui.grid(*fields, kind="small")], className="more", open=is_open)
+    return html.Details([html.Summary(label), ui.grid(*fields, kind="narrow")], className="more", open=is_open)
 
 
 def pathway(address: Address) -> View:
@@ -84,7 +84,7 @@ def form(address: Address, disease: Disease) -> View:
     plain = Programme(start=55, stop=69, interval=2, threshold=threshold)
     example = query("A", plain) | query("B", plain.replace(low_limit=low, low_interval=4)) | {"c_rule": "none"}
     return ui.card(
-        ui.grid(*(one_form(address, disease, name) for name in NAMES), kind="small"),
+        ui.grid(*(one_form(address, disease, name) for name in NAMES), kind="narrow"),
         pathway(address),
         html.P(["An example: ", ui.link(_EXAMPLE, ui.href("", **example))], className="small"),
     )

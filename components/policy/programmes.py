@@ -23,9 +23,13 @@ def results(result: Programmes) -> list[View]:
     pictures = [html.Div([html.H3(f"{name}. {one.describe()}"), _icons(result, name)]) for name, one in named.items()]
     gists = [gist(result, name) for name in result.paired]
     return [
-        ui.card(gists, (ui.proviso if gists else ui.lead)(result.answer()), caveat(result.caveat)),
         ui.card(
+            gists or ui.lead(result.answer()),
             *(described(*one) for one in named.items()),
+            ui.proviso(result.answer()) if gists else None,
+            caveat(result.caveat),
+        ),
+        ui.card(
             table(result),
             title="Finds and harms",
             hint=f"With the {result.interval}.",

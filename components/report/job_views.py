@@ -13,7 +13,7 @@ from sojourn.engine.workspace.records import Job
 
 from ..models import comparison, history_checks, multimarker, natural_history, posterior, prior_check
 from ..screening import chosen
-from ..shared import status, ui, visitor
+from ..shared import convergence, status, ui, visitor
 from ..shared.ui import View
 from . import methods
 
@@ -30,6 +30,7 @@ def _fit(*views: Callable[[Any], View]) -> Callable[[Fit, Report], View]:
         results = zip(report.settings.jobs, report.results, strict=True)
         return [
             html.P(methods.fit(fit)),
+            convergence.misfit(fit.misfit),
             *(view(fit) for view in (*views, posterior.parameters)),
             ui.card(ui.table(["Parameter", "Prior"], priors, 2), title="Priors"),
             *(prior_check.results(fit, one) for job, one in results if job == PriorCheckSettings(fit=fit.settings)),

@@ -17,6 +17,7 @@ from sojourn.engine.screening.rules import RuleSettings
 from sojourn.engine.screening.single_tests import PerTest
 
 from ..shared import html, ui
+from ..shared.people import in_order
 from ..shared.ui import View
 from .checks import checks
 from .controls import WINDOW_NAMES
@@ -261,7 +262,10 @@ def _timing(study: Study) -> View:
             "early, so only the height above a rule’s chance is a real warning.",
         ),
         _people(
-            study, study.outcomes(study.rule).missed, f"Cases that are missed {study.period}", "No case is missed."
+            study,
+            in_order(study.split.evaluated, study.outcomes(study.rule).missed),
+            f"Cases that are missed {study.period}",
+            "No case is missed.",
         ),
     ]
 
@@ -349,7 +353,7 @@ def _keep(study: Study) -> View:
             title="Write it up",
             className="way-in",
         ),
-        kind="small",
+        kind="narrow",
     )
 
 

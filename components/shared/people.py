@@ -27,6 +27,11 @@ def visit_time(cohort: Cohort, written: Any) -> str:
     return f"{round(written, 2):g}" if cohort.time_unit else str(written)
 
 
+def in_order(cohort: Cohort, people: Ints) -> Ints:
+    """Cases first, and by ID with 9 before 10. A cohort keeps its people in the order of text."""
+    return people[np.lexsort((people, np.strings.str_len(cohort.ids[people]), ~cohort.is_case[people]))]
+
+
 def options(cohort: Cohort, people: Ints | list[int]) -> list[dict[str, str]]:
     return [{"value": str(i), "label": label(cohort, i)} for i in people]
 
@@ -42,7 +47,7 @@ def chooser(address: Address, cohort: Cohort, people: Ints, **props: Any) -> Vie
     first = []
     with suppress(InputError):
         first.append(chosen(address, cohort))
-    offered = options(cohort, list(dict.fromkeys([*first, *people[:MOST_OFFERED]])))
+    offered = options(cohort, list(dict.fromkeys([*first, *in_order(cohort, people)[:MOST_OFFERED]])))
     usual = {"value": str(first[0]) if first else None, "data": offered, "w": 200}
     return dmc.Select(
         id=address.id("person"),

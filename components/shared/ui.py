@@ -98,15 +98,20 @@ def card(*children: View, title: View = None, hint: View = None, aside: View = N
     return html.Section(_flat(heading, *children), className=f"card {className}")
 
 
-def grid(*children: View, kind: Literal["halves", "small", "fields"] = "halves") -> View:
+def grid(*children: View, kind: Literal["halves", "narrow", "fields"] = "halves") -> View:
     return html.Div([child for child in _flat(*children) if child is not None], className=f"grid {kind}")
 
 
-def beside(controls: Sequence[View], results: View, folds: bool = False) -> View:
-    """Controls to the left of what they change. On a phone they are above it, behind a button if it `folds`."""
-    closed: dict[str, Any] = {"aria-expanded": "false"}  # `assets/controls.js` opens it
-    opener = html.Button("Settings", className="link-button opens-controls no-print", **closed) if folds else None
-    return html.Div([opener, card(*controls, className="controls"), stack(results)], className="beside")
+def beside(controls: Sequence[View], results: View, folds: str = "") -> View:
+    """Controls to the left of what they change. On a phone they are above it, behind a button if `folds` names one."""
+    form = card(*controls, className="controls")
+    return html.Div(_flat(behind(folds, form) if folds else form, stack(results)), className="beside")
+
+
+def behind(label: str, form: View) -> list[View]:
+    """On a phone the answer comes first, so the form waits behind a button. `assets/controls.js` opens it."""
+    closed: dict[str, Any] = {"aria-expanded": "false"}
+    return [html.Button(label, className="link-button opens-controls no-print", **closed), form]
 
 
 def folded(label: str, *children: View) -> View:

@@ -50,6 +50,7 @@ def _calibrated(results: list[gulati.Published]) -> View:
         ui.table(
             ["Result", "Published", *(one.name for one in PRESETS.values())],
             [[one.name, *one.cells()] for one in results],
+            folds=True,
         ),
         html.P(
             f"Gulati’s preset is within {inside} of these {len(results)} ranges, and we have not tuned it to them. The "

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from dash import html
 
 from sojourn.engine.base.errors import counted
-from sojourn.engine.base.words import percent, rate
+from sojourn.engine.base.words import estimated_chance, percent, rate
 from sojourn.engine.screening.evaluate import Point
 from sojourn.engine.teaching import changepoint, history, lead_time, panel
 from sojourn.engine.teaching.lesson import FPR, Contest, LessonSettings
@@ -100,7 +100,7 @@ def _changepoint(settings: changepoint.ChangepointSettings, truth: bool) -> Show
     belief = watched.belief
     take_away = [
         f"After {len(watched.results)} tests, the chance that a rise has begun is ",
-        html.B(percent(min(belief.begun, 0.999))),  # a chance that rounds to one is still no certainty
+        html.B(estimated_chance(belief.begun)),
     ]
     if belief.begun > 0.5:
         early, late = belief.interval(0.9)

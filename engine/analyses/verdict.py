@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base.errors import counted
 from ..base.words import UNKNOWN, figure, percent, rate, signed
+from ..cohort.data import DAYS_PER_YEAR
 from ..screening.bootstrap import FEWEST_CASES, Interval
 from ..screening.evaluate import Evaluation
 from ..screening.first_flags import Lead
@@ -167,6 +168,8 @@ def how_early(rule: RuleSettings, lead: Lead) -> str:
 def time_span(years: float) -> str:
     if math.isnan(years):
         return UNKNOWN
+    if years < 1 / 6:
+        return counted(round(DAYS_PER_YEAR * years), "day")
     return f"{figure(12 * years, 2)} months" if years < 2 else f"{figure(years, 2)} years"
 
 

@@ -18,6 +18,11 @@ def percent(share: float, decimals: int = 0) -> str:
     return f"{100 * share:z.{decimals}f}%".replace("-", "−")
 
 
+def estimated_chance(share: float) -> str:
+    """A chance that no draw speaks against, or for, is still no certainty."""
+    return percent(min(max(share, 0.001), 0.999))
+
+
 def rate(share: float) -> str:
     """A rate that the user chose, with all its digits: `2.5%`."""
     return f"{100 * share:g}%"

@@ -82,7 +82,9 @@ def case_fit(fit: CaseFit, case: Cohort, setup: MultimarkerSetup, k: int) -> Fig
         band(fit.lags, fit.level.low, fit.level.high),
         line(fit.lags, fit.level.median, "Fitted level", width=2),
         points(case.lag, values, "Result", INK),
-        histogram_below(fit.leads, np.linspace(0, setup.max_leads[k], 21), fit.chance, "Start of the rise", VERMILLION),
+        histogram_below(
+            fit.leads, np.linspace(0, setup.max_leads[k], 21), fit.chance, "Start of the signal", VERMILLION
+        ),
     ]
     y = lab_axis(scale.marker.name, scale.marker.transform != "none", np.r_[values, fit.level.low, fit.level.high])
     return graph(

@@ -89,13 +89,13 @@ class FrozenRule(Stored):
         """As JSON, which `load_result`, the command line and the dashboard all open."""
         write_record(Path(path), self)
 
-    def describe(self) -> str:
-        doubt = " It is not converged." * (not self.converged)
-        doubt += f" {self.misfit}" if self.misfit else ""
+    @property
+    def origin(self) -> str:
         people = counted(self.trained_on.get("people", 0), "person", "people")
-        return (
-            f"{self.settings.label}, fitted on {people} and locked at a false-positive rate of {rate(self.fpr)}.{doubt}"
-        )
+        return f"{self.settings.label}, fitted on {people} and locked at a false-positive rate of {rate(self.fpr)}."
+
+    def describe(self) -> str:
+        return " ".join(filter(None, [self.origin, "" if self.converged else "It is not converged.", self.misfit]))
 
     def matched(self, cohort: Cohort, names: Mapping[str, str]) -> Cohort:
         """The cohort with its markers under the rule's names. `names` gives the cohort's name for each that differs."""
