@@ -5,7 +5,7 @@ from dash import html
 
 from sojourn.engine.analyses.comparison import POSITIVE, STRONG, Comparison
 from sojourn.engine.base.arrays import Bools, Floats
-from sojourn.engine.base.words import percent, signed
+from sojourn.engine.base.words import UNKNOWN, percent, signed
 from sojourn.engine.cohort.data import Cohort
 from sojourn.engine.figures import natural_history as figures
 from sojourn.engine.natural_history.models import MODELS
@@ -43,10 +43,11 @@ def bayes_factors(comparison: Comparison) -> View:
             html.Div(_use(best.model, f"Use {best.model}, the best", "best"), className="row on-screen"),
         ),
         ui.card(
-            ui.table(["Model", f"Log BF({first.model}, this)", "Behind the best", "Log evidence", ""], rows),
+            ui.table(
+                ["Model", f"Log BF({first.model}, this)", "Behind the best", "Log evidence", ""], rows, folds=True
+            ),
             title="Bayes factors",
-            hint=f"As in Inoue’s Table 3, a positive number in the first column favours {first.model}. ± is one Monte "
-            "Carlo error.",
+            hint=f"As in Inoue’s Table 3, a positive log BF favours {first.model}. ± is one Monte Carlo error.",
         ),
     ]
 
@@ -69,8 +70,8 @@ def predictions(comparison: Comparison, cohort: Cohort) -> View:
     rows = [
         [
             one.model,
-            _gain(np.subtract(one.log_cpo, first.log_cpo), cohort.is_case) if one is not first else "",
-            percent(np.greater(one.log_cpo, first.log_cpo)[cases].mean()) if one is not first else "",
+            _gain(np.subtract(one.log_cpo, first.log_cpo), cohort.is_case) if one is not first else UNKNOWN,
+            percent(np.greater(one.log_cpo, first.log_cpo)[cases].mean()) if one is not first else UNKNOWN,
             f"{one.unreliable_cpos:,}",
         ]
         for one in comparison.models
@@ -95,6 +96,7 @@ def predictions(comparison: Comparison, cohort: Cohort) -> View:
                     "Unreliable CPOs",
                 ],
                 rows,
+                folds=True,
             ),
             ui.small("A CPO is unreliable when its Pareto k is above 0.7: that person sways the fit."),
             title="Over everyone",
