@@ -67,6 +67,11 @@ def run_fit(settings, cohort, runner=HERE, per_person=False):
     return FITS[settings.kind].run(settings, cohort, runner, per_person)
 
 
+def stored(workspace, file, **options):
+    """The ID of a file's cohort, as if it had been uploaded."""
+    return workspace.add_cohort(file.stem, read(file.read_bytes(), **options), file).id
+
+
 def run_now(workspace, cohort_id, settings, validation_id=None):
     """A job, carried out with no queue."""
     job = checked(workspace, Job(name="Job", cohort_id=cohort_id, validation_id=validation_id, settings=settings))

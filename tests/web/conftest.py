@@ -1,10 +1,20 @@
-"""A real server, and a real browser."""
+"""A real server and a real browser, which all the tests share. Each test has a workspace of its own."""
 
 import os
 
 import pytest
 
+from sojourn.engine.workspace.folder import DataFolder
+
 from .driving import Server, User, browser_options
+
+# Compiling the pages' scripts is much of a short test, so tabs share one process, which keeps what it has compiled.
+_THRIFTY = [
+    "--disable-gpu",
+    "--process-per-site",
+    "--js-flags=--no-flush-bytecode --no-turbofan --single-threaded-gc --min-semi-space-size=32",
+]
+_WIDE = {"width": 1400, "height": 900}
 
 
 @pytest.fixture(scope="session")
@@ -15,26 +25,68 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
-    if not browser_options()["executable_path"]:
+    options = browser_options()
+    if not options["executable_path"]:
         reason = "no Chromium: install it (`apt-get install chromium`), or set SOJOURN_CHROMIUM to a Chrome program"
         (pytest.fail if os.environ.get("SOJOURN_REQUIRE_BROWSER") else pytest.skip)(reason)
-    return browser_type_launch_args | browser_options()
+    return browser_type_launch_args | options | {"args": options["args"] + _THRIFTY}
+
+
+@pytest.fixture(scope="session")
+def kept_tab(server, browser):
+    return User(browser.new_context(viewport=_WIDE, reduced_motion="reduce").new_page(), server.url)
 
 
 @pytest.fixture
-def new_user(server, new_context):
-    """Each user has a browser, and so a workspace, of their own. None may meet a console error or another host."""
-    users, logged = [], len(server.log.read_text())
-
-    def make(width=1400, height=900):
-        users.append(User(new_context(viewport={"width": width, "height": height}).new_page(), server.url))
-        return users[-1]
-
-    yield make
+def users(server, kept_tab):
+    """Those of one test. None may meet a console error or another host."""
+    users, logged, context = [], len(server.log.read_text()), kept_tab.page.context
+    tabs = set(context.pages)
+    context.clear_cookies()
+    context.request.get(server.url)  # for a new cookie, and so an empty workspace
+    yield users
+    for tab in set(context.pages) - tabs:
+        tab.close()
+    context.set_offline(False)
     assert [problem for user in users for problem in user.problems] == []
     assert "Unexpected" not in server.log.read_text()[logged:]
 
 
 @pytest.fixture
-def user(new_user):
-    return new_user()
+def user(users, kept_tab):
+    """On the Home page, in a tab that has the scripts loaded. To resize, watch or hinder a tab, take `new_user`."""
+    page = kept_tab.page
+    kept_tab.problems.clear()
+    if page.locator(".mantine-Notification-root").count():  # the one thing that outlasts a change of page
+        page.reload()
+    kept_tab.goes_to("/")
+    users.append(kept_tab)
+    yield kept_tab
+    kept_tab.page = page
+    kept_tab.goes_to("/nowhere")
+
+
+@pytest.fixture
+def new_user(users, kept_tab):
+    """The test's user, in a new tab."""
+
+    def make(width=1400, height=900):
+        (page := kept_tab.page.context.new_page()).set_viewport_size({"width": width, "height": height})
+        users.append(User(page, kept_tab.url))
+        return users[-1]
+
+    return make
+
+
+@pytest.fixture
+def colleague(users, server, new_context):
+    """Someone with another browser, and so another workspace."""
+    users.append(User(new_context(viewport=_WIDE).new_page(), server.url))
+    return users[-1]
+
+
+@pytest.fixture
+def workspace(users, server, kept_tab):
+    """The user's, in which to put what a test needs but is not about."""
+    (cookie,) = kept_tab.page.context.cookies(server.url)
+    return DataFolder.open(server.data).workspace(cookie["value"])

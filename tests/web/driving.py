@@ -1,17 +1,34 @@
 """Starting the server, and using its pages as a person would. The benchmarks use these too."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from playwright.sync_api import expect
+from playwright.sync_api import TimeoutError, expect
 
 APP = Path(__file__).parents[2] / "app.py"
 WAIT = int(os.environ.get("SOJOURN_WAIT_SECONDS", 40)) * 1000  # milliseconds; only so that a failure ends
 PATIENCE = 3.5 * WAIT
 expect.set_options(timeout=WAIT)
+
+# `expect` describes the whole page to itself after each look that fails, which costs as much as drawing it.
+# While a place is still empty, whatever is below it is about to move.
+_SHOWS = r"""({within, pattern, flags}) => {
+    if (document.querySelector(".live:empty[data-dash-is-loading]")) return false;
+    const pieces = document.createTreeWalker(document.querySelector(within) ?? new Text(), NodeFilter.SHOW_TEXT);
+    let text = "";
+    for (let one; (one = pieces.nextNode()); ) text += one.parentNode.localName === "style" ? "" : one.data;
+    return new RegExp(pattern, flags).test(text.replace(/\s+/g, " "));
+}"""
+_GOES_TO = """address => {
+    const left = document.querySelector("#content > *");
+    history.pushState(null, "", address);
+    dispatchEvent(new PopStateEvent("popstate"));
+    return left;
+}"""
 
 
 def browser_options():
@@ -49,15 +66,25 @@ class User:
         page.set_default_timeout(WAIT)
         page.goto(url)
 
-    def sees(self, text, timeout=None):
-        expect(self.page.locator("main")).to_contain_text(text, timeout=timeout)
+    def sees(self, text, timeout=None, within="main"):
+        wanted = text if isinstance(text, re.Pattern) else re.compile(re.escape(" ".join(text.split())))
+        sought = {"within": within, "pattern": wanted.pattern, "flags": "i" if wanted.flags & re.IGNORECASE else ""}
+        try:
+            self.page.wait_for_function(_SHOWS, arg=sought, polling=50, timeout=timeout)
+        except TimeoutError:
+            raise AssertionError(f"{text!r} is not in {self.page.locator(within).text_content()!r}") from None
+
+    def goes_to(self, address):
+        """As Back or Forward would, and so without loading the scripts again."""
+        self.page.locator("#content > *").wait_for()
+        self.page.evaluate_handle(_GOES_TO, address).as_element().wait_for_element_state("hidden")
 
     def opens(self, name):
-        if (burger := self.page.get_by_role("button", name="Menu")).is_visible():
+        if (burger := self.page.locator("header").get_by_role("button", name="Menu")).is_visible():
             burger.click()
         self.page.locator("#navigation").get_by_role("link", name=name, exact=True).click()
         if name != "Home":
-            expect(self.page.locator("h1")).to_have_text(name)
+            self.sees(re.compile(f"^{name}$"), within="h1")
 
     def clicks(self, name, role="button"):
         self.page.get_by_role(role, name=name).first.click()
@@ -102,7 +129,7 @@ class User:
     def traces(self, graph):
         """What a graph shows: each named trace's y values."""
         plot = self.page.locator(f"#{graph} .js-plotly-plot")
-        expect(plot.locator(".trace").first).to_be_attached()
+        plot.locator(".trace").first.wait_for(state="attached")
         return plot.evaluate("plot => Object.fromEntries(plot.data.map(trace => [trace.name, trace.y]))")
 
     def row(self, text):
@@ -110,4 +137,5 @@ class User:
 
     @property
     def lead(self):
-        return self.page.locator(".lead").first
+        (lead := self.page.locator(".lead").first).wait_for(state="attached")
+        return lead

@@ -2,37 +2,39 @@ import socket
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
+import diskcache
 import httpx
-import pandas as pd
+import numpy as np
 
 from sojourn.engine.base.files import UNFINISHED
-from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.workspace.folder import DataFolder
+from sojourn.engine.workspace.jobs import result_of
+from sojourn.engine.workspace.records import Job
 
 from ..helpers import run_fit
-from .driving import PATIENCE, Server, User
+from ..test_jobs import SHORT, ended, wait_for, with_liver
+from .driving import Server
 
 
-def test_killing_the_server_in_mid_fit_and_mid_upload_loses_nothing(page, tmp_path, liver):
-    with Server(tmp_path) as server:
-        user = User(page, server.url)
-        user.clicks("Fit a panel")
-        user.unfolds("Priors and sampling")
-        user.types("Draws per chain", "8000")
-        user.clicks("Start the fit")
-        user.sees("Drawing", PATIENCE)
-        address, where = page.url, urlsplit(server.url)
+def test_killing_the_server_in_mid_fit_and_mid_upload_loses_nothing(tmp_path, liver):
+    data = DataFolder.open(tmp_path / "data")
+    workspace, cohort = with_liver(data.workspace(data.installation.owner_key))
+    job = workspace.add(Job(name="Fit", cohort_id=cohort, settings=SHORT))
+    with Server(tmp_path) as server, diskcache.Cache(data.path / "queue") as queue:
+        cookies, where = dict(httpx.get(server.owner_link).cookies), urlsplit(server.url)
         with socket.create_connection((where.hostname, where.port)) as upload:
             upload.sendall(
                 b"PUT /upload HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n" + b"a,b\n" * 500_000
             )
+            wait_for(lambda: "Drawing" in queue[job.id])
             server.process.kill()
+    assert workspace.get(Job, job.id).status == "pending"
     with Server(tmp_path) as again:
-        page.goto(address.replace(server.url, again.url))
-        user.sees("the Bayesian rule flags", PATIENCE)
-        user.clicks("Parameters", "tab")
-        draws = pd.read_csv(user.downloads("Download draws"))
-    pd.testing.assert_frame_equal(draws, run_fit(MultimarkerSettings(draws=8000), liver).draws, check_exact=True)
-    assert [*server.data.rglob(f"{UNFINISHED}*"), *server.data.glob("workspaces/*/uploads/*")] == []
+        draws = result_of(workspace, ended(workspace, job)).posterior.draws
+        assert httpx.get(f"{again.url}/export?cohort={cohort}", cookies=cookies).is_success
+        assert dict(httpx.get(again.owner_link).cookies) == cookies
+    assert np.array_equal(draws, run_fit(SHORT, liver).posterior.draws)
+    assert [*data.path.rglob(f"{UNFINISHED}*"), *data.path.glob("workspaces/*/uploads/*")] == []
 
 
 def test_a_file_past_the_limit_is_refused_before_it_is_read(server):

@@ -3,8 +3,11 @@
 A new option needs a value here that is not its default. A new analysis needs a row in ANALYSES.
 """
 
+import copy
+import hashlib
 import inspect
 import json
+import pickle
 import re
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -19,6 +22,7 @@ from sojourn.engine.analyses.comparison import ComparisonSettings
 from sojourn.engine.analyses.freeze import FreezeSettings
 from sojourn.engine.analyses.report import LEFT_OUT, PARTS
 from sojourn.engine.analyses.study import ScreenSettings
+from sojourn.engine.base.running import Runner
 from sojourn.engine.base.words import figure, percent, signed
 from sojourn.engine.baseline.personal import ThresholdSettings
 from sojourn.engine.cli.parser import COMMANDS, execute, new_parser
@@ -31,8 +35,9 @@ from sojourn.engine.policy.presets import DiseaseSettings
 from sojourn.engine.policy.programmes import ProgrammeSettings
 from sojourn.engine.teaching.tayob import ReplicationSettings
 
+from ..helpers import stored
 from ..test_format_1 import leads
-from .driving import PATIENCE, User
+from .driving import PATIENCE
 
 pytestmark = pytest.mark.filterwarnings("ignore::sojourn.engine.base.errors.ConvergenceWarning")
 
@@ -40,6 +45,7 @@ SAMPLING = {"chains": 2, "draws": 100, "seed": 3}
 PANEL = SAMPLING | {"priors": {"lead_mean[B]": {"mean": 0.5}}, "max_lead": 4, "horizon": 2}
 NATURAL = SAMPLING | {"priors": {"slope_mean": {"mean": 0.03}}, "prior_set": "paper", "marker": "B"}
 NATURAL |= {"delayed_entry": False, "origin": 25}
+MODEL, MODELS = {"model": "M7.2"}, {"models": ["M7.1", "M7.2"]}
 RULE = PANEL | {"covariates": ["sex"], "max_history": 2, "ratio": 2, "fpr": 0.2, "baseline": "drift"}
 RULE |= {"scale": "boxcox", "falling": ["A"], "least_follow_up": 12}
 SCREEN = RULE | {"rules": ["peb:B", "bayes"], "window": "any", "exclude_months": 3}
@@ -88,8 +94,8 @@ ANALYSES = {
         {"rule": {"rule": "peb-score", "tab": "keep"}},
     ),
     "fit multimarker": Analysis(MultimarkerSettings, PANEL | {"markers": ["B", "A"]}, "multimarker", {}),
-    "fit natural-history": Analysis(NaturalHistorySettings, NATURAL | {"model": "M6"}, "natural-history", {}),
-    "compare": Analysis(ComparisonSettings, NATURAL | {"models": ["M0", "M6"]}, "comparison", {}),
+    "fit natural-history": Analysis(NaturalHistorySettings, NATURAL | MODEL, "natural-history", {}),
+    "compare": Analysis(ComparisonSettings, NATURAL | MODELS, "comparison", {}),
     "overdiagnosis": Analysis(OverdiagnosisSettings, DISEASE | LIVES | GRID, "overdiagnosis", ON_OVERDIAGNOSIS),
     "programmes": Analysis(
         ProgrammeSettings,
@@ -108,7 +114,7 @@ ANALYSES = {
     "replicate": Analysis(ReplicationSettings, TAYOB, "replication", {}),
 }
 REPORT = SCREEN | NATURAL | GRID | PROGRAMMES | LIVES | {"priors": PANEL["priors"] | NATURAL["priors"]}
-REPORT |= {"markers": ["B", "A"], "model": "M6", "models": ["M0", "M6"], "per_person": True, "check_priors": True}
+REPORT |= MODEL | MODELS | {"markers": ["B", "A"], "per_person": True, "check_priors": True}
 REPORT |= SEARCH | {"frontier": True}
 REPORT |= {"fits": ["multimarker", "natural-history", "comparison"]}
 
@@ -132,14 +138,18 @@ def cohort(file):
     return engine.load(file, design="cohort", covariates=["sex"])
 
 
-@pytest.fixture(scope="module")
-def visitor(server, browser, file):
-    """One browser with the cohort in it, for all the analyses."""
-    user = User((context := browser.new_context()).new_page(), server.url)
-    user.uploads(file)
-    yield user, re.search(r"cohort=(\w+)", user.page.url)[1]
-    context.close()
-    assert user.problems == []
+@pytest.fixture(autouse=True)
+def same_tasks_run_once(monkeypatch):
+    """Tasks are pure, so only a door that asks for other work has to do it. The server does all of its own."""
+    run, known = Runner.map, {}
+
+    def run_once(runner, task, arguments, stage=""):
+        calls = list(arguments)
+        if (key := hashlib.sha256(pickle.dumps((task, calls))).digest()) not in known:
+            known[key] = run(runner, task, calls, stage)
+        return copy.deepcopy(known[key])
+
+    monkeypatch.setattr(Runner, "map", run_once)
 
 
 def words_of(command, options, folder, *inputs):
@@ -194,8 +204,8 @@ def test_each_command_is_a_function_whose_keywords_are_its_options_with_their_de
 
 
 @pytest.mark.parametrize("command", ANALYSES)
-def test_an_analysis_is_the_same_at_every_door(command, file, cohort, visitor, tmp_path, capsys):
-    analysis, (user, cohort_id), out = ANALYSES[command], visitor, tmp_path / "out"
+def test_an_analysis_is_the_same_at_every_door(command, file, cohort, user, workspace, tmp_path, capsys):
+    analysis, cohort_id, out = ANALYSES[command], stored(workspace, file), tmp_path / "out"
     options, has_cohort = analysis.options, "cohort" in inspect.signature(function_of(command)).parameters
     settings = analysis.settings(**options)
     assert set(options) == set(settings.options())
@@ -215,9 +225,9 @@ def test_an_analysis_is_the_same_at_every_door(command, file, cohort, visitor, t
     printed = json.loads(capsys.readouterr().out)
 
     query = address_of(analysis)
-    user.page.goto(f"{user.url}/{analysis.page}?{urlencode(query | {'cohort': cohort_id}, doseq=True)}")
+    user.goes_to(f"/{analysis.page}?{urlencode(query | {'cohort': cohort_id}, doseq=True)}")
     for name in query.keys() - {"ratio", "priors", "models"}:  # those three show in a slider, a dialog and chips
-        expect(user.page.locator(f"""[id*='"kept":"{name}"']""").first).to_be_attached()
+        user.page.locator(f"""[id*='"kept":"{name}"']""").first.wait_for(state="attached")
     globals()[f"agrees_on_{command.split()[0]}"](result, printed, out, user)
 
 
@@ -237,8 +247,9 @@ def agrees_on_screen(result, printed, out, user):
     drawn = user.traces("screening-roc")
     for trace in result.plot_roc().data:
         assert not trace.name or drawn[trace.name] == list(trace.y)
-    low, high = 100 * result.differences.loc["Bayesian rule", "any"][["low", "high"]]
-    user.sees(f"confidence interval {signed(low)} to {signed(high)}")
+    gain, *ends = 100 * result.differences.loc["Bayesian rule", "any"][["difference", "low", "high"]]
+    low, high = sorted(-one if gain < 0 else one for one in ends)  # a loss is worded as “behind by”
+    user.sees(f"confidence interval {signed(low)} to {signed(high)}".replace("+", ""))
     assert user.traces("by-lag-auc")["Bayesian rule"] == list(result.plot_by_lag("auc").data[0].y)
     assert printed["results"][1]["risk"]["slope_interval"] == result.risk.loc["slope"].tolist()[1:]
     user.clicks("Risk", "tab")
@@ -265,7 +276,11 @@ def agrees_on_fit(result, printed, out, user):
 def agrees_on_compare(result, printed, out, user):
     assert [one["log_evidence"] for one in printed["models"]] == result.table.log_evidence.tolist()
     user.clicks("Compare")
-    user.sees(f"{result.table.log_evidence['M6']:,.2f}".replace("-", "−"), PATIENCE)
+    user.sees(f"{result.table.log_evidence['M7.2']:,.2f}".replace("-", "−"), PATIENCE)
+    expect(user.lead).to_contain_text(result.describe())
+    user.clicks("Predictions of each person", "tab")
+    drawn, everyone = user.traces("cpos")["M7.2"], result.models[1].log_cpo
+    assert (len(drawn), np.isclose(np.c_[drawn], everyone, rtol=1e-5).any(axis=1).all()) == (13, True)
 
 
 def agrees_on_overdiagnosis(result, printed, out, user):

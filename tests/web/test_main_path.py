@@ -8,10 +8,12 @@ from playwright.sync_api import expect
 
 from sojourn.engine.examples import EXAMPLES
 
+from ..helpers import stored
 from .driving import PATIENCE
 
 
-def test_the_main_path(user, tmp_path):
+def test_the_main_path(new_user, tmp_path):
+    user = new_user()
     page = user.page
     user.sees("for research and teaching, not a medical device")
     user.opens("Screening performance")
@@ -88,7 +90,7 @@ def test_the_main_path(user, tmp_path):
     user.sees("National Center for Health Statistics")
 
 
-def test_reference_files_upload_as_they_are(user, reference):
+def test_reference_files_upload_as_they_are(user, workspace, reference):
     user.uploads(reference / "caret-psa.csv", "Matched case-control")
     user.opens("Screening performance")
     user.chooses("Rule", "PEB on tpsa")
@@ -99,7 +101,7 @@ def test_reference_files_upload_as_they_are(user, reference):
     user.sees("PEB on tpsa is behind by 15 percentage points")
     user.sees("PEB discards a person’s usual level")
     user.sees("The count per 1,000 people is withheld, because a matched")
-    user.uploads(reference / "scenario-a-validation.csv")
+    stored(workspace, reference / "scenario-a-validation.csv")
     user.uploads(reference / "scenario-a-training.csv")
     user.opens("Screening performance")
     user.chooses("Judge the rules", "scenario-a-validation")

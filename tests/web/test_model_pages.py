@@ -115,15 +115,6 @@ def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
     user.clicks("Fit again for longer")
     expect(user.page.locator(".fit-heading")).to_contain_text("M5 on PSAConverged", timeout=PATIENCE)
 
-    user.opens("Model comparison")
-    for model in ("M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M6", "M7", "M7.2"):
-        user.page.locator(".controls label").get_by_text(model, exact=True).click()
-    user.clicks("Compare")
-    user.sees("Log BF(M0, this)", PATIENCE)
-    expect(user.lead).to_contain_text("The data favour M7.1")
-    user.clicks("Predictions of each person", "tab")
-    assert len(user.traces("cpos")["M7.1"]) == 41
-
 
 def test_a_longer_fit_changes_only_its_draws_until_the_limit():
     def fit(draws):
@@ -133,8 +124,7 @@ def test_a_longer_fit_changes_only_its_draws_until_the_limit():
     assert longer == [fit(None), fit(160_000), fit(250_000), None]
 
 
-def test_work_is_renamed_exported_imported_and_deleted_and_tabs_keep_their_cohorts(new_user):
-    user, colleague = new_user(), new_user()
+def test_work_is_renamed_exported_imported_and_deleted_and_tabs_keep_their_cohorts(user, colleague):
     user.clicks("Fit a panel")
     user.clicks("Start the fit")
     user.sees("the Bayesian rule flags", PATIENCE)

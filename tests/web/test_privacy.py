@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from sojourn.engine.workspace.folder import DataFolder
+
 from ..helpers import small_study
 from .driving import PATIENCE, Server
 
@@ -33,8 +35,8 @@ def test_the_cookie_and_the_content_policy(server):
     assert "unsafe-eval" not in response.headers["Content-Security-Policy"]
 
 
-def test_the_owners_link_works_once_and_asks_before_replacing_work(tmp_path):
-    with Server(tmp_path) as server, httpx.Client() as owner, httpx.Client() as other:
+def test_the_owners_link_works_once_and_asks_before_replacing_work(server):
+    with httpx.Client() as owner, httpx.Client() as other:
         owner.get(server.url)
         owner.put(f"{server.url}/upload", content=b"id,time")
         before = dict(owner.cookies)
@@ -43,9 +45,7 @@ def test_the_owners_link_works_once_and_asks_before_replacing_work(tmp_path):
         assert owner.post(server.owner_link).is_redirect
         assert other.get(server.owner_link).status_code == 410
         assert before != dict(owner.cookies) != dict(other.cookies)
-    with Server(tmp_path) as server, httpx.Client() as cleared:
-        cleared.get(server.owner_link)
-        assert dict(cleared.cookies) == dict(owner.cookies)
+        assert [*owner.cookies.values()] == [DataFolder.open(server.data).installation.owner_key]
 
 
 def test_markup_and_formulas_stay_text(user, tmp_path):
@@ -62,7 +62,8 @@ def test_markup_and_formulas_stay_text(user, tmp_path):
     assert f"'{person}" in pd.read_csv(user.downloads("Download the scores")).id.tolist()
 
 
-def test_a_second_browser_gets_nothing_from_repeating_the_first_ones_requests(user, server, tmp_path):
+def test_a_second_browser_gets_nothing_from_repeating_the_first_ones_requests(new_user, server, tmp_path):
+    user = new_user()
     page, sent = user.page, []
     page.on("request", lambda request: "_dash-update" in request.url and sent.append(request.post_data_json))
     small_study(1, people=60, cases=20).rename(columns={"a": "zebra"}).assign(id=lambda one: "okapi" + one.id).to_csv(

@@ -6,7 +6,9 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from ..helpers import small_study
+from sojourn.engine.api import example
+
+from ..helpers import small_study, stored
 from .driving import PATIENCE
 
 # Every control that a page shows, unless it writes to the address.
@@ -23,7 +25,7 @@ def is_the_same_again(user, check):
     user.opens("Fits")
     user.opens(name)
     check()
-    user.opens("Cohorts")
+    user.opens("Fits")
     user.page.go_back()
     check()
     first, user.page = user.page, user.page.context.new_page()
@@ -33,11 +35,11 @@ def is_the_same_again(user, check):
     user.page = first
 
 
-def test_screening_follows_the_user_to_frozen_rules_patient_and_report(user, tmp_path):
+def test_screening_follows_the_user_to_frozen_rules_patient_and_report(user, workspace, tmp_path):
     for name, seed in (("second", 2), ("first", 1)):
         small_study(seed, people=400, cases=150).to_csv(file := tmp_path / f"{name}.csv", index=False)
-        user.uploads(file)
-    user.opens("Screening performance")
+        cohort = stored(workspace, file)
+    user.goes_to(f"/screening?cohort={cohort}")
     user.slides("False-positive rate", "Home")
     user.slides("Variance ratio", "End")
     user.chooses("Count flags in", "24 months")
@@ -132,11 +134,10 @@ def test_priors_stay_with_their_marker_and_fits_are_told_apart(user):
     user.sees(name)
 
 
-def test_overdiagnosis_and_the_report_keep_their_fit_and_a_comparison_leads_on(user):
-    user.clicks("Fit a natural history")
-    user.sees("Start the fit")
-    user.opens("Model comparison")
-    for model in ("M1", "M2", "M3", "M4", "M4.1", "M4.2", "M5", "M7", "M7.2", "M0"):
+def test_overdiagnosis_and_the_report_keep_their_fit_and_a_comparison_leads_on(user, workspace, tmp_path):
+    example("prostate").query("id <= 150").to_csv(file := tmp_path / "men.csv", index=False)
+    user.goes_to(f"/comparison?cohort={stored(workspace, file)}&models=M0&models=M7.1")
+    for model in ("M6", "M0"):  # one in, and one out
         user.page.locator(".controls label").get_by_text(model, exact=True).click()
     user.unfolds("Priors and sampling")
     for label, value in (("Age at which time starts", "30"), ("Chains", "1"), ("Draws per chain", "100")):
@@ -162,7 +163,7 @@ def test_overdiagnosis_and_the_report_keep_their_fit_and_a_comparison_leads_on(u
     with user.page.expect_download() as download:
         user.clicks("Download the table")
     assert download.value.suggested_filename == "overdiagnosis-M6-on-PSA-chains-1-draws-100-origin-30-not-converged.csv"
-    assert set(pd.read_csv(download.value.path()).source) == {f"{older}, of Simulated prostate cohort"}
+    assert set(pd.read_csv(download.value.path()).source) == {f"{older}, of men"}
 
     user.opens("Report")
     user.chooses("Natural history", older)

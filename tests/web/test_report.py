@@ -4,9 +4,10 @@ from playwright.sync_api import expect
 
 from sojourn.engine.api import example
 from sojourn.engine.cli.parser import execute
+from sojourn.engine.multimarker.model import MultimarkerSettings
+from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
-from ..helpers import small_study
-from .driving import PATIENCE
+from ..helpers import run_now, small_study, stored
 
 
 def assert_repeats(page, report, file, *more):
@@ -18,16 +19,13 @@ def assert_repeats(page, report, file, *more):
     assert again.read_text().split("<h2", 1)[1] == report.read_text().split("<h2", 1)[1]
 
 
-def test_a_report_stands_alone_hides_people_and_can_be_made_again(user, tmp_path):
+def test_a_report_stands_alone_hides_people_and_can_be_made_again(user, workspace, tmp_path):
     marker = "</script><img src=x>"
     small_study(1, people=60, cases=20).rename(columns={"a": marker}).to_csv(
         file := tmp_path / "study.csv", index=False
     )
-    user.uploads(file)
-    user.opens("Multi-marker model")
-    user.clicks("Start the fit")
-    user.sees("the Bayesian rule flags", PATIENCE)
-    user.opens("Screening performance")
+    run_now(workspace, cohort := stored(workspace, file), MultimarkerSettings())
+    user.goes_to(f"/screening?cohort={cohort}")
     user.slides("False-positive rate", "End")
     expect(user.lead).to_contain_text("At a 30%")
     answer = user.lead.inner_text()
@@ -49,15 +47,12 @@ def test_a_report_stands_alone_hides_people_and_can_be_made_again(user, tmp_path
     assert_repeats(page, plain, file)
 
 
-def test_a_report_carries_the_chosen_screens_and_life_table(user, tmp_path):
-    study = example("prostate")
+def test_a_report_carries_the_chosen_screens_and_life_table(user, workspace, tmp_path):
+    study = example("prostate").query("id <= 150")
     study.assign(PSA=100 * study.PSA).to_csv(file := tmp_path / "study.csv", index=False)
     (deaths := tmp_path / "own.csv").write_text("age,qx\n" + "".join(f"{age},0.2\n" for age in range(100)))
-    user.uploads(file)
-    user.opens("Natural history")
-    user.clicks("Start the fit")
-    user.sees("stays silent for", PATIENCE)
-    user.opens("Overdiagnosis")
+    run_now(workspace, cohort := stored(workspace, file), NaturalHistorySettings(chains=1, draws=50))
+    user.goes_to(f"/overdiagnosis?cohort={cohort}")
     user.sees("a threshold of 350 finds at age 80")
     user.sends("Use my own life table", deaths)
     expect(user.page.get_by_role("textbox", name="Other deaths")).to_have_value("Everyone, from own.csv")
@@ -83,7 +78,7 @@ def test_a_report_carries_the_chosen_screens_and_life_table(user, tmp_path):
     assert_repeats(page, report, file)
 
 
-def test_a_report_on_a_second_cohort_with_its_own_columns_and_design_repeats(user, tmp_path):
+def test_a_report_on_a_second_cohort_with_its_own_columns_and_design_repeats(user, workspace, tmp_path):
     small_study(1, people=60, cases=20).to_csv(first := tmp_path / "first.csv", index=False)
     other = small_study(2, people=60, cases=20).rename(columns={"id": "patient", "time": "years"})
     other.to_csv(second := tmp_path / "second.csv", index=False)
@@ -91,8 +86,7 @@ def test_a_report_on_a_second_cohort_with_its_own_columns_and_design_repeats(use
     user.page.get_by_label("All cases, and a random").check()
     user.types("Fraction of the controls", "0.1")
     user.saves("All cases, and a random")
-    user.uploads(first)
-    user.opens("Screening performance")
+    user.goes_to(f"/screening?cohort={stored(workspace, first)}")
     user.chooses("Judge the rules", "second")
     user.clicks("False alarms", "tab")
     user.sees("judged on “second”")
@@ -106,11 +100,10 @@ def test_a_report_on_a_second_cohort_with_its_own_columns_and_design_repeats(use
     assert_repeats(page, report, first, "--validate", second)
 
 
-def test_a_report_names_no_one_in_an_error_and_refuses_what_is_not_fitted(user, tmp_path):
+def test_a_report_names_no_one_in_an_error_and_refuses_what_is_not_fitted(user, workspace, tmp_path):
     study = small_study(1, people=60, cases=20)
     study.assign(b=study.b - 1).to_csv(file := tmp_path / "study.csv", index=False)
-    user.uploads(file)
-    user.opens("Screening performance")
+    user.goes_to(f"/screening?cohort={stored(workspace, file)}")
     user.unfolds("More settings")
     user.chooses("Scale of the markers", "Log")
     user.opens("Report")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from ..test_reading import INPUTS
 
 
-def test_a_clinician_on_a_phone(new_user):
+def test_a_clinician_on_a_phone(new_user, colleague):
     user = new_user(390, 800)
     user.clicks("Try a personal threshold", "link")
     user.types("The patient’s results", "1.1, 1.4, 77.7, 1.2")
@@ -23,8 +23,7 @@ def test_a_clinician_on_a_phone(new_user):
     user.types("Typical level", "20")
     expect(user.page).to_have_url(re.compile("median=20"))
     assert "77" not in user.page.url.split("?")[1]
-    colleague = new_user()
-    colleague.page.goto(user.page.url)
+    colleague.goes_to(user.page.url)
     expect(colleague.lead).to_have_text("With no history, a result is flagged above 37.7.")
 
 

@@ -41,7 +41,7 @@ def test_a_teacher_goes_through_the_lessons_by_keyboard(new_user, width, height)
 
 
 def test_figure_sentence_and_address_follow_the_controls(user):
-    user.page.goto(f"{user.url}/lessons?lesson=4")
+    user.goes_to("/lessons?lesson=4")
     user.slides("Markers in the panel", "ArrowRight")
     user.sees("the panel of 4")
     user.clicks("Simulate again")
@@ -57,7 +57,7 @@ def test_figure_sentence_and_address_follow_the_controls(user):
 
 
 def test_a_mistyped_address_opens_the_first_lesson_whose_cohort_can_be_kept(user):
-    user.page.goto(f"{user.url}/lessons?lesson=9&spread=nonsense")
+    user.goes_to("/lessons?lesson=9&spread=nonsense")
     user.sees(f"catches {percent(history.compare_thresholds(history.PersonalSettings()).personal.sensitivity)}")
     ann = history.compare_thresholds(history.PersonalSettings()).high_and_healthy
     assert "Fixed alarm" in user.traces("lesson-figure")
@@ -70,8 +70,10 @@ def test_a_mistyped_address_opens_the_first_lesson_whose_cohort_can_be_kept(user
 
 
 def test_the_replication_of_both_papers(user):
+    assert ReplicationSettings().cohorts == 500
+    user.goes_to("/?replication.cohorts=3")
     user.opens("Replication")
-    user.sees("From 500 simulated cohorts", PATIENCE)
+    user.sees("From 3 simulated cohorts", PATIENCE)
     user.types("Cohorts", "1")
     user.clicks("Run the study")
     user.sees("greater than or equal to 2")
