@@ -8,7 +8,7 @@ run: .venv/.run
 
 # The tests start many processes, which leave the cores to each other and share cached bytecode.
 test: .venv/.dev
-	OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.dev .venv/named
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -11,6 +12,18 @@ from .helpers import read
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=1_000, deadline=None, database=None)
 settings.load_profile("long" if os.environ.get("SOJOURN_LONG_TESTS") else "quick")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.parent.name != "web")
+    gc.freeze()  # what the imports made is no garbage
+
+
+@pytest.fixture
+def panels_only(monkeypatch):
+    """A pool that will fit no natural history need not get ready to."""
+    monkeypatch.setattr("sojourn.engine.workspace.pool._warm_natural_history", tuple)
 
 
 @pytest.fixture(scope="session")

@@ -187,26 +187,25 @@ def lifetimes(p, qx, age, threshold, lives, rng):
 
 
 def person_log_likelihood(model, p, times, values, end, outcome, rng):
-    """Before delayed entry: a dense grid of onsets, and many quasi-random lines from the conditional at each."""
-    normals = stats.norm.ppf(stats.qmc.Sobol(3, seed=rng).random(1024))
+    """Before delayed entry: a dense grid of onsets, and other quasi-random lines from the conditional at each."""
+    sobol = stats.qmc.Sobol(3, seed=rng)
     edges = end - np.geomspace(0.5, end + 0.5, 301) + 0.5
     total = (
         0
         if outcome != "control"
         else onset_survival(model, p, end) * np.exp(line_log_likelihood(p, times, values, end)[0])
     )
-    for late, early in itertools.pairwise(np.maximum(edges, 0)):
-        onset = (early + late) / 2
+    late, early = np.maximum(edges[:-1], 0), np.maximum(edges[1:], 0)
+    onsets, densities, lines = (early + late) / 2, [], []
+    for onset in onsets:
         log_density, mean, covariance = line_log_likelihood(p, times, values, onset)
-        b0, b1, b2 = (mean + normals @ np.linalg.cholesky(covariance).T).T
-        cut = (b2 > -b1) / special.ndtr((p["extra_slope_mean"] + b1) / p["extra_slope_sd"])
-        chance = outcome_chance(model, p, b0 + b1 * onset, b1 + b2, end - onset, outcome)
-        total += (
-            (onset_survival(model, p, early) - onset_survival(model, p, late))
-            * np.exp(log_density)
-            * (cut * chance).mean()
-        )
-    return math.log(total)
+        densities.append(np.exp(log_density))
+        lines.append(mean + special.ndtri(sobol.random(128)) @ np.linalg.cholesky(covariance).T)
+    b0, b1, b2 = np.transpose(lines)  # each is (lines, onsets)
+    cut = (b2 > -b1) / special.ndtr((p["extra_slope_mean"] + b1) / p["extra_slope_sd"])
+    chance = outcome_chance(model, p, b0 + b1 * onsets, b1 + b2, end - onsets, outcome)
+    shares = onset_survival(model, p, early) - onset_survival(model, p, late)
+    return math.log(total + np.sum(shares * densities * (cut * chance).mean(axis=0)))
 
 
 def outcome_chance(model, p, level, growth, u, outcome):

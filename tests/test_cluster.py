@@ -10,6 +10,7 @@ import pytest
 
 from sojourn.engine.base.cluster import Cluster
 from sojourn.engine.base.errors import InputError
+from sojourn.engine.cli.parser import execute
 from sojourn.engine.examples import EXAMPLES
 from sojourn.engine.workspace.folder import DataFolder
 from sojourn.engine.workspace.jobs import result_of
@@ -17,6 +18,8 @@ from sojourn.engine.workspace.supervisor import Supervisor
 
 from .helpers import run_fit
 from .test_jobs import ENDLESS, SHORT, ended, under_way, wait_for, with_liver
+
+pytestmark = pytest.mark.usefixtures("panels_only")
 
 ROOT = Path(__file__).parents[1]
 
@@ -56,14 +59,14 @@ def dask(tmp_path):
             process.wait()
 
 
-def test_a_fit_on_a_cluster_outlives_a_worker_and_later_fits_outlive_the_scheduler(dask, tmp_path, liver):
+def test_a_fit_on_a_cluster_outlives_a_worker_and_later_fits_outlive_the_scheduler(dask, tmp_path, liver, capsys):
     (bring_up, processes), data = dask, DataFolder.open(tmp_path / "data")
     address = bring_up("0", 2)
     workspace, cohort = with_liver(data.workspace("mine"))
     with Cluster(address) as executor:
         supervisor = Supervisor(data, cluster=executor)
         try:
-            cancelled = supervisor.submit(workspace, cohort, ENDLESS.replace(chains=2))
+            cancelled = supervisor.submit(workspace, cohort, ENDLESS)
             assert under_way(supervisor, workspace, cancelled).fraction > 0
             supervisor.cancel(workspace, cancelled.id)
             job = supervisor.submit(workspace, cohort, SHORT)
@@ -71,7 +74,7 @@ def test_a_fit_on_a_cluster_outlives_a_worker_and_later_fits_outlive_the_schedul
             processes[1].kill()
             assert (ended(workspace, cancelled).status, ended(workspace, job).status) == ("cancelled", "done")
 
-            lost = supervisor.submit(workspace, cohort, ENDLESS.replace(chains=2))
+            lost = supervisor.submit(workspace, cohort, ENDLESS)
             under_way(supervisor, workspace, lost)
             for process in processes:
                 process.kill()
@@ -85,24 +88,10 @@ def test_a_fit_on_a_cluster_outlives_a_worker_and_later_fits_outlive_the_schedul
     )
 
     (file := tmp_path / "liver.csv").write_bytes(EXAMPLES["liver"].csv())
-    command = [
-        sys.executable,
-        ROOT / "app.py",
-        "screen",
-        file,
-        "--rule",
-        "bayes",
-        "--folds",
-        "2",
-        "--draws",
-        "20",
-        "--json",
-    ]
-    here, there = (
-        subprocess.run(command + more, capture_output=True, check=True).stdout
-        for more in ([], ["--scheduler", address])
-    )
-    assert here == there
+    words = ["screen", str(file), "--rule", "bayes", "--folds", "2", "--draws", "20", "--json"]
+    assert execute(words) == 0
+    there = subprocess.check_output([sys.executable, ROOT / "app.py", *words, "--scheduler", address])
+    assert json.loads(there) == json.loads(capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:port", "tls://127.0.0.1:0"], ids=["no port", "no certificate"])

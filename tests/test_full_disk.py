@@ -30,6 +30,8 @@ from sojourn.engine.workspace.supervisor import AT_ONCE, WAITING_FOR_ROOM, Super
 from .helpers import run_fit
 from .test_jobs import ended, wait_for, with_liver
 
+pytestmark = pytest.mark.usefixtures("panels_only")
+
 BRIEF = MultimarkerSettings(chains=1, draws=50)
 
 
@@ -83,9 +85,10 @@ def test_fits_wait_for_room_and_then_finish_with_the_same_draws(disk, liver):
                 workspace.add_cohort("More", EXAMPLES["liver"].read(), bytes(2**21))
             assert explain(refusal.value) == DISK_FULL
         jobs.append(supervisor.submit(workspace, cohort, BRIEF))
+        expected = run_fit(BRIEF, liver).posterior.draws
         for job in jobs:
             draws = result_of(workspace, ended(workspace, job)).posterior.draws
-            np.testing.assert_allclose(draws, run_fit(BRIEF, liver).posterior.draws, rtol=1e-12)
+            np.testing.assert_allclose(draws, expected, rtol=1e-12)
 
 
 def test_sojourn_starts_on_a_full_disk_where_work_can_be_exported_cancelled_and_deleted(disk):

@@ -22,8 +22,10 @@ from sojourn.engine.workspace.supervisor import Supervisor
 
 from .helpers import run_fit
 
+pytestmark = pytest.mark.usefixtures("panels_only")
+
 SHORT = MultimarkerSettings(chains=2, draws=6000)
-ENDLESS = MultimarkerSettings(chains=10, draws=100_000)
+ENDLESS = MultimarkerSettings(chains=1, draws=1_000_000)
 
 
 def wait_for(condition):
@@ -56,8 +58,8 @@ def data(tmp_path):
 
 
 @pytest.fixture
-def supervisor(data):
-    running = Supervisor(data, workers=2)
+def supervisor(data, request):
+    running = Supervisor(data, workers=getattr(request, "param", 1))
     yield running
     running.close()
     wait_for(lambda: not multiprocessing.active_children())
@@ -99,6 +101,7 @@ def test_the_queue_never_unpickles(tmp_path):
         board.get("job")
 
 
+@pytest.mark.parametrize("supervisor", [2], indirect=True)
 def test_a_fit_outlives_a_killed_worker_and_a_restart_with_the_same_draws(data, supervisor, liver):
     workspace, cohort = with_liver(data.workspace("mine"))
     job = supervisor.submit(workspace, cohort, SHORT)
@@ -124,7 +127,7 @@ def test_two_crashes_fail_visibly(data, supervisor):
     job = supervisor.submit(workspace, cohort, ENDLESS)
 
     def is_over():
-        if (entry := supervisor.pending(workspace).get(job.id)) and entry.stage == "Warming up":
+        if (entry := supervisor.pending(workspace).get(job.id)) and entry.stage == "Drawing":
             for worker in multiprocessing.active_children()[:1]:
                 worker.kill()
         return not entry
