@@ -18,8 +18,9 @@ from sojourn.engine.cli.parser import execute
 from sojourn.engine.cohort.data import Marker
 from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.screening.bootstrap import Bootstrap, Resamples, paired_difference
-from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS, Evaluation
+from sojourn.engine.screening.evaluate import WINDOWS, Evaluation
 from sojourn.engine.screening.first_flags import FirstFlags
+from sojourn.engine.screening.rates import FPR_GRID
 from sojourn.engine.screening.rules import RULES
 
 from .helpers import read, small_cohort, small_study

@@ -9,9 +9,11 @@ import pytest
 from sojourn.engine.analyses.screen import screen
 from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.base import memory as memories
+from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.memory import Memory, bytes_of
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.examples import EXAMPLES, example_or_itself, is_example
+from sojourn.engine.workspace import store
 from sojourn.engine.workspace.folder import DataFolder
 
 MB = 10**6
@@ -94,3 +96,14 @@ def test_work_that_is_called_off_stops_waiting_for_anothers():
 
     memory = Memory.holding(MB)
     assert memory.remember(("slow",), wait_for_this_very_work) == 1
+
+
+def test_the_servers_room_follows_what_other_visitors_add_and_delete(tmp_path, monkeypatch):
+    mine, theirs = map(DataFolder.open(tmp_path).workspace, ("mine", "theirs"))
+    mine.require_room()
+    stored = theirs.add_cohort("Liver", EXAMPLES["liver"].read(), b"")
+    monkeypatch.setattr(store, "MOST_BYTES_IN_ALL", theirs.size)
+    with pytest.raises(InputError, match="is full"):
+        mine.require_room(1)
+    theirs.delete(type(stored), stored.id)
+    mine.require_room(1)

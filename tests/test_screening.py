@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from sojourn.engine.analyses.study import Preparation, ScreenSettings, Study
+from sojourn.engine.analyses.preparation import Preparation
+from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.files import parse_record
 from sojourn.engine.baseline.moving import BASELINES
@@ -15,9 +16,10 @@ from sojourn.engine.baseline.reml import fit_reml
 from sojourn.engine.cohort.data import Marker
 from sojourn.engine.cohort.scale import Scale
 from sojourn.engine.screening.bootstrap import Bootstrap, Resamples, paired_difference
-from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS, Evaluation, Window
+from sojourn.engine.screening.evaluate import WINDOWS, Evaluation, Window
 from sojourn.engine.screening.frozen import FrozenRule, held_out_table
 from sojourn.engine.screening.outcomes import Outcomes, whole_shares
+from sojourn.engine.screening.rates import FPR_GRID
 from sojourn.engine.screening.rules import RULES, RuleSettings, fit_rule
 
 from . import naive

@@ -14,7 +14,8 @@ from sojourn.engine.policy.life_table import us_life_table
 from sojourn.engine.policy.overdiagnosis import OverdiagnosisSettings, overdiagnosis_table
 from sojourn.engine.policy.population import Lives
 from sojourn.engine.policy.presets import INOUE
-from sojourn.engine.screening.evaluate import FPR_GRID, WINDOWS
+from sojourn.engine.screening.evaluate import WINDOWS
+from sojourn.engine.screening.rates import FPR_GRID
 from sojourn.engine.teaching import changepoint, gulati, history, inoue, lead_time, panel, tayob
 from sojourn.engine.teaching.lesson import LEVEL
 from sojourn.engine.teaching.simulated import evaluate

@@ -17,7 +17,7 @@ from sojourn.engine.workspace.records import Job, Manifest, StoredCohort
 from sojourn.engine.workspace.store import Workspace
 from sojourn.engine.workspace.supervisor import Supervisor
 
-MEMORY_BYTES = 900_000_000  # for all visitors together; with the program and the work in hand, under 1.5 GB
+MEMORY_BYTES = 900_000_000  # for all visitors together; with the program and the work in hand, about 1.5 GB
 ACTION = "X-Action"  # the header by which assets/requests.js names one press of a button
 
 
@@ -40,7 +40,7 @@ def supervisor() -> Supervisor:
 
 def memory() -> Memory:
     """Of this workspace alone."""
-    return _memory.within(workspace().path)
+    return _memory.within(str(workspace().path))
 
 
 def cohort(id: str) -> Cohort:

@@ -22,8 +22,9 @@ from ..screening.outcomes import Outcomes
 from ..screening.risks import risk_accuracy
 from ..screening.rules import RuleOptions, RuleSettings
 from ..screening.visits import BEYOND, FLAGGED, NOT_FLAGGED, NOT_SCORED
+from .preparation import Preparation
 from .risk import JudgedRisks
-from .study import RULE_NAMES, Preparation, ScreenSettings, Study
+from .study import RULE_NAMES, ScreenSettings, Study
 
 
 class FreezeSettings(Preparation, RuleOptions):

@@ -61,6 +61,7 @@ def warm_pages() -> None:
     cohort = EXAMPLES["liver"].read().cohort
     study = Study(ScreenSettings(folds=1, resamples=20), cohort)
     study.difference(study.rule, study.comparator)
+    study.judge(study.rule).roc(study.settings.fpr)
     setup, parameters = set_up(MultimarkerSettings(), cohort)
     middle = setup.vectors({one.key: one.quantile(np.array([0.5])) for one in parameters})
     Scorer(setup=setup, draws=middle.tolist()).score(cohort.subset(cohort.is_case))
