@@ -203,7 +203,6 @@ def _list(result: Applied, address: Address, name: str, columns: dict[str, list[
         ui.table(list(columns), zip(*columns.values(), strict=True), 3 if "Why" in columns else 1, is_whole),
         title=about.title,
         hint=about.hint + cut,
-        className="long",
         aside=ui.quiet_button("Download this list", {"type": "rules-list", "name": name}),
     )
 

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,9 +15,11 @@ from sojourn.components.report.job_views import JOB_VIEWS
 from sojourn.components.report.render import answers
 from sojourn.components.shared import people
 from sojourn.components.shared.address import Address
+from sojourn.engine.analyses.natural_history import NaturalHistoryFit
 from sojourn.engine.analyses.verdict import time_span
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import estimated_chance, percent
+from sojourn.engine.cli.parser import execute
 from sojourn.engine.mcmc.predictive import MISFIT
 from sojourn.engine.policy.frontier import FrontierSettings
 from sojourn.engine.policy.presets import DiseaseSettings
@@ -109,3 +112,14 @@ def test_a_chapter_and_its_summary_each_state_a_misfit_once(drifting):
 def test_a_falling_markers_interval_runs_from_low_to_high(drifting):
     low, high = map(float, re.search(r"×([\d.]+) to ×([\d.]+)", str(multimarker.markers(drifting))).groups())
     assert low < high < 1
+
+
+def test_screening_under_a_fit_repeats_its_misfit_at_every_door(monkeypatch, capsys):
+    monkeypatch.setattr(NaturalHistoryFit, "misfit", MISFIT)
+    folder = Path(__file__).parent / "format-1" / "fit-natural-history"
+    with pytest.warns((engine.MisfitWarning, engine.ConvergenceWarning)) as caught:
+        result = engine.overdiagnosis(folder, lives=10_000)
+    assert engine.MisfitWarning in [one.category for one in caught]
+    assert result.html().count(MISFIT.encode()) == 1
+    assert execute(["overdiagnosis", "--fit", str(folder), "--lives", "10000"]) == 0
+    assert MISFIT in capsys.readouterr().out

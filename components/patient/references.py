@@ -90,7 +90,7 @@ def read(address: Address) -> MarkerPreset:
             raise InputError(f"Fill in “{label}”.")
     given = {name: address.typed(name, *about) for name, about in NUMBERS[key].items()}
     falls, unit = address.get("direction") == "falls", address.get("unit")[:20]
-    entered = "; ".join(f"{NUMBERS[key][name][0].lower()} {value:g}" for name, value in given.items())
+    entered = " ".join(f"{NUMBERS[key][name][0]}: {value:g}." for name, value in given.items())
     if key == "cvs":
         median, *cvs = given.values()
         reference = Reference.from_cvs(median, cvs[0] / 100, cvs[1] / 100, cvs[2] / 100, falls)
@@ -98,7 +98,7 @@ def read(address: Address) -> MarkerPreset:
     else:
         reference = Reference.of(given, transform=address.choice("scale", _SCALES), falls=falls)
         assumed = "That results are normal on this scale."
-    return MarkerPreset(NAMELESS, unit, reference, f"Entered by hand: {entered}.", assumed)
+    return MarkerPreset(NAMELESS, unit, reference, f"Entered by hand. {entered}", assumed)
 
 
 def _from_cohort(address: Address, key: str) -> MarkerPreset:

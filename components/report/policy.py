@@ -14,6 +14,7 @@ from sojourn.engine.policy.presets import PRESETS
 
 from ..policy import frontier, one_screen, programmes
 from ..shared import ui
+from ..shared.convergence import misfit
 from ..shared.ui import View
 from .render import document
 
@@ -54,6 +55,7 @@ def write_up(result: Overdiagnosis | Programmes | Frontier) -> bytes:
         f"Made on {date.today():%Y-%m-%d} by Sojourn {__version__}, which is for research and teaching, not a medical "
         "device. It holds no data on single people.",
         None if result.converged else ui.notice(NOT_CONVERGED, "warning not-converged"),
+        misfit(result.misfit),
         views,
         ui.card(methods, html.P(preset.about) if is_preset else None, title="Methods"),
         ui.card(

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..base.errors import InputError, find_name, within
-from ..base.words import percent
+from ..base.words import estimated_chance, percent
 from ..figures import natural_history
 from ..figures import overdiagnosis as figures
 from ..figures.base import Figure, Plot
@@ -39,6 +39,7 @@ class Source(NamedTuple):
     source: str
     caveat: str
     converged: bool
+    misfit: str = ""
 
 
 def disease_of(settings: DiseaseSettings, fit: Fit | None) -> Source:
@@ -53,7 +54,7 @@ def disease_of(settings: DiseaseSettings, fit: Fit | None) -> Source:
     if settings.preset != DiseaseSettings().preset:
         raise InputError("Give a fit or a preset, not both.", "preset")
     caveat = "This fit is of simulated data." if fit.simulated else ""
-    return Source(fit.disease(BATCHES), f"The fit {fit.title}", caveat, fit.converged)
+    return Source(fit.disease(BATCHES), f"The fit {fit.title}", caveat, fit.converged, fit.misfit)
 
 
 def under_presets(settings: Chosen, source: Source, run: Callable[[Chosen], Found]) -> list[Found]:
@@ -75,6 +76,7 @@ class OfPopulation(Reported):
 
     source: str
     caveat: str  # of the source
+    misfit: str = ""  # of its fit
     life_table: str
 
     @property
@@ -127,6 +129,7 @@ class PersonOutlook(Result):
     kind: Literal["outlook"] = "outlook"
     settings: DiseaseSettings
     source: str
+    misfit: str = ""  # of its fit
     age: float  # at the latest result
     latest: float
     teaching: str | None = None  # what it rests on, if that makes it no real person's chance
@@ -188,5 +191,5 @@ def person_outlook(settings: DiseaseSettings, results: ArrayLike, fit: Fit | Non
 
 def _standing(latest: float, share_below: float) -> str:
     word = "high" if share_below > HIGH else "raised" if share_below > RAISED else "not raised"
-    share = percent(min(max(share_below, 0.001), 0.999))
+    share = estimated_chance(share_below)
     return f"The latest result, {latest:g}, is {word}: {share} of people of that age with no disease have a lower one."

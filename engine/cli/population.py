@@ -43,8 +43,10 @@ def life_table_of(arguments: Namespace) -> LifeTable | None:
 def _show(arguments: Namespace, result: OfPopulation, content: dict[str, Any], *paragraphs: str) -> None:
     if arguments.report:
         result.save_report(arguments.report)
-    facts = result.model_dump(include={"converged", "source", "caveat", "life_table"})
-    show(arguments, facts | content, "" if result.converged else NOT_CONVERGED, *paragraphs, result.caveat)
+    facts = result.model_dump(include={"converged", "misfit", "source", "caveat", "life_table"})
+    show(
+        arguments, facts | content, "" if result.converged else NOT_CONVERGED, result.misfit, *paragraphs, result.caveat
+    )
 
 
 def overdiagnosis(parser: Parser) -> Run:
@@ -129,7 +131,7 @@ def _outlook(arguments: Namespace) -> None:
     result = analyses.person_outlook(DiseaseSettings.of(vars(arguments)), arguments.results, given_fit(arguments.fit))
     rows, names = result.table.reset_index().to_dict("records"), list(result.found.chances)
     lines = [[f"{row['age']:g}", *(percent(row[name], 1) for name in names)] for row in rows]
-    content = result.model_dump(include={"converged", "source"}) | {
+    content = result.model_dump(include={"converged", "misfit", "source"}) | {
         "answer": result.answer(),
         "caution": result.caution(),
         "teaching_example": bool(result.teaching),
@@ -137,4 +139,4 @@ def _outlook(arguments: Namespace) -> None:
         "rows": rows,
     }
     chances = table(["By age", *map(str.capitalize, names)], lines)
-    show(arguments, content, "" if result.converged else NOT_CONVERGED, result.describe(), chances)
+    show(arguments, content, "" if result.converged else NOT_CONVERGED, result.misfit, result.describe(), chances)
