@@ -10,7 +10,7 @@ from sojourn.engine.analyses.screen import screen
 from sojourn.engine.analyses.study import ScreenSettings, Study
 from sojourn.engine.base import memory as memories
 from sojourn.engine.base.errors import InputError
-from sojourn.engine.base.memory import Memory, bytes_of
+from sojourn.engine.base.memory import Memory, bytes_of, keeps
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.examples import EXAMPLES, example_or_itself, is_example
 from sojourn.engine.workspace import store
@@ -68,13 +68,16 @@ def test_things_out_of_use_keep_their_weight_and_what_they_share_counts_once(mon
     assert set(memory.room.kept) == {("shared",), (16,), (17,), (18,), (19,)}
 
 
-def test_a_result_does_not_grow_as_the_rate_is_moved(liver):
-    memory, sizes = Memory.holding(100 * MB), []
-    for fpr in (0.1, 0.2, 0.3):
-        study = Study(ScreenSettings(fpr=fpr, folds=2), liver, memory=memory)
-        study.difference(*study.pair), study.single_tests(study.rule).at(fpr)
-        sizes.append(bytes_of(memory.room.kept, set()))
-    assert len(set(sizes)) == 1
+def test_only_so_many_answers_are_kept():
+    class Doubler:
+        @keeps(2)
+        def of(self, number):
+            asked.append(number)
+            return 2 * number
+
+    asked, doubler = [], Doubler()
+    assert [doubler.of(number) for number in (1, 2, 1, 3, 3, 1)] == [2, 4, 2, 6, 6, 2]
+    assert asked == [1, 2, 3, 1]
 
 
 def test_a_deep_copy_of_a_result_still_has_its_people(liver):

@@ -316,6 +316,8 @@ class Study:
     def by_history(self, rule: RuleSettings) -> dict[int | None, Bootstrap]:
         """Tayob's Figure 5: the rule under each of HISTORY_CAPS."""
         capped = {cap: rule.replace(max_history=cap) for cap in HISTORY_CAPS}
+        if rule.baseline == "level":  # with no history, only the sum of the variances counts
+            capped[0] = capped[0].replace(ratio=None)
         self.work_ahead(lambda one: self.judge(one).sensitivity(self.settings.fpr), capped.values())
         return {cap: self.judge(one) for cap, one in capped.items()}
 

@@ -127,18 +127,23 @@ class cached_property(functools.cached_property[Value]):
         self.lock = nullcontext()
 
 
-def keeps_latest(method: Callable[[Owner, float], Value]) -> Callable[[Owner, float], Value]:
-    """For a method of one number, such as a slider's. Its object keeps one answer, and so does not grow with use."""
-    name = f"_latest_{method.__name__}"
+def keeps(most: int) -> Callable[[Callable[[Owner, float], Value]], Callable[[Owner, float], Value]]:
+    """For a method of one number. Its object keeps so many answers, and then begins again."""
 
-    @functools.wraps(method)
-    def keeping(owner: Owner, number: float) -> Value:
-        latest = vars(owner).get(name)
-        if latest is None or latest[0] != number:
-            latest = vars(owner)[name] = number, method(owner, number)
-        return cast(Value, latest[1])
+    def decorate(method: Callable[[Owner, float], Value]) -> Callable[[Owner, float], Value]:
+        name = f"_kept_{method.__name__}"
 
-    return keeping
+        @functools.wraps(method)
+        def keeping(owner: Owner, number: float) -> Value:
+            kept = vars(owner).get(name, {})
+            if number not in kept:
+                answer = method(owner, number)
+                kept = vars(owner)[name] = (kept if len(kept) < most else {}) | {number: answer}
+            return cast(Value, kept[number])
+
+        return keeping
+
+    return decorate
 
 
 def bytes_of(value: object, seen: set[int]) -> int:

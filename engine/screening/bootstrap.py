@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from ..base.arrays import Bools, Floats, Ints, Numbers
-from ..base.memory import cached_property, keeps_latest
+from ..base.memory import cached_property, keeps
 from ..cohort.data import Cohort
 from .chance import ControlRuns, beyond_chance, running_down, runs_in
 from .counting import (
@@ -27,7 +27,7 @@ from .counting import (
     split_flagged,
 )
 from .evaluate import Evaluation, Window
-from .rates import FINEST_STEP, FPR_GRID, allowed_positives
+from .rates import FINEST_STEP, FPR_GRID, SLIDER_STOPS, allowed_positives
 
 MOST_RESAMPLES, FEWEST_RESAMPLES = 2_000, 200
 FEWEST_CASES = 5  # resampling fewer says next to nothing of how cases vary
@@ -129,7 +129,7 @@ class ResampledRuns:
     def visits(self) -> Floats:
         return self.resamples.total(np.arange(len(self.runs.visits)), self.runs.visits)
 
-    @keeps_latest
+    @keeps(1)
     def cutoffs(self, fpr: float) -> Floats:
         """The score at which too many visits would be flagged. Only the highest need be put in order for that."""
         rising, allowed = self.runs.sorted, allowed_positives(fpr, self.visits)
@@ -147,7 +147,7 @@ class ResampledRuns:
     def _all_runs(self) -> Counts:
         return runs_in(self.resamples.totals(np.arange(len(self.runs.visits)), self.runs.visits))
 
-    @keeps_latest
+    @keeps(1)
     def _flagged_runs(self, fpr: float) -> Counts:
         rising, lost = self.runs.sorted, np.zeros(self._all_runs.shape, dtype=np.float32)
         flagged = (len(rising) - rising.searchsorted(self.cutoffs(fpr), side="right")).astype(np.int32)
@@ -190,7 +190,7 @@ class Bootstrap:
         flagged = self.resamples.flagged(self.evaluation.cases, np.ones(len(best)), best, self.runs.cutoffs(fpr))
         return flagged / self.cases
 
-    @keeps_latest
+    @keeps(SLIDER_STOPS)
     def sensitivities(self, fpr: float) -> Floats:
         """One for each resample; NaN if it has no case to detect."""
         return self._share_flagged(self.evaluation.best, fpr)
@@ -217,6 +217,7 @@ class Bootstrap:
         """The cases, by (number of comparable tests from 1, resample)."""
         return self.resamples.totals(self.evaluation.cases, self.evaluation.comparable[1] - 1)
 
+    @keeps(SLIDER_STOPS)
     def beyond_chances(self, fpr: float) -> Floats:
         """One for each resample."""
         chance = (self._by_tests * self.runs.chances(fpr, len(self._by_tests))).sum(axis=0) / self.cases
@@ -230,11 +231,11 @@ class Bootstrap:
         """Its ends are NaN if the cases are too few."""
         return Interval.of(value, resampled) if self.has_enough_cases else Interval(value, math.nan, math.nan)
 
-    @keeps_latest
+    @keeps(SLIDER_STOPS)
     def sensitivity(self, fpr: float) -> Interval:
         """Where the cases are few, or all alike, resamples vary too little: then it is no narrower than the exact."""
         point = self.evaluation.at(fpr)
-        found = Interval.of(point.sensitivity, self.sensitivities(fpr))
+        found = Interval.of(point.sensitivity, self._share_flagged(self.evaluation.best, fpr))
         if not point.cases or (self.has_enough_cases and 0 < point.detected < point.cases):
             return found
         exact = Interval.exact(point.detected, point.cases)

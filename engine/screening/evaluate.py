@@ -11,11 +11,11 @@ import numpy as np
 from pydantic import Field
 
 from ..base.arrays import Bools, Floats, Ints
-from ..base.memory import cached_property, keeps_latest
+from ..base.memory import cached_property, keeps
 from ..base.record import Record
 from ..cohort.data import Cohort
 from .chance import ControlRuns, beyond_chance
-from .rates import FPR_GRID, cutoffs
+from .rates import FPR_GRID, SLIDER_STOPS, cutoffs
 
 
 class Window(Record):
@@ -114,7 +114,7 @@ class Evaluation:
     def unscored_visits(self) -> int:
         return int(np.count_nonzero(self.unscored))
 
-    @keeps_latest
+    @keeps(SLIDER_STOPS)
     def at(self, fpr: float) -> Point:
         """The point at equal FPR: the cut-off comes from these controls."""
         cutoff = float(cutoffs(self.controls, fpr))
@@ -136,7 +136,7 @@ class Evaluation:
         below, up_to = (np.searchsorted(self.controls, scores, side=side) for side in ("left", "right"))
         return (below + up_to) / (2 * len(self.controls))
 
-    @keeps_latest
+    @keeps(SLIDER_STOPS)
     def chance_at(self, fpr: float) -> float:
         """What this rule would detect if cases were like controls. With several tests, that exceeds the FPR."""
         return self.chance_above(self.at(fpr).cutoff)

@@ -6,6 +6,7 @@ from ..base.arrays import Floats
 
 FPR_GRID = np.r_[np.linspace(0, 0.3, 61), np.linspace(0.31, 1, 70)].round(4)
 FINEST_STEP = 0.005  # of which all its rates are multiples
+SLIDER_STOPS = 60  # the rates for which a small answer is worth keeping
 
 
 def allowed_positives(fpr: Floats | float, visits: Floats | float) -> Floats:

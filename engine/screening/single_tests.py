@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from ..base.memory import cached_property, keeps_latest
+from ..base.memory import cached_property, keeps
 from .bootstrap import FEWEST_CASES, Bootstrap, Interval, ResampledRuns
 from .evaluate import Window
-from .rates import cutoffs
+from .rates import SLIDER_STOPS, cutoffs
 
 _UNKNOWN = Interval(math.nan, math.nan, math.nan)
 
@@ -91,7 +91,7 @@ class SingleTests:
             for start, end in pairwise(edges)
         }
 
-    @keeps_latest
+    @keeps(SLIDER_STOPS)
     def at(self, fpr: float) -> list[PerTest]:
         """Each resample finds the cut-off again."""
         return self._table(float(cutoffs(self.controls.runs.sorted, fpr)), self.controls.cutoffs(fpr))
