@@ -133,8 +133,8 @@ def _delimited(data: bytes) -> Table:
 def _short_rows(table: Table, text: str) -> tuple[int, ...]:
     """Some programs leave out the empty cells that end a row. Where it is rare, a cell may be lost from the middle."""
     rows, mark = table.cells.index[np.asarray(table.cells.iloc[:, -1]) == ""], table.separator
-    lines = text.split("\n") if len(rows) else []
-    short = tuple(row for row in rows if 0 < lines[row - 1].count(mark) < len(table.names) - 1)
+    lines, marks = text.split("\n") if len(rows) else [], len(table.names) - 1
+    short = tuple(row for row in rows if 0 < lines[row - 1].count(mark) < marks)
     return short if len(short) <= max(1, len(table.cells) / 20) else ()
 
 
