@@ -9,7 +9,7 @@ from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.running import HERE, on_all_cores
 from sojourn.engine.cohort.data import METASTATIC, Design
 from sojourn.engine.mcmc.chains import Sampling
-from sojourn.engine.mcmc.sampler import sample
+from sojourn.engine.mcmc.sampler import sample_with_likelihood
 from sojourn.engine.natural_history.evidence import evidence
 from sojourn.engine.natural_history.lives import Disease
 from sojourn.engine.natural_history.models import MODELS
@@ -94,12 +94,12 @@ def test_the_posterior_its_evidence_and_cpos_match_averaging_over_the_prior(pros
     model, rng = prepared(few, model, priors=priors), np.random.default_rng(3)
     thetas = np.array([[*from_prior(model.parameters, rng).values()] for _ in range(2500)])
     people = model.by_person(model.likelihood(thetas[:128], 2).each(thetas))
-    whole, posterior = people.sum(axis=1), sample(model, Sampling(draws=1000), HERE)
+    whole, (posterior, likelihood) = people.sum(axis=1), sample_with_likelihood(model, Sampling(draws=1000), HERE)
     weights = special.softmax(whole)
     for summary, values in zip(posterior.summaries, thetas.T, strict=True):
         error = np.hypot(summary.mcse, np.linalg.norm(weights * (values - weights @ values)))
         assert summary.mean == pytest.approx(weights @ values, abs=4 * error)
-    found = evidence(model, posterior.draws, 1)
+    found = evidence(model, posterior.draws, likelihood, 1)
     error = np.hypot(found.standard_error, stats.sem(np.exp(whole)) / np.exp(whole).mean())
     assert found.log_evidence == pytest.approx(special.logsumexp(whole) - np.log(len(whole)), abs=4 * error)
     assert error < 0.08

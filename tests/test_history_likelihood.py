@@ -20,7 +20,7 @@ from sojourn.engine.natural_history.latents import draw_latents
 from sojourn.engine.natural_history.likelihood import Quadrature, Rule
 from sojourn.engine.natural_history.lives import Disease
 from sojourn.engine.natural_history.models import MODELS
-from sojourn.engine.natural_history.rules import fine_log_likelihoods, log_likelihoods
+from sojourn.engine.natural_history.rules import fine_log_likelihoods, log_likelihoods, rough_rule
 from sojourn.engine.natural_history.setup import NaturalHistorySettings
 
 from . import naive
@@ -50,16 +50,38 @@ def _run(code, parameters, gradient, table, kept):
         (lambda x: np.logaddexp(x, 1) * x**1.5 / np.sqrt(np.abs(x - 20)), np.linspace(0.1, 9, 800), 1e-10),
     ],
 )
-def test_compiled_functions_and_their_slopes_match_numpy(function, x, within):
+def test_compiled_functions_and_their_slopes_match_numpy(function, x, within, tmp_path, monkeypatch):
+    monkeypatch.setattr(lanes, "cache_folder", lambda: tmp_path)
     whole = traced.total(traced.Table(0, Row), lambda row: function(row.x * traced.parameter(0)), 1)
     weight = np.random.default_rng(1).random(len(x)) / np.abs(function(x))
     table = np.stack([x.reshape(-1, lanes.LANES), weight.reshape(-1, lanes.LANES)], axis=1)
     slope, kept = np.zeros(1), np.empty((len(table), 1, lanes.LANES))
-    assert _run(lanes.compile_formula(whole, 2), np.ones(1), slope, table, kept) == pytest.approx(
+    assert _run(lanes.compile_formula("one", lambda: whole, 2), np.ones(1), slope, table, kept) == pytest.approx(
         weight @ function(x), 1e-6
     )
     assert kept.ravel() == pytest.approx(function(x), rel=within, abs=0)
     assert slope == pytest.approx(weight @ (function(x * (1 + 1e-7)) - function(x * (1 - 1e-7))) / 2e-7, rel=1e-4)
+
+
+def test_compiled_code_is_cached_and_damage_or_no_folder_costs_only_a_compile(tmp_path, monkeypatch):
+    def compiles(folder):
+        def trace():
+            traces.append(1)
+            return traced.total(traced.Table(0, Row), lambda row: row.x * traced.parameter(0), 1)
+
+        monkeypatch.setattr(lanes, "cache_folder", lambda: folder)
+        traces, table = [], np.ones((1, 2, lanes.LANES))
+        code = lanes.compile_formula("one", trace, 2)
+        assert _run(code, np.full(1, 3.0), np.zeros(1), table, table[:, :1].copy()) == 3 * lanes.LANES
+        return len(traces)
+
+    assert [compiles(tmp_path), compiles(tmp_path)] == [1, 0]
+    (file,) = tmp_path.iterdir()
+    whole = file.read_bytes()
+    for damaged in (b"", whole[:-9], whole[:99] + bytes([whole[99] ^ 1]) + whole[100:]):
+        file.write_bytes(damaged)
+        assert [compiles(tmp_path), compiles(tmp_path)] == [1, 0]
+    assert compiles(file / "cannot be made") == 1
 
 
 def test_a_gauss_rule_sums_polynomials_as_its_distribution_does():
@@ -91,8 +113,8 @@ def test_a_coarse_rule_is_refined_until_it_agrees_with_brute_force(prostate, mon
         marginal.tailored_rule,
     )
 
-    def careless_at_first(free, histories, thetas, tolerance, level):
-        rules.append(tailor(free, histories, thetas, tolerance if rules else 100, level))
+    def careless_at_first(free, histories, thetas, level):
+        rules.append(tailor(free, histories, thetas, level) if level > 1 else rough_rule(histories, 4))
         return rules[-1]
 
     monkeypatch.setattr(marginal, "tailored_rule", careless_at_first)

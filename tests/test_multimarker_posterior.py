@@ -12,7 +12,7 @@ from sojourn.engine.base.running import HERE
 from sojourn.engine.cohort.data import Marker
 from sojourn.engine.cohort.study import cohort_of_study
 from sojourn.engine.mcmc.sampler import sample
-from sojourn.engine.mcmc.thinning import thin
+from sojourn.engine.mcmc.thinning import Thinner
 from sojourn.engine.multimarker.model import MultimarkerSettings
 from sojourn.engine.multimarker.simulate import simulate_study
 
@@ -85,11 +85,24 @@ def test_people_with_a_competing_event_are_no_controls():
 def test_thinning_keeps_the_integral_at_other_parameters_too():
     rng, x = np.random.default_rng(1), np.linspace(-6, 6, 500)
     made_for, others = (stats.norm.pdf(x, rng.normal(0, 0.3, (128, 1)), rng.uniform(0.7, 1, (128, 1))) for _ in "ab")
-    kept, factors = thin(made_for, made_for.sum(axis=1), 1e-4)
+    kept, factors = Thinner(1e-4, np.zeros(128))(made_for / made_for.sum(axis=1, keepdims=True))
     assert len(kept) < 15
     assert factors.min() > 0
     assert others[:, kept] @ factors == pytest.approx(others.sum(axis=1), rel=2e-3)
-    assert len(thin(noise := rng.random((128, 500)), noise.sum(axis=1), 1e-4)[0]) == 500
+    noise = rng.random((128, 500))
+    assert len(Thinner(1e-4, np.zeros(128))(noise / noise.sum(axis=1, keepdims=True))[0]) == 500
+
+
+def test_the_errors_of_many_alike_do_not_add_up():
+    rng, x = np.random.default_rng(1), np.linspace(-6, 6, 100)
+    both = stats.norm.pdf(x, rng.normal(0, 0.3, (256, 1)), rng.uniform(0.7, 1, (256, 1)))
+    both /= both.sum(axis=1, keepdims=True)
+    thin, errors = Thinner(0.01, np.zeros(128)), []
+    for _ in range(300):
+        kept, factors = thin(both[:128])
+        errors.append(np.log(both[128:, kept] @ factors))
+    assert 300 * errors[0].std() > 1
+    assert np.sum(errors, axis=0).std() < 0.05
 
 
 @pytest.mark.parametrize("name", REFERENCE)

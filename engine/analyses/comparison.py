@@ -14,7 +14,7 @@ from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
 from ..figures.base import Figure, Plot
 from ..figures.natural_history import evidence_gaps
-from ..mcmc.sampler import sample
+from ..mcmc.sampler import sample_with_likelihood
 from ..natural_history.evidence import evidence
 from ..natural_history.marginal import NaturalHistoryModel
 from ..natural_history.models import MODELS, ModelName
@@ -119,9 +119,9 @@ class Comparison(Result):
 def compare(settings: ComparisonSettings, cohort: Cohort, runner: Runner = HERE) -> Comparison:
     models, assessments = settings.prepare(cohort), []
     for model, step in zip(models, runner.steps(len(models), "Model"), strict=True):
-        posterior = sample(model, settings, step.part(0, 0.8))
+        posterior, likelihood = sample_with_likelihood(model, settings, step.part(0, 0.8))
         step.report("Weighing the evidence", 0.8)
-        found = step.call(evidence, model, posterior.draws, settings.seed)
+        found = step.call(evidence, model, posterior.draws, likelihood, settings.seed)
         assessments.append(
             Assessment(
                 model=model.setup.model,

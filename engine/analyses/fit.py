@@ -158,12 +158,16 @@ class Fit(ABC):
         return pd.DataFrame(self.posterior.draws.reshape(chains * count, -1), index, self.posterior.keys).reset_index()
 
     @property
+    def _inaccurate(self) -> str:
+        return "Some people’s results are too extreme for the model to weigh accurately. Check them, and the scale."
+
+    @property
     def unsettled(self) -> str:
         """Which parameters have not converged, the one with the smallest effective sample first."""
         posterior, after = self.posterior, f"After {self.posterior.draws.shape[1]:,} draws per chain"
         pairs = sorted(zip(posterior.parameters, posterior.summaries, strict=True), key=lambda pair: pair[1].least_ess)
         if not posterior.accurate:
-            return "Some people’s results are too extreme for the model to weigh accurately. Check them, and the scale."
+            return self._inaccurate
         if not (worst := [one for one, found in pairs if not found.converged]):
             return f"{after}, only parameters that this study design withholds have not settled."
         names = [f"“{self.meanings[one.name]}”" + (f" for {one.marker}" if one.marker else "") for one in worst]

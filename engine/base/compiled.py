@@ -47,12 +47,15 @@ class _Cache(FunctionCache):
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
+def cache_folder() -> Path:
+    """With an author, Windows would put the cache, which holds pickles, inside the data folder."""
+    return user_cache_path("sojourn", appauthor=False) / "kernels" / kernels_digest()
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, and cache on disk where it can. Other programs' use of numba is left as it was."""
     compiled = numba.njit(**_OPTIONS, **options)(function)
-    # With an author, Windows would put the cache, which holds pickles, inside the data folder.
-    folder = user_cache_path("sojourn", appauthor=False) / "kernels" / kernels_digest()
-    settings, ours = vars(numba.config), {"CACHE_DIR": str(folder), "CACHE_LOCATOR_CLASSES": _LOCATORS}
+    settings, ours = vars(numba.config), {"CACHE_DIR": str(cache_folder()), "CACHE_LOCATOR_CLASSES": _LOCATORS}
     before = {name: settings[name] for name in ours}
     settings.update(ours)
     with suppress(RuntimeError):  # no locator can write

@@ -1,12 +1,15 @@
 """Machine code for a traced formula and its gradient, which works on several people at once.
 
 numba leaves a loop unvectorised if it calls exp or erf, so the graph goes straight to numba's code generator, as
-vector instructions. That takes some hundredths of a second, and needs no cache. A table is an array of
+vector instructions. A table is an array of
 (rows, columns, LANES): the lanes of a row go through the same loops together.
 """
 
+import gzip
+import hashlib
+import zlib
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
 from typing import Any, cast
 
 from llvmlite import binding, ir
@@ -15,6 +18,9 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 from .arrays import Floats
+from .compiled import cache_folder
+from .files import new_file
+from .source import engine_digest
 from .traced import Loop, Traced, derivatives
 
 LANES = 8
@@ -22,6 +28,7 @@ _FLOAT, _INT = ir.DoubleType(), ir.IntType(64)
 _FLOATS, _INTS, _POINTER = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES), ir.PointerType(_FLOAT)
 _ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv", "negative": "fneg"}
 _WHOLE = 1.5 * 2**52 + 1023  # added to a float, it rounds it, and leaves it in the last bits with an exponent's bias
+_loaded: list[Any] = []  # code lasts only as long as its engine
 
 
 def _signature(tables: int) -> Any:
@@ -126,21 +133,29 @@ class _Writer:
         return updates
 
 
-def compile_formula(result: Traced, tables: int) -> int:
-    """The address of its code, for `run`. It lasts as long as this process."""
+def compile_formula(name: str, trace: Callable[[], Traced], tables: int) -> int:
+    """The address of its code, for `run`. The code is cached on disk under this name, where it can be."""
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    key = hashlib.sha256(repr((name, engine_digest(), processor, binding.llvm_version_info)).encode()).hexdigest()
+    file = cache_folder() / f"formula-{key[:32]}.gz"
     with global_compiler_lock:
-        return int(_engine(_Writer(tables).finish(result)).get_function_address("formula"))
-
-
-@cache
-def _engine(source: str) -> Any:
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    here = {"cpu": binding.get_host_cpu_name(), "features": binding.get_host_cpu_features().flatten()}
-    machine = binding.Target.from_default_triple().create_target_machine(**here, jit=True)
-    engine = binding.create_mcjit_compiler(binding.parse_assembly(source), machine)
-    engine.finalize_object()
-    return engine
+        binding.initialize_native_target()
+        binding.initialize_native_asmprinter()
+        machine = binding.Target.from_default_triple().create_target_machine(*processor, jit=True)
+        try:
+            code = gzip.decompress(file.read_bytes())
+        except (OSError, EOFError, zlib.error):
+            code = b""
+        if not code:
+            code = machine.emit_object(binding.parse_assembly(_Writer(tables).finish(trace())))
+            with suppress(OSError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                with new_file(file) as temporary:
+                    temporary.write_bytes(gzip.compress(code))
+        _loaded.append(engine := binding.create_mcjit_compiler(binding.parse_assembly(""), machine))
+        engine.add_object_file(binding.ObjectFileRef.from_data(code))
+        engine.finalize_object()
+        return int(engine.get_function_address("formula"))
 
 
 def _run(_: Any, address: Any, arrays: Any) -> Any:

@@ -17,7 +17,7 @@ from .coordinates import prior_table, to_coordinates
 from .diagnostics import MIN_ESS, summarise
 from .modes import find_modes
 from .shape import Shape, learn_shape
-from .target import Model, Target, parameters_at
+from .target import Likelihood, Model, Target, parameters_at
 
 Result = TypeVar("Result")
 WINDOWS = (25, 50, 50, 25)  # of warm-up, in draws per chain; the shape is learned anew between them
@@ -30,8 +30,9 @@ CHECKS = 32  # the draws at which it is checked
 # SDs, which is the Monte Carlo error of a fit that has just converged.
 MOST_ERROR = MIN_ESS**-0.5
 FINEST_LEVEL = 4
-_GROSS_ERROR = 3.0
-_STICKY, _SHORT_STEP = 1.5, 0.55  # the shortfall at the first check that shortens the steps, and to what
+_GROSS_ERROR, _FUTILE_DRAWS = 3.0, 50
+_STUCK, _SHORT_STEP = 10, 0.55  # so many refusals in a row shorten the steps, to this
+_WORTH_SHARING = 1e-4  # seconds for a gradient, from which a check is split between workers
 _MOST_SEARCHES, _PROBES = 4, 64
 _WIDER = 1.4  # pilots and first states are spread so much more widely than the posterior
 
@@ -53,10 +54,8 @@ def run_chunk(target: Target, shape: Shape, chain: Chain, gains: Floats) -> tupl
     return Chain(here[hmc.Z], flight.log_step[0], rng), draws
 
 
-def quadrature_error(model: Model, target: Target, thetas: Floats, level: int) -> float:
-    """An error that is the same everywhere changes no posterior, so this is its SD."""
-    coarse = [target.likelihood(theta, np.empty(len(theta))) for theta in thetas]
-    return float(np.std(model.finer(thetas, level) - coarse))
+def quadrature_errors(model: Model, target: Target, thetas: Floats, level: int) -> Floats:
+    return model.finer(thetas, level) - [target.likelihood(theta, np.empty(len(theta))) for theta in thetas]
 
 
 def _target(model: Model, points: Floats, level: int) -> Target:
@@ -142,16 +141,23 @@ class _Run:
             self.chains = [chain._replace(log_step=log_step) for chain in self.chains]
         self.draws = np.concatenate(windows[1:], axis=1)[:, :, 0]
 
-    def is_accurate(self) -> bool:
-        error = self.call(quadrature_error, self.model, self.target, evenly(self.draws, CHECKS), self.level)
-        self.errors[self.level] = error
-        return bool(error <= MOST_ERROR)
+    def is_accurate(self, checks: int) -> bool:
+        """An error that is the same everywhere changes no posterior, so its SD is what counts."""
+        thetas = evenly(self.draws, checks)
+        parts = np.array_split(thetas, 2 if self.target.likelihood.seconds > _WORTH_SHARING else 1)
+        errors = self.map(quadrature_errors, [(self.model, self.target, part, self.level) for part in parts])
+        self.errors[self.level] = float(np.concatenate(errors).std())
+        return bool(self.errors[self.level] <= MOST_ERROR)
+
+    @property
+    def is_futile(self) -> bool:
+        """If a gross error has outlasted a refinement, or is ten times as large. The finest rules are slow."""
+        gross = [error for error in self.errors.values() if error > _GROSS_ERROR]
+        return len(gross) > 1 or sum(gross) > 10 * _GROSS_ERROR
 
     @property
     def can_refine(self) -> bool:
-        """Not if a gross error has outlasted a refinement, since the finest rules are slow."""
-        gross = sum(error > _GROSS_ERROR for error in self.errors.values())
-        return self.level < FINEST_LEVEL and gross < 2
+        return self.level < FINEST_LEVEL and not self.is_futile
 
     def refine(self) -> None:
         z = self.shape.z(to_coordinates(self.target.priors, evenly(self.draws, PILOTS * (self.level + 1))))
@@ -168,30 +174,42 @@ class _Run:
             self.draws = np.concatenate([self.draws, more[:, :, 0]], axis=1)
             runner.report("Checking convergence", 1.0)
             draws = self.model.shown(self.draws)
-            accurate, summaries = self.is_accurate(), tuple(runner.call(summarise, draws))
+            accurate, summaries = self.is_accurate(CHECKS), tuple(runner.call(summarise, draws))
             posterior = Posterior(self.model.parameters, draws, summaries, self.cpu_seconds, accurate=accurate)
             if count or not accurate or posterior.converged or wanted >= MOST_DRAWS:
                 return posterior
             shortfall = 1.5 * MIN_ESS / max(1, min(summary.least_ess for summary in summaries))
-            if not had and shortfall > _STICKY:  # long steps seldom get out of a long tail
+            if (
+                self.draws[:, _STUCK:, 0] == self.draws[:, :-_STUCK, 0]
+            ).any():  # long steps seldom get out of a tight corner
                 self.chains = [one._replace(log_step=min(one.log_step, np.log(_SHORT_STEP))) for one in self.chains]
             wanted = min(MOST_DRAWS, round(wanted * np.clip(shortfall, 1.25, 3)))
 
 
 def sample(model: Model, sampling: Sampling, runner: Runner, latents: bool = False) -> Posterior:
     """Draw from the posterior. The draws depend on the seed alone, not on the runner or its number of workers."""
+    return sample_with_likelihood(model, sampling, runner, latents)[0]
+
+
+def sample_with_likelihood(
+    model: Model, sampling: Sampling, runner: Runner, latents: bool = False
+) -> tuple[Posterior, Likelihood]:
+    """Also the likelihood, under the rule that was tailored to that posterior."""
     run, rng = _Run(model, runner), np.random.default_rng(sampling.seed)
     preparing, people = rng.spawn(2)
     runner.report("Finding the best fit", 0.0)
     run.target, run.shape, run.chains = run.call(_prepare, model, sampling.chains, preparing)
     while True:
         run.warm_up(runner.part(0.1, 0.3))
-        if run.level == FINEST_LEVEL or run.is_accurate() or not run.can_refine:
-            posterior = run.draw(sampling.draws, runner.part(0.3, 0.9 if latents else 1))
+        if run.is_accurate(CHECKS // 2) or not run.can_refine:
+            count = sampling.draws or (_FUTILE_DRAWS if run.is_futile else None)
+            posterior = run.draw(count, runner.part(0.3, 0.9 if latents else 1))
             if posterior.accurate or not run.can_refine:
                 break
         run.refine()
-    return replace(posterior, latents=_latents(model, run.draws, people, runner.part(0.9, 1))) if latents else posterior
+    if latents:
+        posterior = replace(posterior, latents=_latents(model, run.draws, people, runner.part(0.9, 1)))
+    return posterior, run.target.likelihood
 
 
 def _latents(model: Model, draws: Floats, rng: np.random.Generator, runner: Runner) -> Latents:

@@ -1,8 +1,12 @@
-"""Thin a fine quadrature rule to the few nodes that give the same integral, for every theta that matters.
+"""Thin fine quadrature rules to the few nodes that give the same likelihood, for every theta that matters.
 
-Over a posterior, one person's integrand changes in only a few ways. So a dozen well-chosen nodes, with new weights,
-can stand in for hundreds (empirical cubature: Hernández, Caicedo and Ferrer, 2017).
+Over a posterior, one person's integrand changes in only a few ways. So a few well-chosen nodes, with new weights, can
+stand in for hundreds (empirical cubature: Hernández, Caicedo and Ferrer, 2017). Each person also makes up for the error
+that those before have left, so errors do not add up, however many people there are.
 """
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -12,23 +16,40 @@ from ..base.compiled import kernel, vector_kernel
 _NEAR_ENOUGH = 3  # times the tolerance, where the candidates can do no better
 
 
-def thin(masses: Floats, scales: Floats, tolerance: float) -> tuple[Ints, Floats]:
-    """The nodes to keep, and a positive factor for each one's weight. If no few will do, that is all of them.
+@dataclass
+class Thinner:
+    """For the integrals of one likelihood, at the same thetas."""
 
-    Args:
-        masses: (thetas, nodes), whose rows add up to the integrals.
-        scales: For each theta, what an error in its integral is measured against.
-        tolerance: For the root mean square of those relative errors.
-    """
-    promise = np.sqrt((1 / scales).astype(masses.dtype) @ masses).cumsum()
-    shares = np.linspace(0, promise[-1], len(masses) * 3 // 4 + 2)[1:-1]
-    tried = np.flatnonzero(np.bincount(promise.searchsorted(shares)))
-    table, factors = np.empty((len(masses), len(tried) + 1)), np.zeros(len(tried))
-    table[:, :-1], table[:, -1] = masses.take(tried, 1), masses @ np.ones(len(promise), masses.dtype)
-    table /= scales[:, None]
-    if _regress(table.T @ table, len(table) * tolerance**2, len(table) // 3, factors):
-        return tried[factors > 0], factors[factors > 0]
-    return np.arange(len(promise)), np.ones(len(promise))
+    tolerance: float  # for the root mean square error, over the thetas, of each log likelihood and of their sum
+    debt: Floats  # the sum's error so far, less its mean
+
+    @classmethod
+    def at(cls, thetas: Floats, level: int, tolerance: float) -> Self:
+        """The tolerance is level 1's. It must be well under the sampler's, as a rule errs more between its thetas."""
+        return cls(tolerance / 2 ** (level - 1), np.zeros(len(thetas)))
+
+    def __call__(self, chances: Floats, lacking: Floats | float = 0.0) -> tuple[Ints, Floats]:
+        """The nodes to keep, and a positive factor for each one's weight. If no few will do, that is all of them.
+
+        Args:
+            chances: (thetas, nodes): each node's share of one person's likelihood.
+            lacking: What the log of that likelihood is known to lack.
+        """
+        count, nodes = chances.shape
+        share = chances @ np.ones(nodes, chances.dtype)
+        promise = np.sqrt(np.ones(count, chances.dtype) @ chances).cumsum()
+        most = count * 3 // 4  # candidates
+        kept = np.flatnonzero(np.bincount(promise.searchsorted(np.arange(1, most + 1) * (promise[-1] / (most + 1)))))
+        table, factors = np.empty((count, len(kept) + 1)), np.empty(len(kept))
+        table[:, :-1] = chances.take(kept, 1)
+        affordable = min(1, self.tolerance / (np.sqrt(self.debt @ self.debt / count) + 1e-9))
+        for more in (np.expm1(lacking - affordable * self.debt), 0):
+            table[:, -1], factors[:] = share + more, 0
+            if _regress(table.T @ table, count * self.tolerance**2, count // 3, factors):
+                self.debt += np.log(np.maximum(1 + table[:, :-1] @ factors - share, 0.1)) - lacking
+                self.debt -= self.debt.sum() / count
+                return kept[factors > 0], factors[factors > 0]
+        return np.arange(nodes), np.ones(nodes)
 
 
 @kernel

@@ -39,10 +39,12 @@ class Rule(NamedTuple):
     anchors: Floats  # (markers, ROWS, cases)
     nodes: n.Singles  # (markers, ROWS, most nodes)
     first: Ints  # (markers, cases + 1): where each case's nodes begin among that marker's
+    owners: n.Owners  # (markers, most nodes): the case of each
 
 
 class Scratch(NamedTuple):
     masses: n.Singles  # (markers, most nodes)
+    shares: n.Singles  # (cases,): what turns a case's masses into posterior chances
     cases: Floats  # (5, markers, cases)
     leads: Floats  # (markers, 2): the lead's mean and mean square
     products: Floats  # (markers + 2, markers + 1, cases)
@@ -54,7 +56,7 @@ class Scratch(NamedTuple):
         markers, _, cases = rule.anchors.shape
         masses = np.zeros((markers, rule.first.max()), np.float32)
         shapes = (5, markers, cases), (markers, 2), (markers + 2, markers + 1, cases), markers + 1, WIDTH
-        return cls(masses, *map(np.zeros, shapes))
+        return cls(masses, np.zeros(cases, np.float32), *map(np.zeros, shapes))
 
 
 Data = tuple[Flat, Rule, Scratch]
@@ -132,9 +134,11 @@ def _integrate(rule: Rule, scratch: Scratch, k: int, theta: Floats, max_lead: fl
     n.fill_masses(nodes, terms, masses[: first[-1]])
     for c in range(len(logs)):
         logs[c] = n.log_mass(anchors, c, terms) + normaliser
+    n.add_up(masses, first, totals)
     for c in range(len(logs)):
-        totals[c], unit = n.add_up(nodes, terms, masses, first[c], first[c + 1])
-        logs[c] += unit
+        if not n.is_near(totals[c]) and first[c] < first[c + 1]:
+            totals[c], unit = n.rescale(nodes, terms, masses, first[c], first[c + 1])
+            logs[c] += unit
     total = 0.0
     for c in range(len(logs)):
         log, summed = logs[c] if totals[c] else 0.0, totals[c] if totals[c] else 1.0
@@ -191,16 +195,15 @@ def _mix_patterns(scratch: Scratch, field: Floats, gradient: Floats) -> float:
     return total
 
 
-@kernel
+@vector_kernel
 def _rise_gradient(rule: Rule, scratch: Scratch, k: int, theta: Floats, gradient: Floats) -> None:
     """The gradient of a sum's log is the mean of its terms', under each case's posterior over the nodes."""
     sums, first, masses = scratch.sums, rule.first[k], scratch.masses[k]
     terms, chances, totals, rises = n.terms_of(theta), scratch.cases[CHANCE, k], scratch.cases[TOTAL, k], 0.0
     for c in range(len(chances)):
         chances[c] = chances[c] if totals[c] else 0.0
-        share, rises = np.float32(chances[c] / totals[c]), rises + chances[c]
-        for j in range(np.uint64(first[c]), np.uint64(first[c + 1])):
-            masses[j] *= share
+        scratch.shares[c], rises = chances[c] / totals[c], rises + chances[c]
+    n.share_out(masses[: first[-1]], rule.owners[k], scratch.shares)
     sums[:] = 0.0
     n.add_slopes(rule.nodes[k], masses[: first[-1]], n.in_singles(terms), sums)
     n.add_slopes(rule.anchors[k], chances, terms, sums)

@@ -7,14 +7,14 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from ..base.arrays import Floats
 from ..cohort.data import Cohort
 from ..mcmc.chains import Latents
 from ..mcmc.priors import Parameter, Prior, prior
-from ..mcmc.sampler import MOST_ERROR
 from ..mcmc.target import Model
-from ..mcmc.thinning import thin
+from ..mcmc.thinning import Thinner
 from . import nodes as n
 from .grid import Reach, Visits, fine_rule, series_of
 from .likelihood import SIZE, Flat, MultimarkerLikelihood, Rule, Scratch, log_ratio
@@ -33,7 +33,7 @@ from .people import draw_rises
 from .simulate import draw_leads
 
 _FINENESS = (0.4, 0.65, 0.9, 1.2, 1.6, 2.2)  # of each level's rule; the next level's checks it
-_LAST_THINNED = 3  # level
+_TOLERANCE, _LAST_THINNED = 0.012, 3  # the second is a level
 _AFFORDABLE = 4_000  # nodes for one marker, which are not worth thinning
 _BATCH = 32  # cases whose fine rules are held at once
 Nodes = tuple[Floats, n.Singles]  # an anchor, and the nodes less it
@@ -100,7 +100,7 @@ class MultimarkerModel(Model):
     def likelihood(self, thetas: Floats, level: int) -> MultimarkerLikelihood:
         cases, own = range(self.visits.sizes.shape[1]), self._by_marker(thetas)
         reaches = self._reaches(thetas, level)
-        tolerance = MOST_ERROR / np.sqrt(self.visits.sizes.size) / (1.8 + level**2)
+        thin = Thinner.at(thetas, level, _TOLERANCE)
         field = thetas[:, len(own) * WIDTH :]
         log_odds = field[:, 0] + (len(own) - 1) * field[:, -1]  # of a rise, at the most
 
@@ -108,7 +108,7 @@ class MultimarkerModel(Model):
             if not 0 < level <= _LAST_THINNED or rule[1].shape[1] * len(cases) <= _AFFORDABLE:
                 return rule
             masses, logs = _table(rule, own[k], reaches[k].max_lead)
-            kept, factors = thin(masses, 1 + np.exp(np.minimum(-logs - log_odds, 50)), tolerance)
+            kept, factors = thin(masses * special.expit(np.maximum(logs + log_odds, -30)).astype(np.float32)[:, None])
             nodes = rule[1][:, kept]
             nodes[n.LOG_WEIGHT] += np.log(factors)
             return rule[0], nodes
@@ -165,9 +165,10 @@ class MultimarkerModel(Model):
             first[k, i + 1] = found[k, i].shape[1]
         first = first.cumsum(axis=1)
         nodes = np.zeros((len(reaches), n.ROWS, first.max()), np.float32)
+        owners = np.zeros(nodes[:, 0].shape, np.uint32)
         for (k, i), own in found.items():
-            nodes[k, :, first[k, i] : first[k, i + 1]] = own
-        return Rule(anchors, nodes, first)
+            nodes[k, :, first[k, i] : first[k, i + 1]], owners[k, first[k, i] : first[k, i + 1]] = own, i
+        return Rule(anchors, nodes, first, owners)
 
 
 def _table(rule: Nodes, thetas: Floats, max_lead: float) -> tuple[n.Singles, Floats]:

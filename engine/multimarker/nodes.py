@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import Floats
+from ..base.arrays import Floats, Ints
 from ..base.compiled import formula, kernel, vector_kernel
 from ..mcmc.normal import normal_cdf
 from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_MEAN, SLOPE_VARIANCE, WITHIN
@@ -20,6 +20,8 @@ from .model import BASELINE, BETWEEN, LEAD_MEAN, LEAD_VARIANCE, SLOPE_MEAN, SLOP
 # squares about that mean by INNER_GAIN, and half the square of the mean by MEAN_GAIN. PER_VALUE is 1/n.
 LOG_WEIGHT, LOG_SLOPE, LOG_SLOPE_SQUARED, LEAD, LEAD_SQUARED, INNER_GAIN, MEAN_GAIN, SHIFT, PER_VALUE, ROWS = range(10)
 Singles = NDArray[np.float32]
+Owners = NDArray[np.uint32]
+_ONE = np.uint64(1)
 _LN2 = math.log(2)
 _f = cast(Callable[[float], float], np.float32)  # a literal would turn the arithmetic into double precision
 _SERIES = np.polynomial.Chebyshev.interpolate(np.exp2, 5, (-0.5, 0.5)).convert(kind=np.polynomial.Polynomial)
@@ -115,30 +117,51 @@ def add_slopes(nodes: Floats, weights: Floats, t: Terms, sums: Floats) -> None:
         sums[i] += value
 
 
+@formula
+def is_near(total: float) -> bool:
+    """Whether masses with this sum lie near enough to their anchor for singles."""
+    return 1e-10 < total < 1e10
+
+
 @vector_kernel
-def add_up(nodes: Singles, terms: Terms, masses: Singles, start: int, stop: int) -> tuple[float, float]:
-    """The sum of one case's masses, and the log of their unit. That is 0, unless they lie too far from the anchor."""
-    total, places = _f(0), range(np.uint64(start), np.uint64(stop))  # unsigned, so that no index is tested for wrapping
-    for j in places:
-        total += masses[j]
-    if 1e-10 < total < 1e10 or start == stop:
-        return total, 0.0
+def rescale(nodes: Singles, terms: Terms, masses: Singles, start: int, stop: int) -> tuple[float, float]:
+    """Work out one case's masses again, in units of the greatest. Returns their sum, and the log of that unit."""
     total, unit = _f(0), -np.inf
-    for j in places:
+    for j in range(start, stop):
         unit = max(unit, log_mass(nodes, j, terms))
-    for j in places:
+    for j in range(start, stop):
         masses[j] = exp(log_mass(nodes, j, terms) - unit)
         total += masses[j]
     return total, unit
 
 
 @kernel
+def add_up(masses: Singles, first: Ints, totals: Floats) -> None:
+    """Each case's masses. They are so few that two plain sums beat a vector loop's preparations."""
+    for c in range(len(totals)):
+        j, stop, even, odd = np.uint64(first[c]), np.uint64(first[c + 1]), _f(0), _f(0)
+        while j + _ONE < stop:  # unsigned, so that no index is tested for wrapping
+            j, even, odd = j + _ONE + _ONE, even + masses[j], odd + masses[j + _ONE]
+        totals[c] = even + odd + (masses[j] if j < stop else _f(0))
+
+
+@kernel
+def share_out(masses: Singles, owners: Owners, shares: Singles) -> None:
+    for j in range(len(masses)):
+        masses[j] *= shares[owners[j]]
+
+
+@vector_kernel
 def fill_table(nodes: Singles, anchor: Floats, thetas: Floats, max_lead: float, masses: Singles, logs: Floats) -> None:
     """For each theta: the masses of one case's nodes as shares of their sum, and the log of that sum."""
     for s in range(len(thetas)):
         terms, own = terms_of(thetas[s]), masses[s]
         fill_masses(nodes, terms, own)
-        total, unit = add_up(nodes, terms, own, 0, len(own))
+        total, unit = _f(0), 0.0
+        for j in range(len(own)):
+            total += own[j]
+        if not is_near(total):
+            total, unit = rescale(nodes, terms, own, 0, len(own))
         logs[s] = math.log(total) + unit + log_mass(anchor, 0, terms) + log_normaliser(thetas[s], max_lead)[0]
         share = _f(1 / total)
         for j in range(len(own)):

@@ -17,7 +17,7 @@ from .models import chance_in_order
 from .rules import fine_log_likelihoods
 
 POSTERIOR_DRAWS, PROPOSAL_DRAWS = 800, 400  # the CPOs need the first too
-_PILOTS = 12
+_PILOTS = 8
 
 
 class Evidence(NamedTuple):
@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     pareto_k: Floats  # above 0.7, that person's CPO is unreliable
 
 
-def evidence(model: NaturalHistoryModel, draws: Floats, seed: int) -> Evidence:
+def evidence(model: NaturalHistoryModel, draws: Floats, likelihood: Quadrature, seed: int) -> Evidence:
     """The bridge is to a normal in the sampler's coordinates, fitted to the chains' first halves. The rest cross."""
     from arviz_stats.base import array_stats  # takes seconds to import, so only where fits run
 
@@ -39,7 +39,7 @@ def evidence(model: NaturalHistoryModel, draws: Floats, seed: int) -> Evidence:
     whitened = np.linalg.solve(factor, (points - mean).T)
     log_proposal = -0.5 * (whitened**2).sum(axis=0) - np.log(factor.diagonal() * math.sqrt(math.tau)).sum()
     thetas = parameters_at(priors, points)
-    each = _each_history(model, thetas, evenly(draws, _PILOTS))
+    each = _each_history(model, likelihood, thetas, evenly(draws, _PILOTS))
     log_prior = [add_priors(priors, point, theta, np.zeros(width)) for point, theta in zip(points, thetas, strict=True)]
     log_ratios = each @ model.histories.weight + log_prior + _log_normaliser(model, priors) - log_proposal
     log_ratios[np.isnan(log_ratios)] = -np.inf
@@ -53,9 +53,8 @@ def evidence(model: NaturalHistoryModel, draws: Floats, seed: int) -> Evidence:
     return Evidence(log_evidence, error, log_cpo, pareto_k)
 
 
-def _each_history(model: NaturalHistoryModel, thetas: Floats, pilots: Floats) -> Floats:
+def _each_history(model: NaturalHistoryModel, tailored: Quadrature, thetas: Floats, pilots: Floats) -> Floats:
     """A tailored rule may be off by a constant, which a posterior ignores. Evidence does not, so it is taken out."""
-    tailored = Quadrature.of(model.free, model.histories, model.rule(pilots, 1))
     error = tailored.each(pilots) - fine_log_likelihoods(model.free, model.histories, pilots)
     return np.asarray(tailored.each(thetas) - error.mean(axis=0))
 

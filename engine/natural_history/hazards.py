@@ -130,5 +130,10 @@ def outcome_chance(theta: Value, form: Form, outcome: int, level: Value, growth:
         return rate * np.exp(-found)
     spread, speedup = cumulative(metastasis(theta, form, level, growth), u), detection_speedup(theta, form)
     localized = np.exp(-found - spread) * (outcome != DIAGNOSED_METASTATIC)
-    metastatic = np.exp(log_undiagnosed_metastatic(spread, found, speedup)) * (outcome != DIAGNOSED_LOCALIZED)
-    return rate * (localized + metastatic * (1 if outcome == UNDIAGNOSED else speedup))
+    if form.late_detection:
+        metastatic = np.exp(log_undiagnosed_metastatic(spread, found, speedup))
+    else:
+        metastatic = np.exp(-found) * -np.expm1(-spread)
+    return rate * (
+        localized + metastatic * (outcome != DIAGNOSED_LOCALIZED) * (1 if outcome == UNDIAGNOSED else speedup)
+    )

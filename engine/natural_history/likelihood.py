@@ -8,7 +8,7 @@ The first term is there only for the undiagnosed. The integral and the mean are 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -102,17 +102,20 @@ def _formula(theta: Value, form: h.Form, outcome: int, person: _Person) -> Value
 
 
 @cache
-def _code(name: ModelName, outcome: int) -> int:
+def _code(*which: Any) -> int:
+    return compile_formula(f"natural history {which}", partial(_trace, *which), len(_TABLES))
+
+
+def _trace(name: ModelName, outcome: int, with_gradient: bool) -> traced.Traced:
     """The model's fixed slots are constants in it, so that terms which it lacks cost nothing."""
     model = MODELS[name]
     theta: list[Any] = model.theta({}).tolist()
     for slot in (h.ONSET_CENTRE, h.METASTASIS + h.CENTRE, h.DETECTION + h.CENTRE):
         theta[slot] = traced.fixed(traced.parameter(slot))
     for slot in (PARAMETERS[one].slot for one in model.names()):
-        theta[slot] = traced.parameter(slot)
+        theta[slot] = traced.parameter(slot) if with_gradient else traced.fixed(traced.parameter(slot))
     people = traced.Table(_PEOPLE, _Person)
-    whole = traced.total(people, lambda person: _formula(theta, model.form, outcome, person), _BY_PERSON)
-    return compile_formula(whole, len(_TABLES))
+    return traced.total(people, lambda person: _formula(theta, model.form, outcome, person), _BY_PERSON)
 
 
 @cache
@@ -186,9 +189,16 @@ class Rule(NamedTuple):
 
     @classmethod
     def plain(cls, sizes: Ints) -> Self:
-        """With the same onsets for all."""
-        shape = len(sizes), int(sizes[0, ONSETS])
-        return cls(sizes, *(np.broadcast_to(part, shape) for part in unit_rule(shape[1])))
+        x, weights = np.full((2, len(sizes), sizes[:, ONSETS].max()), [[[0.5]], [[0.0]]])
+        for count in np.unique(sizes[:, ONSETS]):
+            x[sizes[:, ONSETS] == count, :count], weights[sizes[:, ONSETS] == count, :count] = unit_rule(count)
+        return cls(sizes, x, weights)
+
+    def keep(self, who: int, kept: Ints, factors: Floats) -> None:
+        """In place: only these of one history's onsets, with their weights so many times as large."""
+        count, weights = len(kept), self.weights[who, kept] * factors
+        self.sizes[who, ONSETS], self.x[who, :count], self.weights[who] = count, self.x[who, kept], 0
+        self.weights[who, :count] = weights
 
     def only(self, who: Ints) -> Self:
         return type(self)(*(part[who] for part in self))  # type: ignore[arg-type]
@@ -200,9 +210,9 @@ class Rule(NamedTuple):
 
 
 def seating(histories: Histories, rule: Rule) -> Ints:
-    """(rows, LANES) of histories that are alike in kind and in their count of onsets. Copies fill the spare seats."""
+    """(rows, LANES) of histories that are alike in kind and in their counts of nodes. Copies fill the spare seats."""
     kind = 2 * histories.outcome + histories.is_blank
-    order = np.lexsort((rule.sizes[:, ONSETS], kind))
+    order = np.lexsort((*rule.sizes.T, kind))
     groups = np.split(order, 1 + np.flatnonzero(np.diff(kind[order])))
     return np.concatenate([np.append(one[:1].repeat(-len(one) % LANES), one) for one in groups]).reshape(-1, LANES)
 
@@ -248,41 +258,34 @@ class Quadrature(Likelihood):
     def seconds(self) -> float:
         return self.cost + 2e-6
 
-    def _work(self, keep_nodes: bool = False) -> _Work:
-        code = [_code(self.free.model, k) if self.edges[k] < self.edges[k + 1] else 0 for k in h.OUTCOMES]
+    def _work(self, with_gradient: bool, keep_nodes: bool = False) -> _Work:
+        code = [
+            _code(self.free.model, k, with_gradient) if self.edges[k] < self.edges[k + 1] else 0 for k in h.OUTCOMES
+        ]
         kept = np.empty((len(self.people), 1, LANES)), np.empty((len(self.nodes) if keep_nodes else 1, 2, LANES))
         own = self.free.fixed.copy(), np.zeros(h.SLOTS)
         return _Work(np.array(code), self.edges, self.people, self.nodes, _normals(), *kept, *own, self.free.slots)
 
     def __call__(self, theta: Floats, gradient: Floats) -> float:
-        return _log_likelihood(self._work(), theta, gradient)
+        return _log_likelihood(self._work(True), theta, gradient)
 
     def fly(self, flight: hamiltonian.Flight) -> None:
-        _fly(self._work(), flight)
+        _fly(self._work(True), flight)
 
     def each(self, thetas: Floats) -> Floats:
         """Each history's log likelihood, before its weight: (thetas, histories)."""
-        work, found = self._work(), np.empty((len(thetas), len(self.people), LANES))
+        work, found = self._work(False), np.empty((len(thetas), len(self.people), LANES))
         for theta, row in zip(np.ascontiguousarray(thetas), found, strict=True):
             _log_likelihood(work, theta, np.empty(len(theta)))
             row[:] = work.by_person[:, 0]
         return found[:, self.row, self.lane]
 
-    def onset_density(self, thetas: Floats, each: Floats | None = None) -> tuple[Floats, Floats]:
-        """The posterior density of onset at each node, (histories, onsets), averaged over the thetas; and `each`.
-
-        The rule has as many onsets for all. If `each` is given, it stands for this rule's own.
-        """
-        work, density = (
-            self._work(keep_nodes=True),
-            np.zeros((len(self.people), len(self.nodes) // len(self.people), LANES)),
-        )
-        exponent, factor = (work.by_node[:, k].reshape(density.shape) for k in range(2))
-        found = np.empty((len(thetas), len(self.row))) if each is None else each
-        for theta, row in zip(np.ascontiguousarray(thetas), found, strict=True):
+    def onset_chances(self, thetas: Floats) -> Floats:
+        """With as many onsets for all: each node's posterior chance, (histories, thetas, onsets)."""
+        work, rows = self._work(False, keep_nodes=True), len(self.people)
+        exponent, factor = work.by_node.swapaxes(0, 1).reshape(2, rows, -1, LANES)
+        weight, chances = self.nodes[:, -1].reshape(factor.shape), np.empty((len(thetas), *factor.shape), np.float32)
+        for theta, own in zip(np.ascontiguousarray(thetas), chances, strict=True):
             _log_likelihood(work, theta, np.empty(len(theta)))
-            if each is None:
-                row[:] = work.by_person[self.row, 0, self.lane]
-            work.by_person[self.row, 0, self.lane] = row
-            density += factor * np.exp(np.minimum(exponent - work.by_person, -traced.LOWEST_EXPONENT))
-        return density[self.row, :, self.lane] / len(thetas), found
+            own[:] = weight * factor * np.exp(np.minimum(exponent - work.by_person, -traced.LOWEST_EXPONENT))
+        return np.asarray(chances.transpose(1, 3, 0, 2)[self.row, self.lane])

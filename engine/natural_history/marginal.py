@@ -9,24 +9,21 @@ import numpy as np
 from ..base.arrays import Floats
 from ..base.lanes import LANES
 from ..cohort.data import Cohort
-from ..mcmc.chains import Latents
+from ..mcmc.chains import Latents, evenly
 from ..mcmc.coordinates import Pair
 from ..mcmc.priors import Parameter
-from ..mcmc.sampler import MOST_ERROR
 from ..mcmc.target import Model
 from . import hazards as h
 from .histories import Histories, with_design
 from .latents import draw_latents
-from .likelihood import Free, Quadrature, Rule
+from .likelihood import Free, Quadrature
 from .models import MODELS
 from .parameters import PARAMETERS, Rough, first_guess, ordered_pairs
-from .rules import fine_log_likelihoods, log_likelihoods, rough_rule, tailored_rule
+from .rules import fine_log_likelihoods, rough_rule, tailored_rule
 from .setup import NaturalHistorySetup
 from .trajectory import Sums
 
-_ROUGH_ONSETS = 16
 _EARLY_YEARS, _PLAUSIBLE = 2.0, 30.0  # the second is a fall in the log likelihood
-_PILOTS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,25 +61,25 @@ class NaturalHistoryModel(Model):
         return theta
 
     def likelihood(self, thetas: Floats, level: int) -> Quadrature:
-        rule = self.rule(self._pilots(thetas, level), level) if level else rough_rule(self.histories, _ROUGH_ONSETS)
+        is_control = (self.histories.outcome == h.UNDIAGNOSED) & ~self.histories.is_blank
+        rough = Quadrature.of(self.free, self.histories, rough_rule(self.histories, np.where(is_control, 8, 16)))
+        if not level:
+            return rough
+        rule = tailored_rule(self.free, self.histories, self._pilots(rough, thetas), level)
         return Quadrature.of(self.free, self.histories, rule)
 
-    def _pilots(self, thetas: Floats, level: int) -> Floats:
-        """Some of those that fit the data better, since the worst lie far outside the posterior.
+    def _pilots(self, rough: Quadrature, thetas: Floats) -> Floats:
+        """Those that fit the data better, since the worst lie far outside the posterior. Many cases need fewer.
 
         The one with the most early onsets is added: in M1 and M2, those can be a hundred times as many in a tail.
         """
-        rough = rough_rule(self.histories, _ROUGH_ONSETS)
-        fits = log_likelihoods(self.free, self.histories, rough, thetas) @ self.histories.weight
-        better = np.argsort(-fits)[: len(thetas) * 2 // 3]
+        share = np.interp(np.count_nonzero(self.histories.outcome), [100, 700], [1, 0.45])
+        thetas = evenly(thetas, int(share * len(thetas)))
+        fits = rough.each(thetas) @ self.histories.weight
+        better = np.argsort(-fits)[: len(thetas) * 3 // 4]
         spared = h.log_onset_survival(self.free.whole(thetas), MODELS[self.free.model].form, _EARLY_YEARS)
         earliest = np.where(fits > fits[better[0]] - _PLAUSIBLE, spared, 0).argmin()
-        return thetas[[earliest, *better[:: -max(1, len(better) // (_PILOTS * (1 + level // 3)))]]]
-
-    def rule(self, pilots: Floats, level: int) -> Rule:
-        """With few cases a posterior has long tails, which the pilots miss, so the rule needs more in hand."""
-        tolerance = MOST_ERROR * np.interp(np.count_nonzero(self.histories.outcome), [100, 700], [0.5, 0.7])
-        return tailored_rule(self.free, self.histories, pilots, float(tolerance) / 2 ** (level - 1), level)
+        return thetas[[earliest, *better]]
 
     def finer(self, thetas: Floats, level: int) -> Floats:
         return fine_log_likelihoods(self.free, self.finer_histories, thetas, level) @ self.finer_histories.weight
