@@ -200,7 +200,7 @@ def person_log_likelihood(model, p, times, values, end, outcome, rng):
     for onset in onsets:
         log_density, mean, covariance = line_log_likelihood(p, times, values, onset)
         densities.append(np.exp(log_density))
-        lines.append(mean + special.ndtri(sobol.random(128)) @ np.linalg.cholesky(covariance).T)
+        lines.append(mean + special.ndtri(sobol.random(32)) @ np.linalg.cholesky(covariance).T)
     b0, b1, b2 = np.transpose(lines)  # each is (lines, onsets)
     cut = (b2 > -b1) / special.ndtr((p["extra_slope_mean"] + b1) / p["extra_slope_sd"])
     chance = outcome_chance(model, p, b0 + b1 * onsets, b1 + b2, end - onsets, outcome)

@@ -1,6 +1,7 @@
 """A real server and a real browser, which all the tests share. Each test has a workspace of its own."""
 
 import os
+import shutil
 
 import pytest
 
@@ -14,7 +15,7 @@ _THRIFTY = [
     "--process-per-site",
     "--js-flags=--no-flush-bytecode --no-turbofan --single-threaded-gc --min-semi-space-size=32",
 ]
-_WIDE = {"width": 1400, "height": 900}
+_WIDE, _EMPTY = {"width": 1400, "height": 900}, "/nowhere"
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +27,8 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
     options = browser_options()
+    if not os.environ.get("SOJOURN_CHROMIUM"):  # the same engine, with no windows to keep up
+        options["executable_path"] = shutil.which("chromium-headless-shell") or options["executable_path"]
     if not options["executable_path"]:
         reason = "no Chromium: install it (`apt-get install chromium`), or set SOJOURN_CHROMIUM to a Chrome program"
         (pytest.fail if os.environ.get("SOJOURN_REQUIRE_BROWSER") else pytest.skip)(reason)
@@ -34,7 +37,10 @@ def browser_type_launch_args(browser_type_launch_args):
 
 @pytest.fixture(scope="session")
 def kept_tab(server, browser):
-    return User(browser.new_context(viewport=_WIDE, reduced_motion="reduce").new_page(), server.url)
+    """It has the scripts loaded, and waits between tests on an empty page."""
+    user = User(browser.new_context(viewport=_WIDE, reduced_motion="reduce").new_page(), server.url)
+    user.goes_to(_EMPTY)
+    return user
 
 
 @pytest.fixture
@@ -47,28 +53,30 @@ def users(server, kept_tab):
     yield users
     for tab in set(context.pages) - tabs:
         tab.close()
-    context.set_offline(False)
     assert [problem for user in users for problem in user.problems] == []
     assert "Unexpected" not in server.log.read_text()[logged:]
 
 
 @pytest.fixture
 def user(users, kept_tab):
-    """On the Home page, in a tab that has the scripts loaded. To resize, watch or hinder a tab, take `new_user`."""
     page = kept_tab.page
     kept_tab.problems.clear()
-    if page.locator(".mantine-Notification-root").count():  # the one thing that outlasts a change of page
-        page.reload()
-    kept_tab.goes_to("/")
     users.append(kept_tab)
     yield kept_tab
     kept_tab.page = page
-    kept_tab.goes_to("/nowhere")
+    page.context.set_offline(False)
+    page.unroute_all()
+    page.set_viewport_size(_WIDE)
+    page.mouse.move(0, 0)
+    kept_tab.goes_to(_EMPTY)
+    if page.locator(".mantine-Notification-root").count():  # they outlast a change of page
+        page.reload()
+        kept_tab.sees("leads nowhere")
 
 
 @pytest.fixture
 def new_user(users, kept_tab):
-    """The test's user, in a new tab."""
+    """The test's user, in a new tab that loads the Home page."""
 
     def make(width=1400, height=900):
         (page := kept_tab.page.context.new_page()).set_viewport_size({"width": width, "height": height})

@@ -79,12 +79,16 @@ class User:
         self.page.locator("#content > *").wait_for()
         self.page.evaluate_handle(_GOES_TO, address).as_element().wait_for_element_state("hidden")
 
+    def begins(self, name, role="button"):
+        """By one of the Home page's ways in."""
+        self.goes_to("/")
+        self.clicks(name, role)
+
     def opens(self, name):
         if (burger := self.page.locator("header").get_by_role("button", name="Menu")).is_visible():
             burger.click()
         self.page.locator("#navigation").get_by_role("link", name=name, exact=True).click()
-        if name != "Home":
-            self.sees(re.compile(f"^{name}$"), within="h1")
+        self.sees("Find cancer early" if name == "Home" else re.compile(f"^{name}$"), within="h1")
 
     def clicks(self, name, role="button"):
         self.page.get_by_role(role, name=name).first.click()

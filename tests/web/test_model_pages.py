@@ -11,7 +11,7 @@ from .driving import PATIENCE
 
 def test_the_multimarker_model_from_priors_to_a_new_patient(user):
     page = user.page
-    user.clicks("Fit a panel")
+    user.begins("Fit a panel")
     user.unfolds("Priors and sampling")
     user.clicks("Edit the priors")
     before = user.traces("prior-rises")
@@ -72,7 +72,7 @@ def test_the_multimarker_model_from_priors_to_a_new_patient(user):
 
 
 def test_natural_history_from_a_fit_to_programmes(user, tmp_path):
-    user.clicks("Fit a natural history")
+    user.begins("Fit a natural history")
     user.chooses("Model", "M5")
     user.unfolds("Priors and sampling")
     user.types("Draws per chain", "40")
@@ -125,7 +125,7 @@ def test_a_longer_fit_changes_only_its_draws_until_the_limit():
 
 
 def test_work_is_renamed_exported_imported_and_deleted_and_tabs_keep_their_cohorts(user, colleague):
-    user.clicks("Fit a panel")
+    user.begins("Fit a panel")
     user.clicks("Start the fit")
     user.sees("the Bayesian rule flags", PATIENCE)
     answer, first_tab = user.lead.inner_text(), user.page

@@ -14,8 +14,7 @@ def forgiving(user):
     user.problems[:] = [one for one in user.problems if "Failed to load resource" not in one]
 
 
-def test_an_answer_is_hidden_while_the_server_is_gone_or_fails_and_comes_back_by_itself(new_user):
-    user = new_user()
+def test_an_answer_is_hidden_while_the_server_is_gone_or_fails_and_comes_back_by_itself(user):
     page, banner = user.page, user.page.get_by_text("Sojourn cannot be reached")
     results = page.locator("#threshold-results")
     user.opens("Threshold explorer")
@@ -44,8 +43,7 @@ def test_an_answer_is_hidden_while_the_server_is_gone_or_fails_and_comes_back_by
     forgiving(user)
 
 
-def test_a_button_acts_once_through_an_outage_and_a_cancel_leaves_the_finished_fit_in_view(new_user):
-    user = new_user()
+def test_a_button_acts_once_through_an_outage_and_a_cancel_leaves_the_finished_fit_in_view(user):
     page, lost = user.page, []
 
     def lose_the_first_answer(route):
@@ -54,7 +52,7 @@ def test_a_button_acts_once_through_an_outage_and_a_cancel_leaves_the_finished_f
         lost.append(route.fetch())
         return route.abort()
 
-    user.clicks("Fit a panel")
+    user.begins("Fit a panel")
     user.unfolds("Priors and sampling")
     user.types("Draws per chain", "20")
     page.route(CALLBACKS, lose_the_first_answer)
@@ -91,8 +89,8 @@ def test_enter_saves_a_name_and_a_second_problem_shows_beside_the_first(user):
         expect(user.page.locator(".mantine-Notification-root")).to_have_count(count)
 
 
-def test_a_request_that_a_later_one_replaces_is_hung_up_on(new_user):
-    user, held, dropped = new_user(), [], []
+def test_a_request_that_a_later_one_replaces_is_hung_up_on(user):
+    held, dropped = [], []
     user.opens("Threshold explorer")
     expect(user.lead).to_be_visible()
     user.page.route(CALLBACKS, lambda route: route.continue_() if held else held.append(route))

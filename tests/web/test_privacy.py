@@ -62,10 +62,9 @@ def test_markup_and_formulas_stay_text(user, tmp_path):
     assert f"'{person}" in pd.read_csv(user.downloads("Download the scores")).id.tolist()
 
 
-def test_a_second_browser_gets_nothing_from_repeating_the_first_ones_requests(new_user, server, tmp_path):
-    user = new_user()
+def test_a_second_browser_gets_nothing_from_repeating_the_first_ones_requests(user, server, tmp_path):
     page, sent = user.page, []
-    page.on("request", lambda request: "_dash-update" in request.url and sent.append(request.post_data_json))
+    page.on("request", note := lambda request: "_dash-update" in request.url and sent.append(request.post_data_json))
     small_study(1, people=60, cases=20).rename(columns={"a": "zebra"}).assign(id=lambda one: "okapi" + one.id).to_csv(
         file := tmp_path / "quagga.csv", index=False
     )
@@ -129,6 +128,7 @@ def test_a_second_browser_gets_nothing_from_repeating_the_first_ones_requests(ne
     assert sum("belongs to another browser" in answer.text for answer in answers) > 20
     assert {path: path.read_bytes() for path in mine.rglob("manifest.json")} == before
     page.unroute_all()
+    page.remove_listener("request", note)
     user.opens("Fits")
     user.clicks("Cancel")
     user.sees("Cancelled")

@@ -82,7 +82,7 @@ def test_screening_follows_the_user_to_frozen_rules_patient_and_report(user, wor
 
 def test_priors_stay_with_their_marker_and_fits_are_told_apart(user):
     page = user.page
-    user.clicks("Fit a panel")
+    user.begins("Fit a panel")
     user.unfolds("Priors and sampling")
     user.types("Draws per chain", "30")
     user.clicks("Edit the priors")

@@ -10,6 +10,11 @@ from sojourn.engine.natural_history.setup import NaturalHistorySettings
 from ..helpers import run_now, small_study, stored
 
 
+def without_figures(user, report):
+    (page := user.page.context.new_page()).set_content(report.read_text().split("<script>")[0])
+    return page
+
+
 def assert_repeats(page, report, file, *more):
     """The report's own command gives the same report."""
     with page.expect_download() as download:
@@ -66,8 +71,7 @@ def test_a_report_carries_the_chosen_screens_and_life_table(user, workspace, tmp
     user.sees("A. Ages 50 to 70")
     (report := tmp_path / "report.html").write_bytes(user.downloads("Download the report").read_bytes())
 
-    page = user.page.context.new_page()
-    page.goto(report.as_uri())
+    page = without_figures(user, report)
     expect(page.locator(".summary")).to_contain_text(answer)
     for text in (
         "Life table: Everyone, from own.csv",
@@ -94,8 +98,7 @@ def test_a_report_on_a_second_cohort_with_its_own_columns_and_design_repeats(use
     assert int(predictive.rstrip("%")) < 20  # a whole cohort would give over 50%
     user.opens("Report")
     (report := tmp_path / "report.html").write_bytes(user.downloads("Download the report").read_bytes())
-    page = user.page.context.new_page()
-    page.goto(report.as_uri())
+    page = without_figures(user, report)
     expect(page.locator("tr", has_text="Positive predictive value")).to_contain_text(predictive)
     assert_repeats(page, report, first, "--validate", second)
 

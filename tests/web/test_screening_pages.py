@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 from ..test_reading import INPUTS
 
 
-def test_a_clinician_on_a_phone(new_user, colleague):
-    user = new_user(390, 800)
-    user.clicks("Try a personal threshold", "link")
+def test_a_clinician_on_a_phone(user, colleague):
+    user.page.set_viewport_size({"width": 390, "height": 800})
+    user.begins("Try a personal threshold", "link")
     user.types("The patient’s results", "1.1, 1.4, 77.7, 1.2")
     user.page.get_by_label("Leave out result 3").check()
     user.sees("the next result is flagged above 2.13 ng/mL; the usual cut-off is 3.82.")
@@ -52,7 +52,7 @@ def test_the_threshold_prints_on_one_page(user):
 
 
 def test_from_a_missed_case_to_its_page_and_from_a_frozen_rule_to_new_patients(user, tmp_path):
-    user.clicks("Compare rules")
+    user.begins("Compare rules")
     user.chooses("Rule", "PEB panel")
     for tab, text in (
         ("All rules", "Two operating points"),
@@ -103,7 +103,7 @@ def test_from_a_missed_case_to_its_page_and_from_a_frozen_rule_to_new_patients(u
 
 
 def test_a_high_steady_level_is_not_passed_as_harmless(user):
-    user.clicks("Fit a natural history")
+    user.begins("Fit a natural history")
     user.sees("Start the fit")
     user.opens("Patient")
     user.chooses("Person", "new patient")

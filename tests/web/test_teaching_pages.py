@@ -19,9 +19,9 @@ def reveal(user):
 
 
 @pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 800)])
-def test_a_teacher_goes_through_the_lessons_by_keyboard(new_user, width, height):
-    user = new_user(width, height)
-    user.clicks("Start the lessons", "link")
+def test_a_teacher_goes_through_the_lessons_by_keyboard(user, width, height):
+    user.page.set_viewport_size({"width": width, "height": height})
+    user.begins("Start the lessons", "link")
     for number, truth in enumerate(TRUTHS, 1):
         user.sees(f"{number} of 5")
         expect(user.lead).to_be_visible()
