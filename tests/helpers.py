@@ -49,7 +49,10 @@ def small_study(seed, people=40, cases=12, missing=0.0, decimals=None):
 
 
 def small_cohort(study, **options):
-    return read(study, **{"markers": ("a", "b"), "covariates": ("weight",)} | options).cohort
+    """With its roles given, since guessing them takes longer than most tests."""
+    roles = {name: name for name in ("id", "time", "status", "end", "sex")}
+    roles |= {"layout": "visits", "markers": ("a", "b"), "covariates": ("weight",)}
+    return build_cohort(table_of(study), Columns(**roles | options), Design(kind="cohort")).cohort
 
 
 def assert_matches(summary, mean, sd, last_digit):
