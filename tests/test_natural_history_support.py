@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from sojourn import engine
-from sojourn.engine.analyses.comparison import ComparisonSettings
+from sojourn.engine.analyses.comparison import ComparisonSettings, compare
 from sojourn.engine.analyses.population import person_outlook
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.cohort.data import Design
@@ -105,3 +105,15 @@ def test_no_chance_is_given_where_cases_are_simply_higher(prostate):
         person_outlook(DiseaseSettings(), CREEPING, fit)
     assert "onset_chance" not in fit.people
     assert "cases’ levels before diagnosis. Also, after" in fit.verdict
+
+
+def test_a_fit_that_gives_everyone_an_early_onset_ends_at_once_says_why_and_is_not_ranked(prostate, tmp_path):
+    settings = ComparisonSettings(models=["M0", "M7.1"], prior_set="paper", delayed_entry=False, chains=1)
+    prostate = prostate.subset(np.arange(400) < 150)
+    run_fit(settings.for_model("M0"), prostate).save(tmp_path)
+    fit = engine.load_result(tmp_path)
+    assert (fit.converged, fit.posterior.draws.shape[1]) == (False, 50)
+    assert "Use the default priors" in fit.verdict
+    comparison = compare(settings.replace(draws=100), prostate)
+    assert ([one.model for one in comparison.models], comparison.astray) == (["M7.1"], ("M0",))
+    assert "Not ranked: M0" in comparison.describe()

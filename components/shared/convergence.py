@@ -33,7 +33,9 @@ def warning(job: Job) -> View:
 def _unsettled(job: Job) -> View:
     if job.converged is not False or not job.cohort_id:
         return None
-    unsettled = visitor.result(job).unsettled
+    unsettled = (result := visitor.result(job)).unsettled
+    if isinstance(result, Fit) and not result.posterior.accurate:  # more draws would not help
+        return banner(unsettled)
     if not _longer(job):
         return banner(f"{unsettled} No longer run is possible: try firmer priors, or a simpler model.")
     return banner(unsettled, ui.button("Fit again for longer", {"type": "fit-longer", "job": job.id}, size="xs"))

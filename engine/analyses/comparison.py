@@ -19,6 +19,7 @@ from ..natural_history.evidence import evidence
 from ..natural_history.marginal import NaturalHistoryModel
 from ..natural_history.models import MODELS, ModelName
 from ..natural_history.setup import NaturalHistoryOptions, NaturalHistorySettings, offered_models
+from .fit import ASTRAY
 from .natural_history import NaturalHistoryFit
 from .result import JobKind, Result
 
@@ -76,6 +77,7 @@ class Comparison(Result):
     kind: Literal["model-comparison"] = "model-comparison"
     settings: ComparisonSettings = ComparisonSettings()
     models: tuple[Assessment, ...] = Field(min_length=1)
+    astray: tuple[ModelName, ...] = ()  # those that have no evidence, since their fits mean nothing
 
     @property
     def table(self) -> pd.DataFrame:
@@ -100,26 +102,29 @@ class Comparison(Result):
 
     def describe(self) -> str:
         """The verdict. A model counts as beaten only by a margin that two Monte Carlo errors could not undo."""
-        best, *others = self.ranked
-        margins = {one.model: (factor := best.log_bayes_factor(one))[0] - 2 * factor[1] for one in others}
-        close = [model for model, margin in margins.items() if margin < POSITIVE]
-        beaten = [model for model, margin in margins.items() if margin >= STRONG]
-        against = f" The evidence is strong against {some(beaten, 12)}." if beaten else ""
-        if close:
-            return f"The data cannot tell {some([best.model, *close], 12)} apart.{against}"
-        if not others:
-            return f"Only {best.model} was fitted, so there is nothing to compare it with."
-        weaker = [model for model in margins if model not in beaten]
-        return (
-            "The data favour "
-            f"{best.model}{f', though not strongly over {some(weaker, 12)}' if weaker else ''}.{against}"
-        )
+        return _verdict(*self.ranked) + (f" Not ranked: {some(self.astray, 12)}. {ASTRAY}" if self.astray else "")
+
+
+def _verdict(best: Assessment, *others: Assessment) -> str:
+    margins = {one.model: (factor := best.log_bayes_factor(one))[0] - 2 * factor[1] for one in others}
+    close = [model for model, margin in margins.items() if margin < POSITIVE]
+    beaten = [model for model, margin in margins.items() if margin >= STRONG]
+    against = f" The evidence is strong against {some(beaten, 12)}." if beaten else ""
+    if close:
+        return f"The data cannot tell {some([best.model, *close], 12)} apart.{against}"
+    if not others:
+        return f"Only {best.model} was fitted, so there is nothing to compare it with."
+    weaker = [model for model in margins if model not in beaten]
+    return f"The data favour {best.model}{f', though not strongly over {some(weaker, 12)}' if weaker else ''}.{against}"
 
 
 def compare(settings: ComparisonSettings, cohort: Cohort, runner: Runner = HERE) -> Comparison:
-    models, assessments = settings.prepare(cohort), []
+    models, assessments, astray = settings.prepare(cohort), [], []
     for model, step in zip(models, runner.steps(len(models), "Model"), strict=True):
         posterior, likelihood = sample_with_likelihood(model, settings, step.part(0, 0.8))
+        if posterior.astray:
+            astray.append(model.setup.model)
+            continue
         step.report("Weighing the evidence", 0.8)
         found = step.call(evidence, model, posterior.draws, likelihood, settings.seed)
         assessments.append(
@@ -132,7 +137,10 @@ def compare(settings: ComparisonSettings, cohort: Cohort, runner: Runner = HERE)
                 unreliable_cpos=int((found.pareto_k > 0.7).sum()),
             )
         )
-    return Comparison(settings=settings, models=assessments, converged=all(one.converged for one in assessments))
+    if not assessments:
+        raise InputError(f"No model can be ranked. {ASTRAY}", "priors")
+    converged = all(one.converged for one in assessments)
+    return Comparison(settings=settings, models=assessments, astray=astray, converged=converged)
 
 
 def _name(settings: ComparisonSettings, cohort: Cohort) -> str:

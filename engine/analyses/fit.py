@@ -40,6 +40,11 @@ Setup = Annotated[MultimarkerSetup | NaturalHistorySetup, Field(discriminator="k
 _BY_PERSON = "posterior-by-person.csv"
 _PER_PERSON = ("people.npz", _BY_PERSON, ARRAYS_FILE)
 _MOST_NAMED = 3
+_EXTREME = "Some people’s results are too extreme for the model to weigh accurately. Check them, and the scale."
+ASTRAY = (
+    "The fit ran off to where nearly everyone has an early onset, as it can if the priors rule out small SDs, like "
+    "Inoue’s. Use the default priors."
+)
 _CUT = "draws.csv no longer holds the draws that fit.json describes. Run the fit again."
 
 
@@ -50,6 +55,7 @@ class FitFile(Stored):
     counts: dict[str, int]
     converged: bool
     accurate: bool = True
+    astray: bool = False
     misfit: str = ""
     sampling_cpu_seconds: float
     draws_per_chain: int | None = None  # format 1 does not say
@@ -134,7 +140,7 @@ class Fit(ABC):
     def verdict(self) -> str:
         """Whether it can be trusted."""
         if not self.converged:
-            return f"{NOT_CONVERGED} {self.misfit}".strip()
+            return f"{NOT_CONVERGED} {self.misfit if self.posterior.accurate else self.unsettled}".strip()
         return f"{self.misfit} The chains have converged." if self.misfit else "Converged."
 
     @property
@@ -158,16 +164,12 @@ class Fit(ABC):
         return pd.DataFrame(self.posterior.draws.reshape(chains * count, -1), index, self.posterior.keys).reset_index()
 
     @property
-    def _inaccurate(self) -> str:
-        return "Some people’s results are too extreme for the model to weigh accurately. Check them, and the scale."
-
-    @property
     def unsettled(self) -> str:
         """Which parameters have not converged, the one with the smallest effective sample first."""
         posterior, after = self.posterior, f"After {self.posterior.draws.shape[1]:,} draws per chain"
         pairs = sorted(zip(posterior.parameters, posterior.summaries, strict=True), key=lambda pair: pair[1].least_ess)
         if not posterior.accurate:
-            return self._inaccurate
+            return ASTRAY if posterior.astray else _EXTREME
         if not (worst := [one for one, found in pairs if not found.converged]):
             return f"{after}, only parameters that this study design withholds have not settled."
         names = [f"“{self.meanings[one.name]}”" + (f" for {one.marker}" if one.marker else "") for one in worst]
@@ -257,7 +259,14 @@ class Fit(ABC):
                     latents = dict(arrays)
         seconds = record.sampling_cpu_seconds
         posterior = Posterior(
-            record.parameters, draws, record.summaries, seconds, latents, record.converged, record.accurate
+            record.parameters,
+            draws,
+            record.summaries,
+            seconds,
+            latents,
+            record.converged,
+            record.accurate,
+            record.astray,
         )
         fit = cls(record.settings, record.setup, record.counts, posterior, cohort, record.version, record.misfit)
         found = fit.settings, fit.counts, {one.shape[1:] for one in latents.values()}

@@ -70,15 +70,6 @@ class NaturalHistoryFit(Fit):
     def _latent_shape(self) -> tuple[int, ...]:
         return (self.counts["people"],)
 
-    @property
-    def _inaccurate(self) -> str:
-        if self.settings.prior_set != "paper":
-            return super()._inaccurate
-        return (
-            "Inoue’s priors rule out small SDs, so the model can run off to where nearly everyone has an onset in "
-            "youth, and there it cannot be worked out accurately. Use the default priors."
-        )
-
     def disease(self, draws: int = CURVE_DRAWS) -> Disease:
         return Disease.fitted(self.setup, self.posterior, draws)
 

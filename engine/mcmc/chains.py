@@ -54,6 +54,7 @@ class Posterior:
     latents: Latents = field(default_factory=dict)  # if asked for; the first axis counts the snapshots
     withheld_converged: bool = True  # the parameters that `only` dropped
     accurate: bool = True  # the likelihood's quadrature agrees with a finer one across the draws
+    astray: bool = False  # it does not, because the chains went where the model means nothing
 
     @property
     def converged(self) -> bool:

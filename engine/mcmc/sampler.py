@@ -77,6 +77,8 @@ def _prepare(model: Model, chains: int, rng: np.random.Generator) -> tuple[Targe
     starts = to_coordinates(priors, np.array([model.start(rng) for _ in range(max(STARTS, chains))]))
     modes, shape = find_modes(target := _target(model, starts, 0), starts[:chains])
     for _ in range(_MOST_SEARCHES):  # until a rule that was made for the modes leaves them about where they were
+        if model.is_astray(parameters_at(priors, shape.origin[None])[0]):
+            break
         skewed, noise = _skewed(target, shape, rng), _WIDER * rng.standard_normal((PILOTS, len(priors)))
         target, before = _target(model, skewed.point(noise) + np.resize(modes - shape.origin, noise.shape), 1), modes
         modes, shape = find_modes(target, modes, shape.root)
@@ -144,10 +146,17 @@ class _Run:
     def is_accurate(self, checks: int) -> bool:
         """An error that is the same everywhere changes no posterior, so its SD is what counts."""
         thetas = evenly(self.draws, checks)
+        if self.is_astray:
+            self.errors[self.level] = np.inf
+            return False
         parts = np.array_split(thetas, 2 if self.target.likelihood.seconds > _WORTH_SHARING else 1)
         errors = self.map(quadrature_errors, [(self.model, self.target, part, self.level) for part in parts])
         self.errors[self.level] = float(np.concatenate(errors).std())
         return bool(self.errors[self.level] <= MOST_ERROR)
+
+    @property
+    def is_astray(self) -> bool:
+        return self.model.is_astray(np.median(self.draws, axis=(0, 1)))
 
     @property
     def is_futile(self) -> bool:
@@ -207,6 +216,7 @@ def sample_with_likelihood(
             if posterior.accurate or not run.can_refine:
                 break
         run.refine()
+    posterior = replace(posterior, astray=run.is_astray)
     if latents:
         posterior = replace(posterior, latents=_latents(model, run.draws, people, runner.part(0.9, 1)))
     return posterior, run.target.likelihood

@@ -48,6 +48,10 @@ class Model(ABC):
     def ordered(self) -> Sequence[Pair]:
         return ()
 
+    def is_astray(self, theta: Floats) -> bool:
+        """Whether it lies where the model means nothing and no quadrature holds. A fit that goes there ends at once."""
+        return False
+
     @abstractmethod
     def start(self, rng: np.random.Generator) -> Floats:
         """A plausible theta. Those of different calls lie well apart."""

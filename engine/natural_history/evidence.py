@@ -45,7 +45,7 @@ def evidence(model: NaturalHistoryModel, draws: Floats, likelihood: Quadrature, 
     log_ratios[np.isnan(log_ratios)] = -np.inf
     log_evidence, first, second = bridge(log_ratios[: len(late)].reshape(chains, -1), log_ratios[len(late) :])
     variance = first.var() / first.mean() ** 2 / min(array_stats.ess(first, method="mean"), first.size)
-    people = model.by_person(each[: len(late)]).T
+    people = model.by_person(each[: len(late)]).T + 1e-12 * np.arange(len(late))  # smoothing refuses ties
     with warnings.catch_warnings(action="ignore"):
         log_weights, pareto_k = array_stats.psislw(people)  # it takes log likelihoods, and smooths their inverses
     log_cpo = special.logsumexp(log_weights + people, axis=1) - special.logsumexp(log_weights, axis=1)

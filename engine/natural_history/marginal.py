@@ -23,6 +23,7 @@ from .rules import fine_log_likelihoods, rough_rule, tailored_rule
 from .setup import NaturalHistorySetup
 from .trajectory import Sums
 
+_HARDLY_ANYONE = 0.001
 _EARLY_YEARS, _PLAUSIBLE = 2.0, 30.0  # the second is a fall in the log likelihood
 
 
@@ -59,6 +60,11 @@ class NaturalHistoryModel(Model):
         theta = self._guess * rng.uniform(0.7, 1.4, len(self.parameters))
         theta[h.INTERCEPT_MEAN] = self.rough.intercept + rng.uniform(-0.1, 0.1)
         return theta
+
+    def is_astray(self, theta: Floats) -> bool:
+        """If hardly anyone is without an onset by the middle visit, nothing shows the marker's normal course."""
+        whole, middle = self.free.whole(theta[None]), np.median(self.histories.times)
+        return bool(h.log_onset_survival(whole, MODELS[self.free.model].form, middle) < np.log(_HARDLY_ANYONE))
 
     def likelihood(self, thetas: Floats, level: int) -> Quadrature:
         is_control = (self.histories.outcome == h.UNDIAGNOSED) & ~self.histories.is_blank
