@@ -18,6 +18,7 @@ from .rules import fine_log_likelihoods
 
 POSTERIOR_DRAWS, PROPOSAL_DRAWS = 800, 400  # the CPOs need the first too
 _PILOTS = 8
+_EVEN = 4  # weights of which none is so many times their mean
 
 
 class Evidence(NamedTuple):
@@ -45,12 +46,21 @@ def evidence(model: NaturalHistoryModel, draws: Floats, likelihood: Quadrature, 
     log_ratios[np.isnan(log_ratios)] = -np.inf
     log_evidence, first, second = bridge(log_ratios[: len(late)].reshape(chains, -1), log_ratios[len(late) :])
     variance = first.var() / first.mean() ** 2 / min(array_stats.ess(first, method="mean"), first.size)
-    people = model.by_person(each[: len(late)]).T + 1e-12 * np.arange(len(late))  # smoothing refuses ties
-    with warnings.catch_warnings(action="ignore"):
-        log_weights, pareto_k = array_stats.psislw(people)  # it takes log likelihoods, and smooths their inverses
-    log_cpo = special.logsumexp(log_weights + people, axis=1) - special.logsumexp(log_weights, axis=1)
+    log_cpo, pareto_k = _ordinates(model.by_person(each[: len(late)]).T)
     error = math.sqrt(variance + second.var() / second.mean() ** 2 / second.size)
     return Evidence(log_evidence, error, log_cpo, pareto_k)
+
+
+def _ordinates(people: Floats) -> tuple[Floats, Floats]:
+    """The log CPOs and Pareto's k, from (people, draws) of log likelihoods. Even weights need no smoothing."""
+    from arviz_stats.base import array_stats
+
+    log_weights, pareto_k = special.log_softmax(-people, axis=1), np.zeros(len(people))
+    if (uneven := log_weights.max(axis=1) > math.log(_EVEN / people.shape[1])).any():
+        untied = people[uneven] + 1e-12 * np.arange(people.shape[1])
+        with warnings.catch_warnings(action="ignore"):
+            log_weights[uneven], pareto_k[uneven] = array_stats.psislw(untied)  # it smooths their inverses
+    return special.logsumexp(log_weights + people, axis=1) - special.logsumexp(log_weights, axis=1), pareto_k
 
 
 def _each_history(model: NaturalHistoryModel, tailored: Quadrature, thetas: Floats, pilots: Floats) -> Floats:
