@@ -339,9 +339,8 @@ def keep_draft(_: list[Any], name: str, simulated: bool, shown: _Values, id: str
     if layout_form.read(values) == shown:
         with suppress(InputError, FileNotFoundError):  # half filled in, or saved meanwhile
             columns = _columns(values, shown)
-            draft = Draft(
-                columns=columns, design=values["design"], control_fraction=ui.given(values["fraction"]), name=name
-            )
+            fraction = column_form.read_fraction(values["fraction"])
+            draft = Draft(columns=columns, design=values["design"], control_fraction=fraction, name=name)
             workspace.update(workspace.get(Upload, id).replace(draft=draft, simulated=simulated))
 
 

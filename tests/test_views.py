@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from sojourn import engine
+from sojourn.components.cohorts import column_form
 from sojourn.components.models import multimarker
 from sojourn.components.policy import programme_form
 from sojourn.components.report.job_views import JOB_VIEWS
@@ -123,3 +124,8 @@ def test_screening_under_a_fit_repeats_its_misfit_at_every_door(monkeypatch, cap
     assert result.html().count(MISFIT.encode()) == 1
     assert execute(["overdiagnosis", "--fit", str(folder), "--lives", "10000"]) == 0
     assert MISFIT in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("typed", "fraction"), [("0.2", 0.2), ("0,2", 0.2), ("1%", 0.01), (" 20 % ", 0.2), ("", None)])
+def test_the_fraction_of_controls_may_be_a_percentage(typed, fraction):
+    assert column_form.read_fraction(typed) == fraction

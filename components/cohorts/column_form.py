@@ -8,7 +8,7 @@ import dash_mantine_components as dmc
 import numpy as np
 from dash import html
 
-from sojourn.engine.base.errors import InputError
+from sojourn.engine.base.errors import InputError, within
 from sojourn.engine.cohort import cells
 from sojourn.engine.cohort.cells import BLANK, Question
 from sojourn.engine.cohort.codes import Code, likely_codes
@@ -17,6 +17,7 @@ from sojourn.engine.cohort.data import UNITS_PER_YEAR, Design
 from sojourn.engine.cohort.grammar import DATE_ORDERS, MISSING
 from sojourn.engine.cohort.layout import Arranged
 from sojourn.engine.cohort.results import is_logged, usual_transform
+from sojourn.engine.cohort.typed import typed_number
 
 from ..shared import ui
 from ..shared.ui import View
@@ -252,8 +253,12 @@ def design(kind: str | None, fraction: float | None) -> View:
     choices = [dmc.Radio(value=key, label=label, description=detail) for key, (label, detail) in DESIGNS.items()]
     return ui.stack(
         dmc.RadioGroup(ui.grid(*choices), id=field("design"), value=kind, **{"aria-label": "Study design"}),
-        ui.number(
-            field("fraction"), "Fraction of the controls that was drawn", fraction, placeholder="such as 0.2", maw=300
+        dmc.TextInput(
+            id=field("fraction"),
+            label="Fraction of the controls that was drawn",
+            value=str(fraction or ""),
+            placeholder="such as 0.2 or 20%",
+            maw=300,
         ),
     )
 
@@ -285,5 +290,12 @@ def read_columns(values: Mapping[str, Any]) -> Columns:
 def read_design(values: Mapping[str, Any]) -> Design:
     if not values["design"] and values["status"] != NO_OUTCOMES:
         raise InputError("Say how people came to be in the file, under “Study design”.")
-    fraction = ui.given(values["fraction"]) if values["design"] == "sampled" else None
+    fraction = read_fraction(values["fraction"]) if values["design"] == "sampled" else None
     return Design(kind=values["design"] or "unstated", control_fraction=fraction)
+
+
+def read_fraction(text: str | None) -> float | None:
+    if not (text := (text or "").strip()):
+        return None
+    with within("Fraction of the controls"):
+        return typed_number(text.removesuffix("%").strip()) / (100 if text.endswith("%") else 1)

@@ -265,20 +265,10 @@ def multi_select(id: object, label: str, options: Sequence[str], value: Sequence
     return dmc.MultiSelect(id=id, label=label, data=list(options), value=list(value), **props)
 
 
-def number(id: object, label: str, value: float | None, **props: Any) -> View:
-    shown = "" if value is None else value
-    return dmc.NumberInput(id=id, label=label, value=shown, hideControls=True, debounce=False, **props)
-
-
 def results_box(id: object, label: str, **props: Any) -> View:
     """For a patient's typed results, which the browser must neither remember nor send to a spelling service."""
     usual = {"autosize": True, "minRows": 3, "maxRows": 10, "debounce": 300}
     return dmc.Textarea(id=id, label=label, autoComplete="off", spellCheck=False, **usual | props)
-
-
-def given(value: object) -> Any:
-    """A number field's value; None if it is empty."""
-    return None if value == "" else value
 
 
 def slider(

@@ -88,7 +88,7 @@ def test_a_report_on_a_second_cohort_with_its_own_columns_and_design_repeats(use
     other.to_csv(second := tmp_path / "second.csv", index=False)
     user.drops(second)
     user.page.get_by_label("All cases, and a random").check()
-    user.types("Fraction of the controls", "0.1")
+    user.types("Fraction of the controls", "10%")
     user.saves("All cases, and a random")
     user.goes_to(f"/screening?cohort={stored(workspace, first)}")
     user.chooses("Judge the rules", "second")
