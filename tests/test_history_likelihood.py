@@ -12,7 +12,7 @@ from sojourn.engine.base.compiled import kernel
 from sojourn.engine.base.running import HERE
 from sojourn.engine.cohort.data import Design
 from sojourn.engine.mcmc.chains import Sampling, evenly
-from sojourn.engine.mcmc.sampler import MOST_ERROR, sample
+from sojourn.engine.mcmc.sampler import FINEST_LEVEL, MOST_ERROR, sample
 from sojourn.engine.natural_history import hazards as h
 from sojourn.engine.natural_history import marginal
 from sojourn.engine.natural_history.gauss import Measure
@@ -47,7 +47,7 @@ def _run(code, parameters, gradient, table, kept):
         (np.log, np.geomspace(1e-100, 1e100, 800), 1e-10),
         (special.ndtr, np.linspace(-20, 8, 800), 1e-8),
         (special.ndtri, np.r_[np.geomspace(1e-100, 0.49, 400), np.linspace(0.51, 0.999, 400)], 1e-6),
-        (lambda x: np.logaddexp(x, 1) * x**1.5 / np.sqrt(np.abs(x - 20)), np.linspace(0.1, 9, 800), 1e-10),
+        (lambda x: np.log1p(np.maximum(x, 1)) * x**1.5 / np.sqrt(np.abs(x - 20)), np.linspace(0.1, 9, 800), 1e-10),
     ],
 )
 def test_compiled_functions_and_their_slopes_match_numpy(function, x, within, tmp_path, monkeypatch):
@@ -160,5 +160,8 @@ def test_the_finer_quadrature_holds_for_a_case_with_very_high_results(prostate):
     case, free = one_history(times, values, 37.5, h.DIAGNOSED_METASTATIC), prepared(prostate, "M0").free
     thetas, brute = np.array([[*p.values()]]), Rule.plain(np.array([[300, 5, 18, 18]]))
     assert fine_log_likelihoods(free, case, thetas) == pytest.approx(
+        log_likelihoods(free, case, brute, thetas), abs=0.02
+    )
+    assert fine_log_likelihoods(free, case, thetas, FINEST_LEVEL) == pytest.approx(
         log_likelihoods(free, case, brute, thetas), abs=0.02
     )

@@ -112,7 +112,7 @@ def test_a_fit_that_gives_everyone_an_early_onset_ends_at_once_says_why_and_is_n
     prostate = prostate.subset(np.arange(400) < 150)
     run_fit(settings.for_model("M0"), prostate).save(tmp_path)
     fit = engine.load_result(tmp_path)
-    assert (fit.converged, fit.posterior.draws.shape[1]) == (False, 50)
+    assert (fit.converged, fit.posterior.draws.shape[1]) == (False, 100)
     assert "Use the default priors" in fit.verdict
     comparison = compare(settings.replace(draws=100), prostate)
     assert ([one.model for one in comparison.models], comparison.astray) == (["M7.1"], ("M0",))

@@ -2,6 +2,7 @@
 
 from dash import ALL, Input, callback, html
 
+from sojourn.engine.analyses.comparison import Comparison
 from sojourn.engine.analyses.fit import Fit
 from sojourn.engine.base.errors import InputError
 from sojourn.engine.base.words import NOT_CONVERGED
@@ -34,7 +35,7 @@ def _unsettled(job: Job) -> View:
     if job.converged is not False or not job.cohort_id:
         return None
     unsettled = (result := visitor.result(job)).unsettled
-    if isinstance(result, Fit) and not result.posterior.accurate:  # more draws would not help
+    if isinstance(result, Fit | Comparison) and not result.accurate:  # more draws would not help
         return banner(unsettled)
     if not _longer(job):
         return banner(f"{unsettled} No longer run is possible: try firmer priors, or a simpler model.")

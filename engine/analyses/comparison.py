@@ -78,6 +78,7 @@ class Comparison(Result):
     settings: ComparisonSettings = ComparisonSettings()
     models: tuple[Assessment, ...] = Field(min_length=1)
     astray: tuple[ModelName, ...] = ()  # those that have no evidence, since their fits mean nothing
+    accurate: bool = True  # every model's quadrature held
 
     @property
     def table(self) -> pd.DataFrame:
@@ -113,18 +114,19 @@ def _verdict(best: Assessment, *others: Assessment) -> str:
     if close:
         return f"The data cannot tell {some([best.model, *close], 12)} apart.{against}"
     if not others:
-        return f"Only {best.model} was fitted, so there is nothing to compare it with."
+        return f"Only {best.model} is ranked, so there is nothing to compare it with."
     weaker = [model for model in margins if model not in beaten]
     return f"The data favour {best.model}{f', though not strongly over {some(weaker, 12)}' if weaker else ''}.{against}"
 
 
 def compare(settings: ComparisonSettings, cohort: Cohort, runner: Runner = HERE) -> Comparison:
-    models, assessments, astray = settings.prepare(cohort), [], []
+    models, assessments, astray, accurate = settings.prepare(cohort), [], [], True
     for model, step in zip(models, runner.steps(len(models), "Model"), strict=True):
         posterior, likelihood = sample_with_likelihood(model, settings, step.part(0, 0.8))
         if posterior.astray:
             astray.append(model.setup.model)
             continue
+        accurate &= posterior.accurate
         step.report("Weighing the evidence", 0.8)
         found = step.call(evidence, model, posterior.draws, likelihood, settings.seed)
         assessments.append(
@@ -140,7 +142,7 @@ def compare(settings: ComparisonSettings, cohort: Cohort, runner: Runner = HERE)
     if not assessments:
         raise InputError(f"No model can be ranked. {ASTRAY}", "priors")
     converged = all(one.converged for one in assessments)
-    return Comparison(settings=settings, models=assessments, astray=astray, converged=converged)
+    return Comparison(settings=settings, models=assessments, astray=astray, accurate=accurate, converged=converged)
 
 
 def _name(settings: ComparisonSettings, cohort: Cohort) -> str:

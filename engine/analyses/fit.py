@@ -40,7 +40,9 @@ Setup = Annotated[MultimarkerSetup | NaturalHistorySetup, Field(discriminator="k
 _BY_PERSON = "posterior-by-person.csv"
 _PER_PERSON = ("people.npz", _BY_PERSON, ARRAYS_FILE)
 _MOST_NAMED = 3
-_EXTREME = "Some people’s results are too extreme for the model to weigh accurately. Check them, and the scale."
+_EXTREME = (
+    "Some people’s results are too extreme for the model to weigh accurately. Check them, the scale and the priors."
+)
 ASTRAY = (
     "The fit ran off to where nearly everyone has an early onset, as it can if the priors rule out small SDs, like "
     "Inoue’s. Use the default priors."
@@ -130,6 +132,11 @@ class Fit(ABC):
     @property
     def converged(self) -> bool:
         return self.posterior.converged
+
+    @property
+    def accurate(self) -> bool:
+        """Whether its quadrature held. If not, more draws would not help."""
+        return self.posterior.accurate
 
     @property
     def misfit(self) -> str:

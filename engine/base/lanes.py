@@ -28,6 +28,7 @@ _FLOAT, _INT = ir.DoubleType(), ir.IntType(64)
 _FLOATS, _INTS, _POINTER = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES), ir.PointerType(_FLOAT)
 _ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv", "negative": "fneg"}
 _WHOLE = 1.5 * 2**52 + 1023  # added to a float, it rounds it, and leaves it in the last bits with an exponent's bias
+_SOURCE = engine_digest()  # now, since the files may change under a running program
 _loaded: list[Any] = []  # code lasts only as long as its engine
 
 
@@ -124,7 +125,7 @@ class _Writer:
             for column, one in enumerate(values):
                 code.store(self.value(one), self.cell(self.row(position, place, len(values)), column), align=8)
         following, *updates = code.add(index, _INT(1)), *map(self.value, loop.updates)
-        starts = first, *(_each(float(one)) for one in loop.starts)
+        starts = first, *(_each(0.0) for _ in carried)
         for one, start, update in zip((index, *carried), starts, (following, *updates), strict=True):
             one.add_incoming(start, before)
             one.add_incoming(update, code.block)
@@ -136,7 +137,7 @@ class _Writer:
 def compile_formula(name: str, trace: Callable[[], Traced], tables: int) -> int:
     """The address of its code, for `run`. The code is cached on disk under this name, where it can be."""
     processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
-    key = hashlib.sha256(repr((name, engine_digest(), processor, binding.llvm_version_info)).encode()).hexdigest()
+    key = hashlib.sha256(repr((name, _SOURCE, processor, binding.llvm_version_info)).encode()).hexdigest()
     file = cache_folder() / f"formula-{key[:32]}.gz"
     with global_compiler_lock:
         binding.initialize_native_target()

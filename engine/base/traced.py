@@ -47,8 +47,7 @@ class Table(NamedTuple):
 class Loop(NamedTuple):
     table: Table
     row: Traced
-    carried: list[Traced]  # from one row to the next
-    starts: list[float]
+    carried: list[Traced]  # from one row to the next, starting at zero
     updates: list[Traced]
     kept: tuple[int, list[Traced]] | None  # the position of an array, and what is stored in each of its rows
 
@@ -132,7 +131,7 @@ def _sum(table: Table, index: Traced, term: Any, kept: tuple[int, list[Traced]] 
     slopes = derivatives([(term, 1)], index.depth)
     sums = [Traced("carried", depth=index.depth) for _ in range(1 + len(slopes))]
     updates = [one + more for one, more in zip(sums, (term, *slopes.values()), strict=True)]
-    result, *others = _leave(Loop(table, index, sums, [0] * len(sums), updates, kept))
+    result, *others = _leave(Loop(table, index, sums, updates, kept))
     return _sloped(result, *zip(slopes, others, strict=True))
 
 
@@ -165,9 +164,7 @@ def scaled_total(table: Table, term: Callable[[Any], tuple[Any, Any]], least: An
     old, new = _if_less(0, gap, lesser, 1), _if_less(0, gap, 1, lesser)
     updates = [one * old + more * new for one, more in zip(sums, (share, *slopes.values()), strict=True)]
     carried, kept = [peak, *sums], (kept_in, [exponent, factor])
-    top, result, *others = _leave(
-        Loop(table, index, carried, [0] * len(carried), [peak + _most(gap, 0), *updates], kept)
-    )
+    top, result, *others = _leave(Loop(table, index, carried, [peak + _most(gap, 0), *updates], kept))
     return fixed(top + least), _sloped(result, *zip(slopes, others, strict=True))
 
 
@@ -293,7 +290,6 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.expm1: lambda x: _exp(x, 1),
     np.log: _log,
     np.log1p: lambda x: _log(1 + x),
-    np.logaddexp: lambda x, y: _most(x, y) + np.log1p(np.exp(_least(x, y) - _most(x, y))),
     special.ndtr: _ndtr,
     special.ndtri: _ndtri,
 }

@@ -30,7 +30,7 @@ CHECKS = 32  # the draws at which it is checked
 # SDs, which is the Monte Carlo error of a fit that has just converged.
 MOST_ERROR = MIN_ESS**-0.5
 FINEST_LEVEL = 4
-_GROSS_ERROR, _FUTILE_DRAWS = 3.0, 50
+_GROSS_ERROR, _FUTILE_DRAWS = 3.0, 100
 _STUCK, _SHORT_STEP = 10, 0.55  # so many refusals in a row shorten the steps, to this
 _WORTH_SHARING = 1e-4  # seconds for a gradient, from which a check is split between workers
 _MOST_SEARCHES, _PROBES = 4, 64
@@ -175,7 +175,7 @@ class _Run:
 
     def draw(self, count: int | None, runner: Runner) -> Posterior:
         """So many draws in each chain, or as many as they need to converge."""
-        self.draws, wanted = self.draws[:, :0], count or FIRST_DRAWS
+        self.draws, wanted = self.draws[:, :0], count or (_FUTILE_DRAWS if self.is_futile else FIRST_DRAWS)
         while True:
             had = self.draws.shape[1]
             stage = "Drawing more, to converge" if had else "Drawing"
@@ -211,8 +211,7 @@ def sample_with_likelihood(
     while True:
         run.warm_up(runner.part(0.1, 0.3))
         if run.is_accurate(CHECKS // 2) or not run.can_refine:
-            count = sampling.draws or (_FUTILE_DRAWS if run.is_futile else None)
-            posterior = run.draw(count, runner.part(0.3, 0.9 if latents else 1))
+            posterior = run.draw(sampling.draws, runner.part(0.3, 0.9 if latents else 1))
             if posterior.accurate or not run.can_refine:
                 break
         run.refine()

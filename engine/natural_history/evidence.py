@@ -14,10 +14,9 @@ from ..mcmc.target import parameters_at
 from .likelihood import Quadrature
 from .marginal import NaturalHistoryModel
 from .models import chance_in_order
-from .rules import fine_log_likelihoods
+from .rules import mean_errors
 
 POSTERIOR_DRAWS, PROPOSAL_DRAWS = 800, 400  # the CPOs need the first too
-_PILOTS = 8
 _EVEN = 4  # weights of which none is so many times their mean
 
 
@@ -40,7 +39,8 @@ def evidence(model: NaturalHistoryModel, draws: Floats, likelihood: Quadrature, 
     whitened = np.linalg.solve(factor, (points - mean).T)
     log_proposal = -0.5 * (whitened**2).sum(axis=0) - np.log(factor.diagonal() * math.sqrt(math.tau)).sum()
     thetas = parameters_at(priors, points)
-    each = _each_history(model, likelihood, thetas, evenly(draws, _PILOTS))
+    each = likelihood.each(thetas)  # a tailored rule may be off by a constant, which only a posterior ignores
+    each -= mean_errors(model.free, model.histories, each[: len(late)], thetas[: len(late)])
     log_prior = [add_priors(priors, point, theta, np.zeros(width)) for point, theta in zip(points, thetas, strict=True)]
     log_ratios = each @ model.histories.weight + log_prior + _log_normaliser(model, priors) - log_proposal
     log_ratios[np.isnan(log_ratios)] = -np.inf
@@ -61,12 +61,6 @@ def _ordinates(people: Floats) -> tuple[Floats, Floats]:
         with warnings.catch_warnings(action="ignore"):
             log_weights[uneven], pareto_k[uneven] = array_stats.psislw(untied)  # it smooths their inverses
     return special.logsumexp(log_weights + people, axis=1) - special.logsumexp(log_weights, axis=1), pareto_k
-
-
-def _each_history(model: NaturalHistoryModel, tailored: Quadrature, thetas: Floats, pilots: Floats) -> Floats:
-    """A tailored rule may be off by a constant, which a posterior ignores. Evidence does not, so it is taken out."""
-    error = tailored.each(pilots) - fine_log_likelihoods(model.free, model.histories, pilots)
-    return np.asarray(tailored.each(thetas) - error.mean(axis=0))
 
 
 def _log_normaliser(model: NaturalHistoryModel, priors: Floats) -> float:

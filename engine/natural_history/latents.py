@@ -10,18 +10,19 @@ from .histories import Histories
 from .likelihood import Free
 from .lives import Lines, years_to_metastasis
 from .models import MODELS
-from .rules import log_likelihoods, onset_chances, rough_rule
+from .rules import log_likelihoods, mean_errors, onset_chances, rough_rule
 from .trajectory import Sums, bend, course, line
 
 CANDIDATES = 24  # onsets, each with a line, among which a draw is chosen by its weight
 _GRID, _PILOTS = 64, 16
-_ONSETS = 16  # for the chance of any onset, whose error is then far below that of the draws
+_ONSETS = 16  # for the chance of any onset
 
 
 def draw_latents(free: Free, people: Histories, thetas: Floats, rng: np.random.Generator) -> Latents:
     """(thetas, people) of each line, and of the times of onset and metastasis, which are infinite with no onset yet."""
     pilots, form = thetas[:: max(1, len(thetas) // _PILOTS)], MODELS[free.model].form
     wholes = log_likelihoods(free, people, rough_rule(people, _ONSETS), thetas)
+    wholes -= mean_errors(free, people, wholes, thetas)
     each = onset_chances(free, people, rough_rule(people, _GRID), pilots)
     masses = np.array([chances.mean(axis=0) for chances in each], dtype=float) + 1e-100
     masses = 0.98 * masses / masses.sum(axis=1, keepdims=True) + 0.02 * unit_rule(_GRID)[1]

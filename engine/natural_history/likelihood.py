@@ -231,6 +231,7 @@ class Quadrature(Likelihood):
 
     @classmethod
     def of(cls, free: Free, histories: Histories, rule: Rule) -> Self:
+        assert rule.sizes[:, SLOPES:].max() <= MOST_NORMAL_NODES, "the compiled code checks no bounds"
         who = seating(histories, rule)
         edges = np.searchsorted(histories.outcome[who[:, 0]], range(len(h.OUTCOMES) + 1))
         seat, weight, sizes = (

@@ -64,9 +64,15 @@ def fine_log_likelihoods(free: Free, histories: Histories, thetas: Floats, level
         change = found[:, who] - log_likelihoods(free, people, few, thetas)
         found[:, who] = log_likelihoods(free, people, many, thetas) + change
         if (odd := who[np.abs(change).mean(axis=0) > _SMALL_CHANGE]).size:
-            finest = Rule.plain(np.tile([grid, 3 + 4 * level, 2 + growths, 8 + growths], (len(odd), 1)))
+            finest = Rule.plain(np.tile([grid, 2 + 4 * level, 2 + growths, 8 + growths], (len(odd), 1)))
             found[:, odd] = log_likelihoods(free, histories.only(odd), finest, thetas)
     return found
+
+
+def mean_errors(free: Free, histories: Histories, each: Floats, thetas: Floats) -> Floats:
+    """Of each history's log likelihoods at these thetas, as a fine rule shows them at a few."""
+    few = np.linspace(0, len(thetas) - 1, 8).astype(int)
+    return np.asarray((each[few] - fine_log_likelihoods(free, histories, thetas[few])).mean(axis=0))
 
 
 def tailored_rule(free: Free, histories: Histories, thetas: Floats, level: int) -> Rule:
