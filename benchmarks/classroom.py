@@ -25,7 +25,7 @@ def run(folder, apart=False):
     with Server(folder) as server:
         with browsing(server) as teacher:
             visit = _record(teacher)
-            teacher.opens("Multi-marker model")
+            teacher.begins("Fit a natural history")
             teacher.unfolds("Priors and sampling")
             teacher.types("Draws per chain", "250000")
             for action, count in (("Start the fit", "1 fit running"), ("Start a new fit", "2 fits running")):

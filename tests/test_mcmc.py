@@ -84,3 +84,10 @@ def test_the_size_of_chunks_changes_no_draw(kind, example, request, monkeypatch)
         posterior = run_fit(settings, cohort, per_person=True).posterior
         found.append((posterior.draws, posterior.latents))
     np.testing.assert_equal(*found)
+
+
+def test_draws_that_are_written_in_parts_give_the_same_file(liver, tmp_path, monkeypatch):
+    fit = run_fit(MultimarkerSettings(chains=2, draws=10), liver)
+    monkeypatch.setattr("sojourn.engine.analyses.fit._ROWS_AT_ONCE", 7)
+    fit.save(tmp_path)
+    assert (tmp_path / "draws.csv").read_bytes() == fit.draws.to_csv(index=False).encode()

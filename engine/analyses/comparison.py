@@ -163,6 +163,6 @@ JOB = JobKind(
     _name,
     ComparisonSettings.prepare,
     compare,
-    lambda result, folder: result.save(folder / "comparison.json"),
+    lambda result, folder, _: result.save(folder / "comparison.json"),
     _load,
 )

@@ -39,7 +39,7 @@ FitSettings = Annotated[MultimarkerSettings | NaturalHistorySettings, Field(disc
 Setup = Annotated[MultimarkerSetup | NaturalHistorySetup, Field(discriminator="kind")]
 _BY_PERSON = "posterior-by-person.csv"
 _PER_PERSON = ("people.npz", _BY_PERSON, ARRAYS_FILE)
-_MOST_NAMED = 3
+_MOST_NAMED, _ROWS_AT_ONCE = 3, 5_000
 _EXTREME = (
     "Some people’s results are too extreme for the model to weigh accurately. Check them, the scale and the priors."
 )
@@ -229,14 +229,19 @@ class Fit(ABC):
             save_arrays(self.cohort, folder)
         self._save_record(folder, facts_of(self.cohort) if per_person else None)
 
-    def store(self, folder: Path) -> None:
+    def store(self, folder: Path, runner: Runner) -> None:
         """In a workspace, which has the cohort already."""
-        self._save_draws(folder, with_latents=True)
+        self._save_draws(folder, True, runner)
         self._save_record(folder, None)
 
-    def _save_draws(self, folder: Path, with_latents: bool) -> None:
+    def _save_draws(self, folder: Path, with_latents: bool, runner: Runner = HERE) -> None:
+        """Many draws take long to write out, which would hold up a server's pages. So its workers do that."""
+        draws = self.draws
+        parts = [(draws[at : at + _ROWS_AT_ONCE], not at) for at in range(0, len(draws), _ROWS_AT_ONCE)]
         with new_file(folder / "draws.csv") as temporary:
-            self.draws.to_csv(temporary, index=False)
+            with temporary.open("wb") as file:
+                for at in range(0, len(parts), 2):
+                    file.writelines((runner if len(parts) > 1 else HERE).map(_csv_rows, parts[at : at + 2]))
             for stale in ("fit.json", *_PER_PERSON) if (folder / "fit.json").exists() else ():
                 (folder / stale).unlink(missing_ok=True)
         if with_latents:
@@ -284,6 +289,10 @@ class Fit(ABC):
     @classmethod
     def job(cls, settings: type[FitSettings]) -> JobKind:
         return JobKind(settings, cls.name, cls.prepare, cls.run, cls.store, cls.load)
+
+
+def _csv_rows(draws: pd.DataFrame, with_header: bool) -> bytes:
+    return draws.to_csv(index=False, header=with_header).encode()
 
 
 def read_fit_file(folder: Path) -> FitFile:

@@ -54,7 +54,7 @@ def _run(settings: HeldOutSettings, cohort: Cohort, runner: Runner, validation: 
     return Fitted(held_out, study.settings.lock(rule, whole, cohort, study.settings.fpr, everyone))
 
 
-def _store(fitted: Fitted, folder: Path) -> None:
+def _store(fitted: Fitted, folder: Path, _: Runner) -> None:
     np.savez(folder / "scores.npz", allow_pickle=False, **fitted.held_out.scored())
     write_record(folder / "trial.json", _Folds(rules=fitted.held_out.rules))
     fitted.frozen.save(folder / "rule.json")

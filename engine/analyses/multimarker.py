@@ -192,10 +192,10 @@ class MultimarkerFit(Fit):
     def no_risk_because(self) -> str:
         return self.cohort.design.withheld_because or "too few visits are followed by a diagnosis within the horizon"
 
-    def store(self, folder: Path) -> None:
+    def store(self, folder: Path, runner: Runner) -> None:
         np.save(folder / "scores.npy", self.scores)
         self.rule.save(folder / "rule.json")
-        super().store(folder)
+        super().store(folder, runner)
 
 
 def _run(settings: MultimarkerSettings, cohort: Cohort, runner: Runner) -> MultimarkerFit:

@@ -253,4 +253,4 @@ def _load(folder: Path, job: PlanJob) -> Plan:
     return read_record(folder / "plan.json", Plan)
 
 
-JOB = JobKind(PlanJob, _name, check, plan, lambda result, folder: result.save(folder / "plan.json"), _load, "plan")
+JOB = JobKind(PlanJob, _name, check, plan, lambda result, folder, _: result.save(folder / "plan.json"), _load, "plan")

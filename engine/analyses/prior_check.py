@@ -88,6 +88,6 @@ JOB = JobKind(
     lambda settings, cohort: f"Other priors for {FITS[settings.fit.kind].name(settings.fit, cohort)}",
     lambda settings, cohort: FITS[settings.fit.kind].prepare(settings.fit, cohort),
     check_priors,
-    lambda result, folder: result.save(folder / "priors.json"),
+    lambda result, folder, _: result.save(folder / "priors.json"),
     _load,
 )

@@ -11,6 +11,7 @@ from pydantic import ConfigDict
 from .. import __version__
 from ..base.files import Stored, write_record, write_whole
 from ..base.record import Settings
+from ..base.running import Runner
 from ..base.words import NOT_CONVERGED
 
 _ROWS_SHOWN = 12
@@ -84,6 +85,6 @@ class JobKind(NamedTuple):
     name: Callable[..., str]  # (settings, cohort): one that tells it from others of its kind
     check: Callable[..., object]  # (settings, cohort): quickly raises whatever is wrong with them
     run: Callable[..., Any]  # (settings, cohort, runner): a result, with `converged`
-    store: Callable[[Any, Path], None]  # (result, folder)
+    store: Callable[[Any, Path, Runner], None]  # (result, folder, runner)
     load: Callable[..., Any]  # (folder, settings, cohort): the result; raises if it is not whole
     noun: str = "fit"  # only a fit has chains to converge

@@ -51,7 +51,7 @@ def run_chunk(target: Target, shape: Shape, chain: Chain, gains: Floats) -> tupl
     noise, draws = rng.standard_normal((len(gains), size + hmc.EXTRA_NOISE)), np.empty((len(gains), 2, size))
     flight = hmc.Flight(target.priors, shape, noise, gains, np.array([chain.log_step]), here, there, draws)
     target.likelihood.fly(flight)
-    return Chain(here[hmc.Z], flight.log_step[0], rng), draws
+    return Chain(here[hmc.Z], flight.log_step[0], rng), draws if gains.any() else draws[:, :1].copy()
 
 
 def quadrature_errors(model: Model, target: Target, thetas: Floats, level: int) -> Floats:
@@ -118,7 +118,7 @@ class _Run:
         return self.map(task, [arguments])[0]
 
     def advance(self, gains: Floats, runner: Runner, stage: str) -> Floats:
-        """(chains, draws, 2, parameters), as in a flight."""
+        """(chains, draws, 2, parameters), as in a flight. After warm-up the gradients are left out."""
         steps = 1 + 2 / np.exp(min(chain.log_step for chain in self.chains))
         chunk, pieces = max(1, round(CHUNK_SECONDS / (steps * self.target.likelihood.seconds))), []
         for done in range(0, len(gains), chunk):

@@ -6,7 +6,7 @@ from typing import Any
 from ..analyses.jobs import JOBS
 from ..base.errors import DamagedError, InputError, damaged_if_unreadable
 from ..base.files import new_folder, remove_folder
-from ..base.running import Runner
+from ..base.running import HERE, Runner
 from ..cohort.data import Cohort
 from .checksums import changed_files, seal
 from .records import Job
@@ -32,12 +32,12 @@ def carry_out(workspace: Workspace, job: Job, runner: Runner) -> Any:
     return JOBS[job.kind].run(job.settings, runner=runner, **cohorts_of(job, workspace.cohort))
 
 
-def store_result(workspace: Workspace, job: Job, result: Any) -> None:
+def store_result(workspace: Workspace, job: Job, result: Any, runner: Runner = HERE) -> None:
     path = workspace.folder(Job, job.id) / RESULT
     if path.exists():  # written just before a crash
         remove_folder(path)
     with new_folder(path) as folder:
-        JOBS[job.kind].store(result, folder)
+        JOBS[job.kind].store(result, folder, runner)
         seal(folder)
         workspace.require_room()
 

@@ -173,7 +173,7 @@ class Supervisor:
         runner = Runner(self._pool, lambda stage, done: self._report(entry, stage, done, time.monotonic() - began))
         result = carry_out(workspace, job, runner)
         seconds = time.monotonic() - began
-        self._patiently(entry, lambda: store_result(workspace, job, result), fraction=1)
+        self._patiently(entry, lambda: store_result(workspace, job, result, self.runner()), fraction=1)
         return {"status": "done", "converged": bool(result.converged), "seconds": seconds}
 
     def _patiently(self, entry: Entry, write: Callable[[], Value], fraction: float = 0) -> Value:
