@@ -1,4 +1,4 @@
-"""The multi-marker model at its default settings, in CPU seconds, start-up included"""
+"""Both models at their default settings, in CPU seconds, start-up included"""
 
 import resource
 import subprocess
@@ -13,7 +13,7 @@ from sojourn.engine.multimarker.simulate import simulate_study
 from tests.cohorts import REAL, scales_of
 from tests.web.driving import APP
 
-from .inputs import reference, timed
+from .inputs import men, reference, timed
 
 MARKER = [2, 0.8, 0.3, 1.2, 0.3, 1, 0.3]
 
@@ -49,6 +49,7 @@ def run(folder):
     for size in ((400, 120, 3, 0), (4_000, 1_200, 3, 0), (4_000, 400, 10, 0.4)):
         about = "{:,} simulated people, {:,} cases, {} markers, {:.0%} missing".format(*size)
         yield f"`fit multimarker`, {about}", _command(*fit, *_simulated(folder, *size))
+    yield "`compare`, twelve models, 600 simulated men", _command("compare", men(folder, 600), "--design=cohort")
     training = engine.load(reference("scenario-a-training.csv"), design="cohort")
     rule = engine.freeze(training, "bayes").rule
     for visits in (1_000, 3_000):

@@ -1,6 +1,7 @@
 """From Python, once the kernels are loaded"""
 
 import time
+from dataclasses import replace
 
 from sojourn.engine.analyses.frontier import frontier
 from sojourn.engine.analyses.programmes import programmes
@@ -27,10 +28,14 @@ def run(folder):
         load(panel(folder, 134_000, 3_000)).cohort,
     )
     peb = RuleSettings(kind="peb", markers=["A"])
-    yield f"PEB fit and scores, {len(large.time):,} visits", timed(lambda: fit_rule(peb, large).score(large))
+
+    def fit_and_score():
+        fit_rule(peb, fresh := replace(large)).score(fresh)  # a cohort keeps what rules work out from it
+
+    yield f"PEB fit and scores, {len(large.time):,} visits", timed(fit_and_score)
 
     def bootstrap():
-        study = Study(ScreenSettings(), training, validation)
+        study = Study(ScreenSettings(), replace(training), replace(validation))
         study.difference(*study.named("peb:Y1", "fixed:Y1"), "any")
 
     yield "2,000 paired bootstrap resamples, Scenario A", timed(bootstrap)
