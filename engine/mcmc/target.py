@@ -49,7 +49,7 @@ class Model(ABC):
         return ()
 
     def is_astray(self, theta: Floats) -> bool:
-        """Whether it lies where the model means nothing and no quadrature holds. A fit that goes there is given up."""
+        """Whether it lies where the model means nothing and its quadrature fails. A fit that goes there is given up."""
         return False
 
     @abstractmethod
